@@ -1,0 +1,112 @@
+//! The `prec` command. This is not part of the library's API.
+
+mod analyse;
+mod exit;
+mod inspect;
+mod manual;
+mod message;
+mod read;
+mod record;
+mod signals;
+mod target;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result};
+
+/// Names that are, or may become, subcommands. They never run a program, so that no command
+/// line changes its meaning in a later release.
+const RESERVED: &[&str] = &[
+    "annotate",
+    "archive",
+    "bolt",
+    "buildid-list",
+    "convert",
+    "diff",
+    "doctor",
+    "evlist",
+    "export",
+    "info",
+    "inject",
+    "list",
+    "lock",
+    "mem",
+    "optimize",
+    "probe",
+    "report",
+    "sched",
+    "script",
+    "service",
+    "stat",
+    "top",
+    "trace",
+    "version",
+];
+
+/// Record Linux perf events, fast, into files that stock perf opens
+#[derive(Debug, Parser)]
+#[command(
+    name = "prec",
+    version,
+    args_conflicts_with_subcommands = true,
+    arg_required_else_help = true
+)]
+#[command(max_term_width = 100, args_override_self = true, subcommand_value_name = "SUBCOMMAND")]
+#[command(subcommand_help_heading = "Subcommands", after_help = record::EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    subcommand: Option<Command>,
+    #[command(flatten)]
+    record: record::Args,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Record samples; the same as prec with no subcommand
+    #[command(after_help = record::EXAMPLES)]
+    Record(Box<record::Args>),
+    #[command(flatten)]
+    Analyse(analyse::Command),
+    #[command(flatten)]
+    Read(read::Command),
+    #[command(flatten)]
+    Inspect(inspect::Command),
+    /// Write the man pages and shell completions
+    #[command(name = "generate-manual", hide = true)]
+    Manual(manual::Args),
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        message::error(&error);
+        exit::for_error(&error)
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    refuse_reserved_name()?;
+    let cli = Cli::parse();
+    match cli.subcommand {
+        None => record::run(cli.record),
+        Some(Command::Record(args)) => record::run(*args),
+        Some(Command::Analyse(command)) => analyse::run(command),
+        Some(Command::Read(command)) => read::run(command),
+        Some(Command::Inspect(command)) => inspect::run(command),
+        Some(Command::Manual(args)) => manual::run(&args),
+    }
+}
+
+fn refuse_reserved_name() -> Result<()> {
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    match RESERVED.iter().find(|&&name| first == name && !Command::has_subcommand(name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::usage(format!(
+            "`{name}` is reserved for a subcommand that this release does not have"
+        ))
+        .remedy(format!("to record a program of that name, run `prec -- {name}`"))),
+    }
+}

@@ -1,0 +1,60 @@
+//! The signals that stop a run in order: SIGINT, SIGTERM and SIGHUP.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+
+use super::message;
+use crate::error::{Error, Result};
+use crate::sys::command::Command;
+use crate::sys::signal;
+
+/// How long a command has to act on SIGTERM.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Debug)]
+pub(super) struct StopSignals {
+    received: Arc<AtomicBool>,
+}
+
+impl StopSignals {
+    /// Calls `on_stop`, on a thread of its own, for each signal. Fork the command first: it
+    /// inherits dispositions.
+    pub fn install(on_stop: impl FnMut() + Send + 'static) -> Result<Self> {
+        let fail = |error| Error::io("install signal handlers", error);
+        let under_nohup = signal::is_ignored(SIGHUP);
+        ctrlc::set_handler(on_stop).map_err(|error| fail(std::io::Error::other(error)))?;
+        // Ctrl-C kills the command too, and its end can be noticed before `on_stop` has run.
+        // A flag that the handler itself sets tells the two apart without a race.
+        let received = Arc::default();
+        for stop in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(stop, Arc::clone(&received)).map_err(fail)?;
+        }
+        if under_nohup {
+            signal::set_ignored(SIGHUP, true);
+        }
+        // With a handler, a write past the file size limit fails instead of killing us.
+        signal_hook::flag::register(SIGXFSZ, Arc::default()).map_err(fail)?;
+        // If SIGCHLD were ignored, the kernel would discard the command's status.
+        signal::set_ignored(SIGCHLD, false);
+        Ok(Self { received })
+    }
+
+    pub fn received(&self) -> bool {
+        self.received.load(Ordering::SeqCst)
+    }
+
+    /// Ends a command that may still be running. One more signal cuts the wait for it short.
+    pub fn end_command(&self, command: &mut Command) -> Result<()> {
+        self.received.store(false, Ordering::SeqCst);
+        if !command.terminate(GRACE, || self.received())? {
+            message::warning(format_args!(
+                "process {} did not act on SIGTERM, and was killed",
+                command.pid()
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,3 @@
+//! Recordings on disk.
+
+pub(crate) mod read;

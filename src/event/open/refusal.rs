@@ -1,0 +1,185 @@
+//! The cause and the remedy behind an errno from `perf_event_open`.
+
+use std::io;
+
+use prec_kernel_abi::attr::{Attr, Flags, SampleType, event_type};
+
+use crate::error::{Error, ErrorKind};
+use crate::event::Event;
+use crate::sys::perf_event::{PerfEvent, Place, Subject};
+use crate::sys::{limits, procfs};
+
+/// Whether the error means that this machine does not have the event.
+pub(crate) fn is_unsupported(error: &io::Error) -> bool {
+    matches!(
+        error.raw_os_error(),
+        Some(libc::ENOENT | libc::ENODEV | libc::ENXIO | libc::EOPNOTSUPP)
+    )
+}
+
+pub(crate) fn explain(event: &Event, place: Place, error: io::Error) -> Error {
+    let attempt = format!("open {} {}", event.name, describe(place));
+    let refused = |kind, (cause, remedy): Reason| {
+        Error::new(kind, format!("cannot {attempt}: {cause}")).remedy(remedy)
+    };
+    let reason = |cause: &str, remedy: &str| (cause.to_owned(), remedy.to_owned());
+    match error.raw_os_error().unwrap_or(0) {
+        libc::EACCES | libc::EPERM => {
+            refused(ErrorKind::PermissionDenied, why_denied(&event.attr, place))
+        }
+        libc::ESRCH => {
+            refused(ErrorKind::NotFound, reason("it has exited", "check the id with `ps -eL`"))
+        }
+        libc::ENOSYS => refused(
+            ErrorKind::Unsupported,
+            reason(
+                "this kernel or sandbox has no perf events",
+                "use a kernel built with CONFIG_PERF_EVENTS",
+            ),
+        ),
+        libc::EBUSY => refused(
+            ErrorKind::Other,
+            reason(
+                "another program has the PMU to itself",
+                "stop that program, or use `-e cpu-clock`",
+            ),
+        ),
+        libc::ENOSPC => refused(
+            ErrorKind::Unsupported,
+            reason("there are no free counters or breakpoint registers", "ask for fewer events"),
+        ),
+        libc::EOVERFLOW => {
+            let limit = limits::kernel_setting("perf_event_max_stack").unwrap_or(0);
+            let remedy =
+                format!("run `sysctl kernel.perf_event_max_stack={}`", event.attr.sample_max_stack);
+            refused(
+                ErrorKind::Unsupported,
+                (format!("the kernel records at most {limit} frames"), remedy),
+            )
+        }
+        errno if errno == libc::EINVAL || is_unsupported(&error) => {
+            refused(ErrorKind::Unsupported, why_unsupported(&event.attr, errno))
+        }
+        _ => Error::io(attempt, error),
+    }
+}
+
+/// A cause and its remedy.
+type Reason = (String, String);
+
+fn describe(place: Place) -> String {
+    match (place.subject, place.cpu) {
+        (Subject::Thread(tid), _) if procfs::owner_of(tid) == Some(tid) => {
+            format!("for process {tid}")
+        }
+        (Subject::Thread(tid), _) => format!("for thread {tid}"),
+        (Subject::ThisThread, _) => "for prec itself".to_owned(),
+        (Subject::Cgroup(_), _) => "for a cgroup".to_owned(),
+        (Subject::Everything, Some(cpu)) => format!("system-wide on CPU {cpu}"),
+        (Subject::Everything, None) => "system-wide".to_owned(),
+    }
+}
+
+fn why_denied(attr: &Attr, place: Place) -> Reason {
+    let level = limits::kernel_setting("perf_event_paranoid").unwrap_or(2);
+    let (activity, allowed_at) = match place.subject {
+        Subject::Everything | Subject::Cgroup(_) => ("system-wide events", 0),
+        _ if attr.event_type == event_type::TRACEPOINT
+            && attr.sample_type.contains(SampleType::RAW) =>
+        {
+            ("tracepoint data", -1)
+        }
+        _ if !attr.flags.contains(Flags::EXCLUDE_KERNEL)
+            && attr.flags.contains(Flags::EXCLUDE_HV)
+            || attr.event_type == event_type::TRACEPOINT
+            || attr.sample_type.contains(SampleType::PHYS_ADDR) =>
+        {
+            ("events in the kernel", 1)
+        }
+        _ => ("perf events", 2),
+    };
+    let own_user = rustix::process::getuid().as_raw();
+    let owner = if let Subject::Thread(tid) = place.subject { procfs::user_of(tid) } else { None };
+    let privileged = limits::has_perf_capability();
+    let least = least_privileged_errno();
+    if limits::has_seccomp_filter() && least == Some(libc::EPERM) {
+        (
+            format!("a seccomp filter, such as a container's, blocks perf_event_open (kernel.perf_event_paranoid is {level})"),
+            "start the container with `--cap-add PERFMON`, or allow the call in its seccomp profile".to_owned(),
+        )
+    } else if let Some(owner) = owner.filter(|&owner| owner != own_user && !privileged) {
+        (
+            format!("it belongs to user {owner} (kernel.perf_event_paranoid is {level})"),
+            "run as that user or as root, or give prec CAP_PERFMON and CAP_SYS_PTRACE".to_owned(),
+        )
+    } else if level > allowed_at {
+        (
+            format!(
+                "kernel.perf_event_paranoid is {level}, which keeps {activity} from ordinary users"
+            ),
+            format!(
+                "run `sudo sysctl kernel.perf_event_paranoid={allowed_at}`, or run as root or with CAP_PERFMON"
+            ),
+        )
+    } else {
+        (
+            format!("permission denied, although kernel.perf_event_paranoid is {level}"),
+            "run as root; check for a setuid target, kernel lockdown, or an SELinux or AppArmor rule".to_owned(),
+        )
+    }
+}
+
+/// Why even the least demanding event is refused, if it is.
+fn least_privileged_errno() -> Option<i32> {
+    let attr = Attr { flags: Flags::DISABLED | Flags::EXCLUDE_KERNEL, ..Attr::dummy() };
+    PerfEvent::open(&attr, Place { subject: Subject::ThisThread, cpu: None }, None)
+        .err()?
+        .raw_os_error()
+}
+
+fn why_unsupported(attr: &Attr, errno: i32) -> Reason {
+    let max_rate = limits::kernel_setting("perf_event_max_sample_rate").unwrap_or(i64::MAX) as u64;
+    if attr.flags.contains(Flags::FREQ) && attr.sample_period > max_rate {
+        let cause = format!("the kernel allows at most {max_rate} samples a second");
+        return (
+            cause,
+            "lower the frequency, or raise kernel.perf_event_max_sample_rate".to_owned(),
+        );
+    }
+    let (cause, remedy) = if attr.sample_type.contains(SampleType::BRANCH_STACK) {
+        (
+            "this machine or event has no branch stacks",
+            "use a hardware event on a CPU with LBR or BRBE, or leave out -b, -j and `--call-graph lbr`",
+        )
+    } else if errno == libc::ENOENT {
+        (
+            "this machine cannot count it (virtual machines often have no PMU)",
+            "choose another event, such as cpu-clock",
+        )
+    } else if attr.precise_ip() > 0 {
+        (
+            "this PMU does not have that precision",
+            "use fewer `p` modifiers, or `P` for the best there is",
+        )
+    } else if attr.event_type == event_type::BREAKPOINT {
+        (
+            "the processor has no such breakpoint",
+            "align the address to the length, which is 1, 2, 4 or 8; x86 cannot watch reads alone",
+        )
+    } else if attr.flags.contains(Flags::USE_CLOCKID)
+        && !matches!(attr.clockid, libc::CLOCK_MONOTONIC | libc::CLOCK_MONOTONIC_RAW)
+    {
+        ("the event cannot use that clock", "use `-k monotonic` or `-k monotonic_raw`")
+    } else if attr.sample_period > 0 {
+        (
+            "its PMU cannot take samples, or not with these settings",
+            "count it with `prec stat`; an uncore event also needs -a",
+        )
+    } else {
+        (
+            "its PMU does not accept these settings",
+            "check its terms and modifiers; an uncore event needs -a",
+        )
+    };
+    (cause.to_owned(), remedy.to_owned())
+}

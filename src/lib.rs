@@ -1,0 +1,37 @@
+//! Records Linux perf events into files that stock `perf` opens.
+#![warn(missing_docs)]
+// Some internals have the command as their only user.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("prec uses Linux's perf events");
+
+// Each module imports only from those above it.
+mod error;
+
+mod sys;
+
+mod event;
+
+mod data;
+
+mod process;
+
+mod binary;
+
+pub mod record;
+
+mod stat;
+
+#[cfg(feature = "symbols")]
+mod symbols;
+
+#[cfg(feature = "symbols")]
+pub mod profile;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
+pub use error::{Error, ErrorKind, Result};
+pub use sys::{CpuMap, Thread, ThreadMap};

@@ -1,0 +1,1 @@
+//! Threads, names and address spaces over time.

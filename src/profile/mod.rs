@@ -1,0 +1,1 @@
+//! Reading a recording in parallel, with symbols.

@@ -1,0 +1,1 @@
+//! Counting events without sampling them.

@@ -1,0 +1,1 @@
+//! From addresses to functions, inlined frames and lines.

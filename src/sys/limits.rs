@@ -1,0 +1,45 @@
+//! The kernel's settings and this process's limits, as far as they bear on perf events.
+
+use std::sync::OnceLock;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::thread::{CapabilitySet, capabilities};
+
+use super::value_file;
+
+/// The value of the sysctl `kernel.NAME`.
+pub(crate) fn kernel_setting(name: &str) -> Option<i64> {
+    value_file::read(format!("/proc/sys/kernel/{name}"))
+}
+
+/// Whether this process is exempt from `perf_event_paranoid`, as far as it can tell.
+pub(crate) fn has_perf_capability() -> bool {
+    let wanted = CapabilitySet::PERFMON | CapabilitySet::SYS_ADMIN;
+    capabilities(None).is_ok_and(|sets| sets.effective.intersects(wanted))
+}
+
+/// Whether a seccomp filter, such as a container's, stands before this process's system calls.
+pub(crate) fn has_seccomp_filter() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    value_file::field(&status, "Seccomp") == Some("2")
+}
+
+/// `RLIMIT_MEMLOCK` in bytes, if there is a limit.
+pub(crate) fn locked_memory() -> Option<u64> {
+    getrlimit(Resource::Memlock).current
+}
+
+static ORIGINAL_DESCRIPTORS: OnceLock<Rlimit> = OnceLock::new();
+
+/// The descriptor limit from before [`raise_descriptors`], for commands to start with.
+pub(super) fn original_descriptors() -> Rlimit {
+    *ORIGINAL_DESCRIPTORS.get_or_init(|| getrlimit(Resource::Nofile))
+}
+
+/// Raises the soft descriptor limit to the hard one, and gives the limit now in force.
+pub(crate) fn raise_descriptors() -> u64 {
+    let maximum = original_descriptors().maximum;
+    // On failure the old limit stays, and that is the one reported.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}

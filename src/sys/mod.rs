@@ -1,0 +1,20 @@
+//! System calls, the mapped ring, /proc and sysfs. All of the crate's `unsafe` is in here.
+#![allow(unsafe_code)]
+
+pub(crate) mod arch;
+pub(crate) mod command;
+mod cpu_map;
+pub(crate) mod host;
+pub(crate) mod kernel_image;
+pub(crate) mod limits;
+pub(crate) mod mapped_file;
+pub(crate) mod perf_event;
+pub(crate) mod procfs;
+pub(crate) mod ring;
+pub(crate) mod scheduling;
+pub(crate) mod signal;
+mod thread_map;
+pub(crate) mod value_file;
+
+pub use cpu_map::CpuMap;
+pub use thread_map::{Thread, ThreadMap};
