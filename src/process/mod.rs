@@ -1,1 +1,178 @@
-//! Threads, names and address spaces over time.
+//! Threads, their names and their address spaces, over time.
+//!
+//! Records go in through [`Processes::apply`], oldest first. Any number of threads can then ask
+//! what a task looked like at a given time.
+
+mod mapping;
+mod space;
+mod spans;
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use std::sync::Arc;
+
+use prec_kernel_abi::record::misc;
+use prec_kernel_abi::side_band::{Comm, Mmap, SideBand, Task};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::mapping::Objects;
+pub(crate) use self::mapping::{Mapping, Object, ObjectKind};
+pub(crate) use self::space::AddressSpace;
+pub(crate) use self::timeline::During;
+use self::timeline::Timeline;
+
+/// A thread's name, which need not be UTF-8.
+pub(crate) type Name = Arc<[u8]>;
+
+#[derive(Default)]
+struct Thread {
+    pid: i32,
+    names: Timeline<Option<Name>>,
+    /// When it last showed that it was alive.
+    seen: u64,
+    exited: Option<u64>,
+}
+
+#[derive(Default)]
+struct Process {
+    spaces: Timeline<AddressSpace>,
+    last_exec: u64,
+}
+
+/// Everything that side-band records say about the tasks and the kernel of one machine.
+#[derive(Default)]
+pub(crate) struct Processes {
+    threads: FxHashMap<i32, Thread>,
+    processes: FxHashMap<i32, Process>,
+    kernel: Timeline<AddressSpace>,
+    objects: Objects,
+    empty: AddressSpace,
+    revision: u64,
+}
+
+/// A thread at one time.
+pub(crate) struct Snapshot<'a> {
+    pub name: Name,
+    pub user: &'a AddressSpace,
+    pub kernel: &'a AddressSpace,
+    /// When all of this holds, until the next [`Processes::apply`].
+    pub during: During,
+}
+
+impl Processes {
+    /// Takes in a record. One without a time has time 0. One that is older than the last for
+    /// the same task takes effect when that one did.
+    pub fn apply(&mut self, time: u64, record: &SideBand) {
+        self.revision += 1;
+        match record {
+            SideBand::Mmap(mmap) => self.map(time, mmap),
+            SideBand::Comm(comm) => self.rename(time, comm),
+            SideBand::Fork { task, synthetic } => self.fork(time, task, *synthetic),
+            SideBand::Exit(task) => {
+                // The kernel still samples a task after this, so all of it stays.
+                self.threads.entry(task.tid).and_modify(|thread| thread.exited = Some(time));
+            }
+            _ => {}
+        }
+    }
+
+    /// Changes whenever an answer may have.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn at(&self, pid: i32, tid: i32, time: u64) -> Snapshot<'_> {
+        let mut during = During::ALWAYS;
+        let name = self.threads.get(&tid).and_then(|thread| thread.names.at(time, &mut during));
+        let user = self.processes.get(&pid).and_then(|it| it.spaces.at(time, &mut during));
+        let kernel = self.kernel.at(time, &mut during);
+        Snapshot {
+            name: name.cloned().flatten().unwrap_or_else(|| default_name(tid)),
+            user: user.unwrap_or(&self.empty),
+            kernel: kernel.unwrap_or(&self.empty),
+            during,
+        }
+    }
+
+    /// Frees what only questions about times before `time` need.
+    pub fn forget_before(&mut self, time: u64) {
+        self.revision += 1;
+        let processes = &self.processes;
+        self.threads.retain(|&tid, thread| {
+            thread.names.forget_before(time);
+            // A thread that execs takes over the process's id, and its own ends with no record.
+            let exec = processes.get(&thread.pid).map(|process| process.last_exec);
+            let replaced = exec.filter(|&exec| tid != thread.pid && exec > thread.seen);
+            thread.exited.or(replaced).is_none_or(|end| end >= time)
+        });
+        let alive: FxHashSet<i32> = self.threads.values().map(|thread| thread.pid).collect();
+        self.processes.retain(|pid, process| {
+            process.spaces.forget_before(time);
+            alive.contains(pid)
+        });
+        self.kernel.forget_before(time);
+        self.objects.forget_unused();
+    }
+
+    fn living_thread(&mut self, pid: i32, tid: i32, time: u64) -> &mut Thread {
+        let thread = self.threads.entry(tid).or_default();
+        (thread.pid, thread.seen) = (pid, thread.seen.max(time));
+        thread.exited.take_if(|exited| *exited <= time);
+        thread
+    }
+
+    fn map(&mut self, time: u64, mmap: &Mmap) {
+        let spaces = match mmap.cpu_mode {
+            misc::GUEST_KERNEL | misc::GUEST_USER => return,
+            misc::KERNEL => &mut self.kernel,
+            _ => {
+                self.living_thread(mmap.pid, mmap.tid, time);
+                &mut self.processes.entry(mmap.pid).or_default().spaces
+            }
+        };
+        let Some(mapping) = self.objects.mapping(mmap) else { return };
+        if !spaces.latest().is_some_and(|space| space.has(&mapping)) {
+            spaces.change(time).map(mapping, self.revision);
+        }
+    }
+
+    fn rename(&mut self, time: u64, comm: &Comm) {
+        self.living_thread(comm.pid, comm.tid, time).set_name(time, Some(comm.name.into()));
+        // With no time, samples of both programs have to share one address space.
+        if comm.exec && time != 0 {
+            let process = self.processes.entry(comm.pid).or_default();
+            process.last_exec = time;
+            process.spaces.change(time).exec(self.revision);
+        }
+    }
+
+    fn fork(&mut self, time: u64, task: &Task, synthetic: bool) {
+        // A parent in another process than the record says is a stale user of the same id.
+        let parent = self.threads.get(&task.parent_tid).filter(|it| it.pid == task.parent_pid);
+        let name = parent.and_then(|parent| parent.names.at(time, &mut { During::ALWAYS }));
+        let idle = (task.parent_tid == 0).then(|| default_name(0));
+        let name = name.cloned().flatten().or(idle);
+        let thread = self.living_thread(task.pid, task.tid, time);
+        if !synthetic || thread.names.latest().is_none() {
+            thread.set_name(time, name);
+        }
+        if task.pid != task.parent_pid && task.pid == task.tid && !synthetic {
+            let space = self.at(task.parent_pid, task.parent_tid, time).user.forked(self.revision);
+            *self.processes.entry(task.pid).or_default().spaces.change(time) = space;
+        }
+    }
+}
+
+impl Thread {
+    fn set_name(&mut self, time: u64, name: Option<Name>) {
+        if self.names.latest() != Some(&name) {
+            *self.names.change(time) = name;
+        }
+    }
+}
+
+/// What perf calls a thread that no record has named.
+fn default_name(tid: i32) -> Name {
+    if tid == 0 { b"swapper"[..].into() } else { format!(":{tid}").as_bytes().into() }
+}
