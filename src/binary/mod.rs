@@ -1,3 +1,17 @@
 //! Finding and opening ELF files by build id.
 
 pub(crate) mod build_id;
+#[cfg(feature = "symbols")]
+pub(crate) mod debuginfod;
+#[cfg(feature = "symbols")]
+pub(crate) mod elf;
+#[cfg(feature = "symbols")]
+pub(crate) mod finder;
+#[cfg(feature = "symbols")]
+pub(crate) mod layout;
+#[cfg(feature = "symbols")]
+pub(crate) mod notices;
+#[cfg(feature = "symbols")]
+pub(crate) mod origin;
+#[cfg(feature = "symbols")]
+mod vdso;

@@ -1,1 +1,167 @@
 //! From addresses to functions, inlined frames and lines.
+//!
+//! A [`Symbolizer`] gives a [`Table`] for each [`Mapped`] object. A table is asked about a
+//! *position*: an offset in the file for [`Kind::File`] and [`Kind::Vdso`], and the sampled
+//! address itself for the other kinds.
+
+mod demangle;
+mod elf;
+mod list;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use prec_kernel_abi::side_band::FileId;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::table::{Frame, Function, Table};
+use self::table::{Source, Unresolved};
+pub(crate) use crate::binary::debuginfod::Debuginfod;
+pub(crate) use crate::binary::finder::Place;
+use crate::binary::finder::{self, Finder};
+use crate::binary::notices::printable;
+pub(crate) use crate::binary::origin::Origin;
+use crate::sys::mapped_file;
+use crate::{Error, Result};
+
+/// Where to look for symbols, besides the paths that a recording names.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    /// A directory that stands for the recorded machine's `/`.
+    pub symfs: Option<PathBuf>,
+    /// A cache in perf's layout, usually `~/.debug`.
+    pub build_id_cache: Option<PathBuf>,
+    /// A copy of the recorded kernel's /proc/kallsyms.
+    pub kallsyms: Option<PathBuf>,
+    /// The network is used only if this is set.
+    pub debuginfod: Option<Debuginfod>,
+    /// Where the running kernel's symbols are kept, since it is slow to list them.
+    pub kernel_cache: Option<PathBuf>,
+}
+
+impl Options {
+    /// The user's caches, and nothing else.
+    pub fn from_environment() -> Self {
+        let build_id_cache = finder::path_variable("PERF_BUILDID_DIR")
+            .or_else(|| Some(finder::path_variable("HOME")?.join(".debug")));
+        let kernel_cache = finder::user_cache().map(|cache| cache.join("prec/kernels"));
+        Self { build_id_cache, kernel_cache, ..Self::default() }
+    }
+}
+
+/// The sort of a mapped object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    /// A program or library.
+    File,
+    Vdso,
+    Kernel,
+    /// A kernel module that was loaded at `start`. Its path is a file's, or `[name]`.
+    Module {
+        start: u64,
+    },
+    /// All the anonymous memory of a process, which a JIT may have described. `jitdump` is the
+    /// path of the `jit-N.dump` that the process had mapped, if any.
+    Anonymous {
+        pid: u32,
+        jitdump: Option<Vec<u8>>,
+    },
+}
+
+/// Something that was mapped, as a recording describes it.
+#[derive(Clone, Debug)]
+pub(crate) struct Mapped<'a> {
+    pub kind: Kind,
+    pub path: &'a [u8],
+    /// The build id if the mapping's record or the recording's header has one.
+    pub file: FileId,
+    /// Hints for reaching the file through processes that still run. They are no part of the
+    /// object's identity: those of the first request count, so give the same ones each time.
+    pub places: &'a [Place],
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    kind: Kind,
+    path: Vec<u8>,
+    file: FileId,
+    is_32_bit_vdso: bool,
+}
+
+type Tables = FxHashMap<Key, Arc<OnceLock<Arc<Table>>>>;
+
+/// The symbols of one recording. Share it among threads.
+pub(crate) struct Symbolizer {
+    finder: Arc<Finder>,
+    tables: Mutex<Tables>,
+}
+
+impl Symbolizer {
+    /// Checks the options, and loads nothing yet.
+    pub fn new(options: Options, origin: Origin) -> Result<Self> {
+        if let Some(symfs) = &options.symfs {
+            std::fs::metadata(symfs.join("."))
+                .map_err(|error| Error::file("use the symfs directory", symfs, error))?;
+        }
+        if let Some(kallsyms) = &options.kallsyms {
+            mapped_file::open_regular(kallsyms)
+                .map_err(|error| Error::file("read", kallsyms, error))?;
+        }
+        let finder = Arc::new(Finder::new(
+            origin,
+            options.symfs,
+            options.build_id_cache,
+            options.debuginfod,
+        ));
+        Ok(Self { finder, tables: Mutex::default() })
+    }
+
+    /// Loads an object's table, or waits for the thread that is loading it. Different objects
+    /// load in parallel, so ask for the slowest, the kernel, first; but only if it was hit.
+    pub fn table(&self, mapped: &Mapped) -> Arc<Table> {
+        let (path, file) = match mapped.kind {
+            Kind::Anonymous { .. } => (Vec::new(), FileId::None),
+            _ => (mapped.path.to_vec(), mapped.file),
+        };
+        let is_32_bit_vdso = mapped.kind == Kind::Vdso && finder::is_32_bit(mapped.places);
+        let key = Key { kind: mapped.kind.clone(), path, file, is_32_bit_vdso };
+        let slot = Arc::clone(self.tables().entry(key).or_default());
+        Arc::clone(slot.get_or_init(|| Arc::new(Table::new(self.load(mapped)))))
+    }
+
+    /// What the user should know about the tables loaded so far, in an order that does not
+    /// depend on threads. The text is safe for a terminal.
+    pub fn warnings(&self) -> Vec<Error> {
+        let mut unresolved: BTreeMap<Unresolved, BTreeSet<String>> = BTreeMap::new();
+        for (key, slot) in self.tables().iter() {
+            if let Some(reason) = slot.get().and_then(|table| table.unresolved()) {
+                let name = match key.kind {
+                    Kind::Kernel => "the kernel".to_owned(),
+                    _ => printable(finder::as_path(&key.path)),
+                };
+                unresolved.entry(reason.clone()).or_default().insert(name);
+            }
+        }
+        let mut warnings = self.finder.notices.sorted();
+        warnings.extend(unresolved.iter().filter_map(|(reason, names)| reason.warning(names)));
+        warnings
+    }
+
+    fn tables(&self) -> MutexGuard<'_, Tables> {
+        self.tables.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn load(&self, mapped: &Mapped) -> Result<Box<dyn Source>, Unresolved> {
+        let finder = &self.finder;
+        let binary = match &mapped.kind {
+            // Such as `[heap]` and `[vsyscall]`.
+            Kind::File if !mapped.path.starts_with(b"/") => return Err(Unresolved::NoFile),
+            Kind::File => finder.binary(mapped.path, mapped.file, mapped.places)?,
+            Kind::Vdso => finder.vdso(mapped.file, mapped.places).ok_or(Unresolved::OtherVdso)?,
+            _ => return Err(Unresolved::NoFile),
+        };
+        Ok(Box::new(elf::ElfSymbols::load(finder, binary)))
+    }
+}

@@ -1,0 +1,29 @@
+//! Warnings that many threads collect.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use crate::Error;
+
+/// One warning for each subject, whatever the order in which they arrive.
+#[derive(Default)]
+pub(crate) struct Notices(Mutex<BTreeMap<String, Error>>);
+
+impl Notices {
+    pub fn add(&self, subject: String, warning: Error) {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if all.get(&subject).is_none_or(|earlier| warning.to_string() < earlier.to_string()) {
+            all.insert(subject, warning);
+        }
+    }
+
+    pub fn sorted(&self) -> Vec<Error> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+}
+
+/// A path from a recording, made safe for a terminal.
+pub(crate) fn printable(path: &Path) -> String {
+    path.to_string_lossy().replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,124 @@
+//! The symbols of a program or library.
+
+use std::sync::Arc;
+
+use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
+use object::{Endianness, elf};
+
+use super::list::{Binding, Symbol, SymbolList};
+use super::table::{Function, Source};
+use crate::binary::elf::Elf;
+use crate::binary::finder::{Binary, Finder};
+use crate::binary::layout::Layout;
+
+pub(super) struct ElfSymbols {
+    layout: Layout,
+    list: SymbolList,
+}
+
+impl ElfSymbols {
+    pub fn load(finder: &Arc<Finder>, binary: Binary) -> Self {
+        let mut list = SymbolList::demangling();
+        if let Some(full) =
+            finder.with_section(&binary, ".symtab").or_else(|| binary.elf.mini_debug_info())
+        {
+            add_symbols(&mut list, &full, elf::SHT_SYMTAB);
+        }
+        add_symbols(&mut list, &binary.elf, elf::SHT_DYNSYM);
+        Self { layout: Layout::of(&binary.elf), list }
+    }
+}
+
+impl Source for ElfSymbols {
+    fn function(&self, offset: u64, _time: u64) -> Option<Function<'_>> {
+        let address = self.layout.address_at(offset)?;
+        let function = self.list.find(address)?;
+        Some(function.moved_by(offset.wrapping_sub(address)))
+    }
+}
+
+/// Adds the functions, variables and labels of one of a file's symbol tables. Those of a kernel
+/// module get their distance from the module's start as their address.
+pub(super) fn add_symbols(list: &mut SymbolList, elf: &Elf, table: elf::SectionType) {
+    let found = match elf.parse() {
+        Some(object::File::Elf32(file)) => read_table(&file, table),
+        Some(object::File::Elf64(file)) => read_table(&file, table),
+        _ => None,
+    };
+    if let Some((symbols, strings)) = found {
+        list.extend(symbols, elf.bytes.share(strings));
+    }
+}
+
+/// What a section means for the symbols in it.
+#[derive(Clone, Copy)]
+struct Home {
+    base: u64,
+    takes_labels: bool,
+}
+
+fn read_table<'a, Header: FileHeader<Endian = Endianness>>(
+    file: &ElfFile<'a, Header>,
+    table: elf::SectionType,
+) -> Option<(Vec<Symbol>, &'a [u8])> {
+    let (endian, sections) = (file.endian(), file.elf_section_table());
+    let table = if table == elf::SHT_SYMTAB {
+        file.elf_symbol_table()
+    } else {
+        file.elf_dynamic_symbol_table()
+    };
+    let strings = sections.section(table.string_section()).ok()?.data(endian, file.data()).ok()?;
+    let machine = file.elf_header().e_machine(endian);
+    let homes = homes(file);
+    let symbols = table.enumerate().filter_map(|(index, symbol)| {
+        let home = (*homes.get(table.symbol_section(endian, symbol, index).ok()??.0)?)?;
+        let name = symbol.st_name(endian);
+        let is_wanted = match symbol.st_type() {
+            elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT => true,
+            elf::STT_NOTYPE => {
+                // Arm marks the starts of code and data with labels such as `$x`.
+                home.takes_labels
+                    && !matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
+                    && strings.get(name as usize) != Some(&b'$')
+            }
+            _ => false,
+        };
+        let thumb_bit = u64::from(machine == elf::EM_ARM && symbol.st_type() == elf::STT_FUNC);
+        (is_wanted && name != 0).then(|| Symbol {
+            start: home.base.wrapping_add(symbol.st_value(endian).into() & !thumb_bit),
+            size: u32::try_from(symbol.st_size(endian).into()).unwrap_or(u32::MAX),
+            name,
+            strings: 0,
+            binding: match symbol.st_bind() {
+                elf::STB_GLOBAL => Binding::Global,
+                elf::STB_WEAK => Binding::Weak,
+                _ => Binding::Local,
+            },
+        })
+    });
+    Some((symbols.collect(), strings))
+}
+
+/// For each section, `None` if its symbols are of no use.
+fn homes<Header: FileHeader<Endian = Endianness>>(file: &ElfFile<Header>) -> Vec<Option<Home>> {
+    let (endian, sections) = (file.endian(), file.elf_section_table());
+    let is_module = file.elf_header().e_type(endian) == elf::ET_REL;
+    let mut module_size = 0_u64;
+    let home = |section: &Header::SectionHeader| {
+        let (name, flags) =
+            (sections.section_name(endian, section).ok()?, section.sh_flags(endian));
+        let mut base = 0;
+        if is_module {
+            // The kernel lines up a module's code in the order of its sections.
+            if !flags.contains(elf::SHF_EXECINSTR) || name.starts_with(b".init") {
+                return None;
+            }
+            base =
+                module_size.checked_next_multiple_of(section.sh_addralign(endian).into().max(1))?;
+            module_size = base.checked_add(section.sh_size(endian).into())?;
+        }
+        let takes_labels = name.windows(4).any(|part| part == b"text" || part == b"data");
+        flags.contains(elf::SHF_ALLOC).then_some(Home { base, takes_labels })
+    };
+    sections.iter().map(home).collect()
+}

@@ -1,0 +1,127 @@
+//! The symbols of one object, or the reason why it has none.
+
+use std::collections::BTreeSet;
+
+use crate::binary::finder::Absence;
+use crate::{Error, ErrorKind};
+
+/// The function, or variable, that holds a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Function<'a> {
+    /// Demangled. It may hold control characters.
+    pub name: &'a str,
+    /// The position of its first byte.
+    pub start: u64,
+}
+
+impl Function<'_> {
+    pub(super) fn moved_by(self, distance: u64) -> Self {
+        Self { start: self.start.wrapping_add(distance), ..self }
+    }
+}
+
+/// A function as the source has it, and the place in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Frame {
+    /// Demangled.
+    pub name: Option<String>,
+    /// With its directory.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+/// One format's way to answer for a [`Table`].
+pub(super) trait Source: Send + Sync {
+    fn function(&self, position: u64, time: u64) -> Option<Function<'_>>;
+
+    fn frames(&self, _position: u64, _time: u64) -> Vec<Frame> {
+        Vec::new()
+    }
+
+    fn changes_over_time(&self) -> bool {
+        false
+    }
+}
+
+/// The symbols of one object. Any number of threads may ask at once.
+pub(crate) struct Table(Result<Box<dyn Source>, Unresolved>);
+
+impl Table {
+    pub(super) fn new(source: Result<Box<dyn Source>, Unresolved>) -> Self {
+        Self(source)
+    }
+
+    /// A binary search; it reads no DWARF. `time` is the sample's, and matters only if the table
+    /// [changes over time](Self::changes_over_time).
+    pub fn function(&self, position: u64, time: u64) -> Option<Function<'_>> {
+        self.0.as_ref().ok()?.function(position, time)
+    }
+
+    /// The inlined calls at a position, innermost first, and then the function that holds them.
+    /// Empty without debug information, which the first call loads. For a return address, ask
+    /// about the byte before it.
+    pub fn frames(&self, position: u64, time: u64) -> Vec<Frame> {
+        self.0.as_ref().map(|source| source.frames(position, time)).unwrap_or_default()
+    }
+
+    /// Whether a JIT reused addresses, so that answers cannot be cached by position alone.
+    pub fn changes_over_time(&self) -> bool {
+        self.0.as_ref().is_ok_and(|source| source.changes_over_time())
+    }
+
+    pub(super) fn unresolved(&self) -> Option<&Unresolved> {
+        self.0.as_ref().err()
+    }
+}
+
+/// Why an object has no symbols.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Unresolved {
+    Absent(Absence),
+    /// Memory that no file backs and no JIT has described.
+    NoFile,
+    OtherKernel,
+    OtherVdso,
+    HiddenKernel,
+    /// A list of kernel symbols that lacks the symbol by which to place it.
+    UnusableKallsyms(String),
+}
+
+impl From<Absence> for Unresolved {
+    fn from(absence: Absence) -> Self {
+        Self::Absent(absence)
+    }
+}
+
+impl Unresolved {
+    /// One warning for all the objects that have this reason.
+    pub fn warning(&self, names: &BTreeSet<String>) -> Option<Error> {
+        const MAX_NAMED: usize = 5;
+        const COPY_FILES: &str = "name a copy of the recorded machine's files with --symfs";
+        const COPY_KALLSYMS: &str =
+            "name a copy of the recorded machine's /proc/kallsyms with --kallsyms";
+        let (reason, remedy) = match self {
+            Self::NoFile | Self::Absent(Absence::Replaced) => return None,
+            Self::Absent(Absence::NotFound) => ("not found", COPY_FILES),
+            Self::Absent(Absence::Unreadable(reason)) => (reason.as_str(), COPY_FILES),
+            Self::OtherKernel => ("the recording is from another kernel", COPY_KALLSYMS),
+            Self::OtherVdso => (
+                "it is from another kernel, or of a 32-bit process",
+                "unpack the recording's `perf archive` into ~/.debug",
+            ),
+            Self::HiddenKernel => (
+                "/proc/kallsyms hides its addresses from this user",
+                "run as root, or see kernel.kptr_restrict",
+            ),
+            Self::UnusableKallsyms(reason) => (reason.as_str(), COPY_KALLSYMS),
+        };
+        let mut list = names.iter().take(MAX_NAMED).cloned().collect::<Vec<_>>().join(", ");
+        if names.len() > MAX_NAMED {
+            list += &format!(" and {} more", names.len() - MAX_NAMED);
+        }
+        Some(
+            Error::new(ErrorKind::NotFound, format!("no symbols for {list}: {reason}"))
+                .remedy(remedy),
+        )
+    }
+}
