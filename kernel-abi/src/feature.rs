@@ -4,6 +4,8 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::attr::Attr;
 use crate::bytes::{padded_length, push_padded, until_nul};
+use crate::record::{Record, misc};
+use crate::side_band::BuildId;
 use crate::{Cursor, Truncated};
 
 /// `HEADER_*`: the number of each feature.
@@ -181,5 +183,31 @@ impl Accounts {
         let ring_file_sizes = read_list(cursor, Cursor::read)?;
         let complete = complete != 0;
         Ok(Self { complete, samples, lost_samples, lost_side_band, throttles, ring_file_sizes })
+    }
+}
+
+/// One entry of the `BUILD_ID` feature. It is framed as a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BuildIdEntry<'a> {
+    /// One of [`misc::KERNEL`], [`misc::USER`] and their guest forms.
+    pub cpu_mode: u16,
+    /// -1 for the host, or else the process of a guest.
+    pub machine: i32,
+    pub id: BuildId,
+    pub path: &'a [u8],
+}
+
+impl<'a> BuildIdEntry<'a> {
+    /// In `misc`: the byte after the id is its size. Without it, the id is padded with zeros.
+    const HAS_SIZE: u16 = 1 << 15;
+
+    pub fn decode(record: Record<'a>) -> Option<Self> {
+        let mut cursor = Cursor::new(record.body());
+        let machine = cursor.read().ok()?;
+        let [id @ .., size, _, _, _]: [u8; 24] = cursor.read().ok()?;
+        let bits = record.header.misc;
+        let size = if bits & Self::HAS_SIZE == 0 { id.len() } else { id.len().min(size.into()) };
+        let (id, path) = (BuildId::new(&id[..size])?, until_nul(cursor.rest()));
+        Some(Self { cpu_mode: bits & misc::CPUMODE_MASK, machine, id, path })
     }
 }

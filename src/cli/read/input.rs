@@ -1,0 +1,88 @@
+//! The flags that choose a recording, and how it is read.
+
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::FileType;
+
+use crate::cli::message;
+use crate::data::read::Recording;
+use crate::error::{Error, ErrorKind, Result};
+
+const DEFAULT_INPUT: &str = "perf.data";
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct InputArgs {
+    /// The recording: a file, a directory, or - for standard input [default: perf.data]
+    #[arg(short, long, value_name = "PATH")]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    reading: ReadingArgs,
+}
+
+/// The flags of [`InputArgs`] that also suit a command that names its recordings otherwise.
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct ReadingArgs {
+    /// Do not warn about a recording that another user owns
+    #[arg(short, long)]
+    force: bool,
+    /// Threads to read with; the output is the same for any number [default: one for each CPU]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl InputArgs {
+    /// Starts the threads, opens the recording and prints its warnings.
+    pub fn open(&self) -> Result<Recording> {
+        if let Some(path) = &self.input {
+            return self.reading.open(path);
+        }
+        // A pipe does not win over the file, as it does in perf: CI runners leave one open.
+        let is_pipe = rustix::fs::fstat(io::stdin())
+            .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Fifo);
+        let has_input =
+            || is_pipe && rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|size| size > 0);
+        let default = Path::new(DEFAULT_INPUT);
+        if is_pipe && !default.exists() {
+            return self.reading.open(Path::new("-"));
+        }
+        let recording = self.reading.open(default)?;
+        if has_input() {
+            message::warning(format_args!("reading {DEFAULT_INPUT}; to read the pipe, add `-i -`"));
+        }
+        Ok(recording)
+    }
+}
+
+impl ReadingArgs {
+    /// Starts the threads if they do not run yet, opens a recording and prints its warnings.
+    pub fn open(&self, path: &Path) -> Result<Recording> {
+        self.start_threads()?;
+        let recording = Recording::open(path)?;
+        let trusted = [0, rustix::process::geteuid().as_raw()];
+        if !self.force
+            && path != "-"
+            && let Ok(metadata) = path.metadata()
+            && !trusted.contains(&metadata.uid())
+        {
+            let (path, owner) = (path.display(), metadata.uid());
+            message::warning(format_args!("{path} belongs to user {owner}; -f accepts that"));
+        }
+        recording.warnings().for_each(message::warning);
+        Ok(recording)
+    }
+
+    fn start_threads(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0).into());
+        // This thread is one of the jobs, so one job needs no other. Only a failure to start a
+        // thread has a source; the other error is that the pool exists.
+        match pool.use_current_thread().build_global() {
+            Err(error) if std::error::Error::source(&error).is_some() => {
+                Err(Error::new(ErrorKind::Other, format!("cannot start threads: {error}"))
+                    .remedy("ask for fewer with --jobs"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

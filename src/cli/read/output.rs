@@ -1,0 +1,104 @@
+//! Standard output, progress, and names that are safe to show.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::fd::AsFd;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::error::{Error, Result};
+
+/// Why printing stopped. `?` makes one from either kind of error.
+#[derive(Debug)]
+pub(in crate::cli) enum Stopped {
+    Output(io::Error),
+    Failed(Error),
+}
+
+impl From<io::Error> for Stopped {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+impl From<Error> for Stopped {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// Runs `print` with a buffered standard output. A reader that has gone away is no failure.
+pub(in crate::cli) fn to_stdout(
+    print: impl FnOnce(&mut BufWriter<File>) -> Result<(), Stopped>,
+) -> Result<()> {
+    let run = || {
+        // `Stdout` would search everything for line ends.
+        let file = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        let mut out = BufWriter::with_capacity(64 << 10, file);
+        print(&mut out)?;
+        Ok(out.flush()?)
+    };
+    match run() {
+        Ok(()) => Ok(()),
+        Err(Stopped::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(Stopped::Output(error)) => Err(Error::io("write to standard output", error)),
+        Err(Stopped::Failed(error)) => Err(error),
+    }
+}
+
+/// A bar for `total` bytes on standard error. It shows only on a terminal, and clears itself
+/// when dropped.
+pub(in crate::cli) fn progress_bar(what: &'static str, total: u64) -> ProgressBar {
+    /// Less is read before a bar could be seen.
+    const LONG_WORK: u64 = 16 << 20;
+    if total < LONG_WORK {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%");
+    ProgressBar::new(total)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_message(what)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// A name from a recording, with `\xNN` for each byte of a control code, of a mark that reverses
+/// the direction of text, or of broken UTF-8.
+pub(in crate::cli) fn printable(name: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if let Ok(text) = str::from_utf8(name.as_ref())
+        && !text.contains(is_unsafe)
+    {
+        return Cow::Borrowed(text);
+    }
+    let escaped =
+        |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
+    let mut text = String::new();
+    for chunk in name.as_ref().utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if is_unsafe(c) {
+                text += &escaped(c.encode_utf8(&mut [0; 4]).as_bytes());
+            } else {
+                text.push(c);
+            }
+        }
+        text += &escaped(chunk.invalid());
+    }
+    Cow::Owned(text)
+}
+
+/// Prints JSON, with the control codes that JSON allows in strings escaped too.
+pub(in crate::cli) fn print_json(value: &serde_json::Value) -> Result<()> {
+    to_stdout(|out| {
+        for part in format!("{value:#}\n").split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c)) {
+            match part.char_indices().next_back() {
+                Some((at, c @ '\u{7f}'..='\u{9f}')) => {
+                    write!(out, "{}\\u{:04x}", &part[..at], u32::from(c))?
+                }
+                _ => out.write_all(part.as_bytes())?,
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,125 @@
+//! Runs of records that can be decoded on any thread.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use prec_kernel_abi::record::{Record, record_type};
+use prec_kernel_abi::sample::Sample;
+
+use super::expand::{Frames, compressed_data};
+use super::scan::step;
+use super::{Recording, damaged};
+use crate::error::{Error, Result};
+
+/// Whole records of one file, at most about half a mebibyte as stored.
+#[derive(Clone, Debug)]
+pub(crate) struct Chunk {
+    /// An index into [`Recording::files`].
+    pub file: usize,
+    pub(super) range: Range<usize>,
+}
+
+impl Chunk {
+    pub fn size(&self) -> u64 {
+        self.range.len() as u64
+    }
+}
+
+/// Room to expand compressed records in. Keep one for each thread.
+#[derive(Default)]
+pub(crate) struct ChunkBuffer {
+    frames: Frames,
+    expanded: Vec<u8>,
+}
+
+/// The records in plain bytes, with their offsets, except those that only frame or describe others.
+pub(super) fn records(bytes: &[u8]) -> impl Iterator<Item = (usize, Record<'_>)> {
+    use record_type::{AUXTRACE, FINISHED_ROUND, HEADER_ATTR, HEADER_FEATURE};
+    let mut at = 0;
+    let all = std::iter::from_fn(move || {
+        let (record, size) = step(&bytes[at..])?;
+        at += size;
+        Some((at - size, record))
+    });
+    all.filter(|(_, record)| {
+        !matches!(
+            record.header.record_type,
+            HEADER_ATTR..=FINISHED_ROUND | AUXTRACE | HEADER_FEATURE
+        )
+    })
+}
+
+impl Recording {
+    /// Visits a chunk's records in file order, side-band included. Only compressed ones are copied.
+    /// Padding, round markers, hardware traces and a pipe's header records are left out.
+    #[inline]
+    pub fn read_records(
+        &self,
+        chunk: &Chunk,
+        buffer: &mut ChunkBuffer,
+        mut visit: impl FnMut(Record),
+    ) -> Result<()> {
+        for (offset, record) in records(self.stored(chunk)) {
+            let Some(frame) = compressed_data(record) else {
+                visit(record);
+                continue;
+            };
+            buffer.expanded.clear();
+            let expanded = buffer.frames.expand(frame, &mut buffer.expanded);
+            expanded.map_err(|error| self.bad_frame(chunk, offset, &error))?;
+            records(&buffer.expanded).for_each(|(_, record)| visit(record));
+        }
+        Ok(())
+    }
+
+    /// Visits a chunk's samples in file order, each with its event's index and its header's `misc`.
+    /// Gives the number that were skipped, for having an unlisted id or fields that do not fit.
+    #[inline]
+    pub fn read_samples(
+        &self,
+        chunk: &Chunk,
+        buffer: &mut ChunkBuffer,
+        mut visit: impl FnMut(usize, u16, &Sample),
+    ) -> Result<u64> {
+        let mut skipped = 0;
+        self.read_records(chunk, buffer, |record| {
+            if record.header.record_type != record_type::SAMPLE {
+                return;
+            }
+            if let Some(event) = self.events.index_of(record)
+                && let Ok(sample) = &Sample::decode(record.body(), &self.events[event].attr)
+            {
+                visit(event, record.header.misc, sample);
+            } else {
+                skipped += 1;
+            }
+        })?;
+        Ok(skipped)
+    }
+
+    /// All of a chunk's records at once, none of them compressed.
+    pub(super) fn expanded(
+        &self,
+        chunk: &Chunk,
+        buffer: &mut ChunkBuffer,
+    ) -> Result<Cow<'_, [u8]>> {
+        if !self.files[chunk.file].compressed {
+            return Ok(Cow::Borrowed(self.stored(chunk)));
+        }
+        let mut bytes = Vec::new();
+        self.read_records(chunk, buffer, |record| bytes.extend_from_slice(record.bytes()))?;
+        Ok(Cow::Owned(bytes))
+    }
+
+    fn stored(&self, chunk: &Chunk) -> &[u8] {
+        &self.files[chunk.file].bytes[chunk.range.clone()]
+    }
+
+    fn bad_frame(&self, chunk: &Chunk, offset: usize, error: &std::io::Error) -> Error {
+        let offset = chunk.range.start + offset;
+        damaged(
+            &self.files[chunk.file].path,
+            format_args!("the compressed record at offset {offset}: {error}"),
+        )
+    }
+}

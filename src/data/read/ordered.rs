@@ -1,0 +1,150 @@
+//! All records in time order.
+//!
+//! A first pass finds each chunk's earliest time. Chunks are then loaded in that order, and what
+//! is older than the next chunk's earliest record is final. So only chunks that overlap in time
+//! are in memory together, whether or not the recording has round markers.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
+use prec_kernel_abi::record::Record;
+use rayon::prelude::*;
+
+use super::chunk::records;
+use super::{ChunkBuffer, Recording, invalid};
+use crate::error::Result;
+
+/// Not the number of threads, so that the batches are the same for any.
+const CHUNKS_PER_BATCH: usize = 4;
+/// The most heap that chunks waiting for their turn may take.
+const MAX_WAITING: usize = 2 << 30;
+
+/// A record in its turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry<'a> {
+    pub record: Record<'a>,
+    /// What it was ordered by: 0 if it has no time, or the recording cannot be ordered.
+    pub time: u64,
+    /// [`Events::index_of`](super::Events::index_of) the record.
+    pub event: Option<usize>,
+    /// An index into [`Recording::files`].
+    pub file: usize,
+}
+
+/// A time, then the index of a chunk, which settles ties.
+type Turn = (u64, usize);
+
+struct Loaded<'a> {
+    index: usize,
+    bytes: Cow<'a, [u8]>,
+    /// The records yet to be given, in order.
+    waiting: VecDeque<Waiting>,
+}
+
+struct Waiting {
+    time: u64,
+    offset: usize,
+    event: Option<u32>,
+}
+
+impl Loaded<'_> {
+    fn heap(&self) -> usize {
+        let expanded = if let Cow::Owned(bytes) = &self.bytes { bytes.len() } else { 0 };
+        expanded + self.waiting.capacity() * size_of::<Waiting>()
+    }
+}
+
+impl Recording {
+    /// Visits what [`Self::read_records`] gives for all chunks, in time order and in batches.
+    /// Records with no time come first, and ties keep their file order, as in `perf script`.
+    /// `visit` also gets the part of [`Self::data_size`] that has been read, and runs on the
+    /// caller's thread. Its error ends the walk.
+    pub fn walk<E: From<crate::Error>>(
+        &self,
+        mut visit: impl FnMut(&[Entry], u64) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let turns = self.first_turns()?;
+        let mut loaded: Vec<Loaded> = Vec::new();
+        let mut read = 0;
+        for (number, group) in turns.chunks(CHUNKS_PER_BATCH).enumerate() {
+            let load = |buffer: &mut _, &(_, index): &Turn| self.load(index, buffer);
+            let new: Vec<_> = group.par_iter().map_init(ChunkBuffer::default, load).collect();
+            loaded.extend(new.into_iter().collect::<Result<Vec<_>>>()?);
+            loaded.sort_unstable_by_key(|chunk| chunk.index);
+            if loaded.iter().map(Loaded::heap).sum::<usize>() > MAX_WAITING {
+                let limit = MAX_WAITING >> 30;
+                let cause =
+                    format!("is so far out of time order that sorting needs over {limit} GiB");
+                return Err(invalid(&self.path, cause)
+                    .remedy("`prec report` needs no order")
+                    .into());
+            }
+            read += group.iter().map(|&(_, index)| self.chunks[index].size()).sum::<u64>();
+            let frontier = turns.get((number + 1) * CHUNKS_PER_BATCH);
+            visit(&self.take_before(frontier, &mut loaded), read)?;
+            loaded.retain(|chunk| !chunk.waiting.is_empty());
+        }
+        Ok(())
+    }
+
+    /// The turn of each chunk's earliest record, in order.
+    fn first_turns(&self) -> Result<Vec<Turn>> {
+        let first_turn = |buffer: &mut _, (index, chunk)| {
+            let mut earliest = u64::MAX;
+            self.read_records(chunk, buffer, |record| {
+                earliest = earliest.min(self.time_of(record, self.events.index_of(record)));
+            })?;
+            Ok((earliest, index))
+        };
+        let turns: Vec<_> =
+            self.chunks.par_iter().enumerate().map_init(ChunkBuffer::default, first_turn).collect();
+        let mut turns = turns.into_iter().collect::<Result<Vec<_>>>()?;
+        turns.sort_unstable();
+        Ok(turns)
+    }
+
+    /// Without times on side-band records, only the file's order puts samples after their mappings.
+    #[inline]
+    pub(super) fn time_of(&self, record: Record, event: Option<usize>) -> u64 {
+        let time = self.events.identity_in(record, event).time;
+        if self.events.have_trailers() && time != u64::MAX { time } else { 0 }
+    }
+
+    fn load(&self, index: usize, buffer: &mut ChunkBuffer) -> Result<Loaded<'_>> {
+        let bytes = self.expanded(&self.chunks[index], buffer)?;
+        let mut waiting: Vec<_> = records(&bytes)
+            .map(|(offset, record)| {
+                let event = self.events.index_of(record);
+                Waiting {
+                    time: self.time_of(record, event),
+                    offset,
+                    event: event.map(|it| it as u32),
+                }
+            })
+            .collect();
+        waiting.sort_by_key(|record| record.time);
+        Ok(Loaded { index, bytes, waiting: waiting.into() })
+    }
+
+    fn take_before<'a>(&self, frontier: Option<&Turn>, loaded: &'a mut [Loaded]) -> Vec<Entry<'a>> {
+        let ready = |chunk: &Loaded| {
+            chunk
+                .waiting
+                .partition_point(|it| frontier.is_none_or(|&turn| (it.time, chunk.index) < turn))
+        };
+        let mut batch = Vec::with_capacity(loaded.iter().map(ready).sum());
+        for chunk in loaded {
+            let (count, file) = (ready(chunk), self.chunks[chunk.index].file);
+            let bytes: &[u8] = &chunk.bytes;
+            batch.extend(chunk.waiting.drain(..count).filter_map(
+                |Waiting { time, offset, event }| {
+                    let record = Record::first_in(&bytes[offset..])?;
+                    Some(Entry { record, time, event: event.map(|it| it as usize), file })
+                },
+            ));
+        }
+        // A stable sort, which merges the runs that are already in order.
+        batch.sort_by_key(|entry| entry.time);
+        batch
+    }
+}

@@ -1,0 +1,137 @@
+//! The pass over record headers that opening a recording needs.
+//!
+//! A record says only where the next one starts. To use every core all the same, each piece of
+//! a file guesses where its first record is. A guess counts only if the piece before it ends
+//! there; otherwise the piece is scanned again. So the result is that of a serial scan.
+
+use std::ops::Range;
+
+use prec_kernel_abi::Cursor;
+use prec_kernel_abi::record::{Header, Record, record_type};
+use rayon::prelude::*;
+
+/// Small enough to balance threads, and large enough that starting a piece costs little.
+const PIECE_SIZE: usize = if cfg!(test) { 256 } else { 512 << 10 };
+/// Keeps what a chunk expands to near the size of a plain one.
+const FRAMES_PER_CHUNK: usize = 8;
+/// No release of perf is near this. A higher type means that these bytes are no record.
+const MAX_TYPE: u32 = 0xffff;
+
+/// What a range of a file holds. Positions are offsets in the file.
+#[derive(Debug, Default)]
+pub(super) struct Scan {
+    pub chunks: Vec<Range<usize>>,
+    pub side_band: Vec<usize>,
+    /// Records that describe the recording, as a pipe has in place of a header.
+    pub descriptions: Vec<usize>,
+    pub last_compressed: Option<usize>,
+    pub unknown_records: u64,
+    pub payloads: u64,
+    /// Where the whole records end.
+    pub end: usize,
+}
+
+/// The record at the front of `bytes`, and its size with any payload that follows it.
+#[inline]
+pub(super) fn step(bytes: &[u8]) -> Option<(Record<'_>, usize)> {
+    let record = Record::first_in(bytes)?;
+    let payload = match record.header.record_type {
+        record_type::SAMPLE => return Some((record, record.bytes().len())),
+        record_type::AUXTRACE => Cursor::new(record.body()).read::<u64>().ok()?,
+        record_type::HEADER_TRACING_DATA => Cursor::new(record.body()).read::<u32>().ok()?.into(),
+        1..=MAX_TYPE => 0,
+        _ => return None,
+    };
+    let size = record.bytes().len().checked_add(payload.try_into().ok()?)?;
+    (size <= bytes.len()).then_some((record, size))
+}
+
+pub(super) fn is_known(kind: u32) -> bool {
+    use record_type::{AUX_OUTPUT_HW_ID, COMPRESSED2, HEADER_ATTR, MMAP};
+    matches!(kind, MMAP..=AUX_OUTPUT_HW_ID | HEADER_ATTR..=COMPRESSED2)
+}
+
+/// Whether a record gives samples their meaning. Those that come as often as samples do not.
+pub(crate) fn is_side_band(kind: u32) -> bool {
+    use record_type::{BPF_EVENT, CGROUP, COMM, EXIT, FORK, KSYMBOL, MMAP, MMAP2, NAMESPACES};
+    matches!(kind, MMAP | MMAP2 | COMM | FORK | EXIT | NAMESPACES | CGROUP | KSYMBOL | BPF_EVENT)
+}
+
+impl Scan {
+    pub fn of(bytes: &[u8], data: Range<usize>) -> Self {
+        let bytes = &bytes[..data.end];
+        let piece = |start: usize| start..data.end.min(start + PIECE_SIZE);
+        let guessed: Vec<Option<(usize, Self)>> =
+            (data.clone().into_par_iter().step_by(PIECE_SIZE))
+                .map(|start| {
+                    let first = guess_first_record(bytes, piece(start))?;
+                    Some((first, Self::of_piece(bytes, first..piece(start).end)))
+                })
+                .collect();
+        let mut whole = Self { end: data.start, ..Self::default() };
+        for (start, guessed) in data.clone().step_by(PIECE_SIZE).zip(guessed) {
+            let limit = piece(start).end;
+            whole.append(match guessed {
+                Some((first, scan)) if first == whole.end => scan,
+                _ => Self::of_piece(bytes, whole.end..limit),
+            });
+            if whole.end < limit {
+                break;
+            }
+        }
+        whole
+    }
+
+    /// Scans the records that start in `piece`.
+    fn of_piece(bytes: &[u8], piece: Range<usize>) -> Self {
+        let mut this = Self::default();
+        let (mut at, mut chunk_start, mut frames) = (piece.start, piece.start, 0);
+        while at < piece.end
+            && let Some((record, size)) = step(&bytes[at..])
+        {
+            match record.header.record_type {
+                record_type::SAMPLE => {}
+                record_type::COMPRESSED | record_type::COMPRESSED2 => {
+                    this.last_compressed = Some(at);
+                    if frames == FRAMES_PER_CHUNK {
+                        this.chunks.push(chunk_start..at);
+                        (chunk_start, frames) = (at, 0);
+                    }
+                    frames += 1;
+                }
+                record_type::HEADER_ATTR
+                | record_type::HEADER_TRACING_DATA
+                | record_type::HEADER_BUILD_ID
+                | record_type::HEADER_FEATURE
+                | record_type::EVENT_UPDATE => this.descriptions.push(at),
+                record_type::AUXTRACE => this.payloads += 1,
+                kind if is_side_band(kind) => this.side_band.push(at),
+                kind => this.unknown_records += u64::from(!is_known(kind)),
+            }
+            at += size;
+        }
+        this.chunks.extend((chunk_start < at).then_some(chunk_start..at));
+        Self { end: at, ..this }
+    }
+
+    fn append(&mut self, next: Self) {
+        self.chunks.extend(next.chunks);
+        self.side_band.extend(next.side_band);
+        self.descriptions.extend(next.descriptions);
+        self.last_compressed = next.last_compressed.or(self.last_compressed);
+        self.unknown_records += next.unknown_records;
+        self.payloads += next.payloads;
+        self.end = next.end;
+    }
+}
+
+/// The first aligned offset from which a few records of known types follow one another.
+fn guess_first_record(bytes: &[u8], piece: Range<usize>) -> Option<usize> {
+    const CHAIN: usize = 4;
+    let next = |at: usize| {
+        let Header { record_type, size, .. } = Record::first_in(&bytes[at..])?.header;
+        (is_known(record_type) && size % 8 == 0).then_some(at + usize::from(size))
+    };
+    let mut candidates = piece.step_by(8).take(Header::MAX_BODY / 8 + 2);
+    candidates.find(|&start| (0..CHAIN).try_fold(start, |at, _| next(at)).is_some())
+}

@@ -1,0 +1,121 @@
+//! Counting what a recording holds, and what it lost.
+
+use prec_kernel_abi::record::{Record, record_type};
+use prec_kernel_abi::sample::Sample;
+use prec_kernel_abi::side_band::SideBand;
+use rayon::prelude::*;
+
+use super::{Chunk, ChunkBuffer, Recording};
+use crate::error::Result;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tally {
+    pub samples_by_event: Vec<u64>,
+    pub samples_by_file: Vec<u64>,
+    /// Samples with an unlisted id, or fields that do not fit. They are in no other count.
+    pub unreadable_samples: u64,
+    pub lost_samples: u64,
+    pub lost_side_band: u64,
+    pub throttles: u64,
+    /// The times of the first and the last sample.
+    pub span: Option<(u64, u64)>,
+}
+
+impl Tally {
+    pub fn samples(&self) -> u64 {
+        self.samples_by_event.iter().sum()
+    }
+
+    fn widen(&mut self, (first, last): (u64, u64)) {
+        self.span =
+            Some(self.span.map_or((first, last), |span| (span.0.min(first), span.1.max(last))));
+    }
+}
+
+/// The count of some chunks.
+#[derive(Default)]
+struct Part {
+    tally: Tally,
+    /// The sums of `LOST` and of `LOST_SAMPLES` records, for samples and then for side-band.
+    lost: [[u64; 2]; 2],
+    buffer: ChunkBuffer,
+}
+
+impl Part {
+    fn new(recording: &Recording) -> Self {
+        let mut this = Self::default();
+        this.tally.samples_by_event.resize(recording.events.len(), 0);
+        this.tally.samples_by_file.resize(recording.files.len(), 0);
+        this
+    }
+
+    fn add_chunk(mut self, recording: &Recording, chunk: &Chunk) -> Result<Self> {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        recording
+            .read_records(chunk, &mut buffer, |record| self.add(recording, chunk.file, record))?;
+        Ok(Self { buffer, ..self })
+    }
+
+    fn add(&mut self, Recording { events, .. }: &Recording, file: usize, record: Record) {
+        let (event, kind, count) = match record.header.record_type {
+            record_type::SAMPLE => {
+                let decode = |event: usize| {
+                    Some((
+                        event,
+                        Sample::decode(record.body(), &events[event].attr).ok()?.identity.time,
+                    ))
+                };
+                let Some((event, time)) = events.index_of(record).and_then(decode) else {
+                    return self.tally.unreadable_samples += 1;
+                };
+                self.tally.samples_by_event[event] += 1;
+                self.tally.samples_by_file[file] += 1;
+                if time != 0 {
+                    self.tally.widen((time, time));
+                }
+                return;
+            }
+            record_type::THROTTLE => return self.tally.throttles += 1,
+            _ => match SideBand::decode(record) {
+                Ok(Some(SideBand::Lost { id, count })) => (events.index_of_id(id), 0, count),
+                Ok(Some(SideBand::LostSamples { count })) => (events.index_of(record), 1, count),
+                _ => return,
+            },
+        };
+        let is_side_band = event.is_some_and(|event| events.is_tracking(event));
+        let sum = &mut self.lost[usize::from(is_side_band)][kind];
+        *sum = sum.saturating_add(count);
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        let add = |sums: &mut [u64], more: &[u64]| {
+            sums.iter_mut().zip(more).for_each(|(sum, &more)| *sum = sum.saturating_add(more));
+        };
+        add(&mut self.tally.samples_by_event, &other.tally.samples_by_event);
+        add(&mut self.tally.samples_by_file, &other.tally.samples_by_file);
+        add(self.lost.as_flattened_mut(), other.lost.as_flattened());
+        self.tally.unreadable_samples += other.tally.unreadable_samples;
+        self.tally.throttles += other.tally.throttles;
+        other.tally.span.into_iter().for_each(|span| self.tally.widen(span));
+        self
+    }
+}
+
+impl Recording {
+    /// Reads every record, in parallel. `progress` gets the size of each chunk that is done.
+    pub fn tally(&self, progress: impl Fn(u64) + Sync) -> Result<Tally> {
+        let add = |part: Part, chunk: &Chunk| {
+            part.add_chunk(self, chunk).inspect(|_| progress(chunk.size()))
+        };
+        let Part { mut tally, lost, .. } = (self.chunks.par_iter())
+            .try_fold(|| Part::new(self), add)
+            .try_reduce(|| Part::new(self), |left, right| Ok(left.merge(right)))?;
+        // The two kinds of record report the same losses, and either can be missing.
+        [tally.lost_samples, tally.lost_side_band] = lost.map(|[ring, event]| ring.max(event));
+        if let Some(accounts) = self.accounts.as_ref().filter(|accounts| accounts.complete) {
+            tally.lost_samples = accounts.lost_samples;
+            tally.lost_side_band = accounts.lost_side_band;
+        }
+        Ok(tally)
+    }
+}
