@@ -1,17 +1,46 @@
 //! From the names that users type to attributes that the kernel accepts.
 
+mod generic;
+pub(crate) mod glob;
+mod machine;
+mod modifiers;
 pub(crate) mod open;
+mod pmu;
+mod resolve;
 mod sampling;
+mod source;
 mod syntax;
+mod terms;
+#[cfg(test)]
+mod tests;
+pub(crate) mod tracefs;
+mod tracepoint;
 
 use std::ffi::CString;
 
 use prec_kernel_abi::attr::Attr;
 
 pub use sampling::{CallGraph, Rate};
-pub(crate) use syntax::parse;
+pub(crate) use tracepoint::{set_filter, tracing_data};
 
+use crate::error::Result;
 use crate::sys::CpuMap;
+
+/// Parses one `-e` argument, for a recording.
+pub(crate) fn parse(text: &str) -> Result<Vec<Group>> {
+    resolve::groups(text, &machine::Machine::this(), Purpose::Sampling)
+}
+
+/// Parses one `-e` argument, for counting.
+pub(crate) fn parse_counters(text: &str) -> Result<Vec<Group>> {
+    resolve::groups(text, &machine::Machine::this(), Purpose::Counting)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Purpose {
+    Sampling,
+    Counting,
+}
 
 /// Events that the kernel schedules together. A lone event is a group of one.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,6 +77,31 @@ pub(crate) struct Event {
     pub call_graph: Option<CallGraph>,
     /// A tracepoint filter.
     pub filter: Option<CString>,
+    /// The PMU that `cpus` comes from.
+    pub pmu: Option<String>,
+    /// Its PMU serves a whole package, and cannot follow a thread.
+    pub uncore: bool,
+    /// How to show its count.
+    pub unit: Option<Unit>,
+    /// Counting may break up its group if that does not fit the PMU.
+    pub weak: bool,
+    /// Counting takes it from this timer, and `attr` means nothing.
+    pub timer: Option<Timer>,
+}
+
+/// A count times `scale` is a number of `name`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Unit {
+    pub name: String,
+    pub scale: f64,
+}
+
+/// A time that is measured without a perf event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timer {
+    Elapsed,
+    User,
+    System,
 }
 
 impl Event {

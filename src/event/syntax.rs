@@ -1,57 +1,196 @@
-//! The syntax of `-e`.
+//! The grammar of `-e`. It knows no names, and every piece it gives is a slice of the argument.
+//!
+//! ```text
+//! list   = item {"," item}
+//! item   = event | [NAME] "{" event {"," event} "}" [":" MODIFIERS]
+//! event  = (NAME [":" NAME] | "mem:" ADDRESS ["/" LENGTH] [":" ACCESS]) [terms] [[":"] MODIFIERS]
+//! terms  = "/" [KEY ["=" VALUE] {"," KEY ["=" VALUE]}] "/"
+//! ```
 
-use prec_kernel_abi::attr::event_type::{HARDWARE, SOFTWARE};
-use prec_kernel_abi::attr::{Attr, Flags};
-
-use super::{Event, Group};
+use super::source::Source;
 use crate::error::{Error, Result};
 
-const GENERIC: &[(&[&str], u32, u64)] = &[
-    (&["cycles", "cpu-cycles"], HARDWARE, 0),
-    (&["instructions"], HARDWARE, 1),
-    (&["cache-references"], HARDWARE, 2),
-    (&["cache-misses"], HARDWARE, 3),
-    (&["branches", "branch-instructions"], HARDWARE, 4),
-    (&["branch-misses"], HARDWARE, 5),
-    (&["bus-cycles"], HARDWARE, 6),
-    (&["stalled-cycles-frontend", "idle-cycles-frontend"], HARDWARE, 7),
-    (&["stalled-cycles-backend", "idle-cycles-backend"], HARDWARE, 8),
-    (&["ref-cycles"], HARDWARE, 9),
-    (&["cpu-clock"], SOFTWARE, 0),
-    (&["task-clock"], SOFTWARE, 1),
-    (&["page-faults", "faults"], SOFTWARE, 2),
-    (&["context-switches", "cs"], SOFTWARE, 3),
-    (&["cpu-migrations", "migrations"], SOFTWARE, 4),
-    (&["minor-faults"], SOFTWARE, 5),
-    (&["major-faults"], SOFTWARE, 6),
-    (&["alignment-faults"], SOFTWARE, 7),
-    (&["emulation-faults"], SOFTWARE, 8),
-    (&["dummy"], SOFTWARE, 9),
-    (&["cgroup-switches"], SOFTWARE, 11),
-];
-
-/// Parses one `-e` argument.
-pub(crate) fn parse(text: &str) -> Result<Vec<Group>> {
-    text.split(',').map(|item| parse_event(item.trim()).map(Group::from)).collect()
+/// A group, or a lone event.
+#[derive(Debug, Default)]
+pub(super) struct Item<'a> {
+    pub name: &'a str,
+    pub braced: bool,
+    pub members: Vec<Spec<'a>>,
+    pub modifiers: &'a str,
 }
 
-fn parse_event(text: &str) -> Result<Event> {
-    let (name, modifiers) = text.split_once(':').unwrap_or((text, ""));
-    let &(_, event_type, config) =
-        GENERIC.iter().find(|entry| entry.0.contains(&name)).ok_or_else(|| {
-            Error::usage(format!("`{name}` is not an event"))
-                .remedy("use a name such as cycles or cpu-clock")
-        })?;
-    if let Some(other) = modifiers.chars().find(|letter| !"uk".contains(*letter)) {
-        return Err(
-            Error::usage(format!("`{other}` is not an event modifier")).remedy("use u or k")
-        );
+/// An event as it was typed.
+#[derive(Debug)]
+pub(super) struct Spec<'a> {
+    pub text: &'a str,
+    pub head: Head<'a>,
+    pub terms: Option<Vec<Term<'a>>>,
+    pub modifiers: &'a str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Head<'a> {
+    Name(&'a str),
+    /// A tracepoint, a type and a config, or a name and its modifiers: only the names can tell.
+    Pair {
+        whole: &'a str,
+        first: &'a str,
+        second: &'a str,
+    },
+    Breakpoint {
+        address: &'a str,
+        length: Option<&'a str>,
+        access: Option<&'a str>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Term<'a> {
+    pub key: &'a str,
+    pub value: Option<&'a str>,
+}
+
+/// A decimal number, or a hexadecimal one after `0x`.
+pub(super) fn number(text: &str) -> Option<u64> {
+    match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
     }
-    let mut attr = Attr::new(event_type, config);
-    let privilege_chosen = !modifiers.is_empty();
-    attr.flags.set(Flags::EXCLUDE_HV, privilege_chosen);
-    attr.flags.set(Flags::EXCLUDE_USER, privilege_chosen && !modifiers.contains('u'));
-    attr.flags.set(Flags::EXCLUDE_KERNEL, privilege_chosen && !modifiers.contains('k'));
-    attr.flags.set(Flags::EXCLUDE_GUEST, !attr.flags.contains(Flags::EXCLUDE_USER));
-    Ok(Event { name: text.to_owned(), attr, privilege_chosen, ..Event::default() })
+}
+
+pub(super) fn items(source: Source<'_>) -> Result<Vec<Item<'_>>> {
+    let mut parser = Parser { source, rest: source.0 };
+    let items = parser.list(Parser::item)?;
+    if parser.rest.is_empty() { Ok(items) } else { Err(parser.expected("`,` or the end")) }
+}
+
+struct Parser<'a> {
+    source: Source<'a>,
+    rest: &'a str,
+}
+
+impl<'a> Parser<'a> {
+    fn list<T>(&mut self, element: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut elements = Vec::new();
+        loop {
+            self.rest = self.rest.trim_start();
+            elements.push(element(self)?);
+            self.rest = self.rest.trim_start();
+            if !self.take(",") {
+                return Ok(elements);
+            }
+        }
+    }
+
+    fn item(&mut self) -> Result<Item<'a>> {
+        let start = self.rest;
+        let name = self.word();
+        if !self.take("{") {
+            self.rest = start;
+            return Ok(Item { members: vec![self.event()?], ..Item::default() });
+        }
+        let members = self.list(Self::event)?;
+        if !self.take("}") {
+            return Err(self.expected("`,` or `}`"));
+        }
+        self.take(":");
+        Ok(Item { name, braced: true, members, modifiers: self.word() })
+    }
+
+    fn event(&mut self) -> Result<Spec<'a>> {
+        let start = self.rest;
+        let first = self.required_word("an event")?;
+        let head = if !self.take(":") {
+            Head::Name(first)
+        } else if first.eq_ignore_ascii_case("mem") {
+            self.breakpoint()?
+        } else {
+            let second = self.word();
+            Head::Pair { whole: self.since(start), first, second }
+        };
+        let terms = if self.take("/") { Some(self.terms()?) } else { None };
+        self.take(":");
+        let modifiers = self.word();
+        Ok(Spec { text: self.since(start), head, terms, modifiers })
+    }
+
+    fn breakpoint(&mut self) -> Result<Head<'a>> {
+        let address = self.required_word("an address")?;
+        let length = self.word_after("/", |word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let access = self.word_after(":", |word| word.starts_with(['r', 'w', 'x']));
+        Ok(Head::Breakpoint { address, length, access })
+    }
+
+    fn terms(&mut self) -> Result<Vec<Term<'a>>> {
+        if self.take("/") {
+            return Ok(Vec::new());
+        }
+        let terms = self.list(Self::term)?;
+        if self.take("/") { Ok(terms) } else { Err(self.expected("`,` or the closing `/`")) }
+    }
+
+    fn term(&mut self) -> Result<Term<'a>> {
+        let key = self.required_word("a term")?;
+        self.rest = self.rest.trim_start();
+        if !self.take("=") {
+            return Ok(Term { key, value: None });
+        }
+        self.rest = self.rest.trim_start();
+        let quoted = self.take("'");
+        let value = if quoted {
+            self.take_while(|c| c != '\'' && !c.is_control())
+        } else {
+            self.take_while(|c| is_word_character(c) || c == ':')
+        };
+        if value.is_empty() {
+            return Err(self.expected("a value"));
+        }
+        if quoted && !self.take("'") {
+            return Err(self.expected("the closing `'`"));
+        }
+        Ok(Term { key, value: Some(value) })
+    }
+
+    /// Takes `separator` and the next word if that is `wanted`, and otherwise nothing.
+    fn word_after(&mut self, separator: &str, wanted: fn(&str) -> bool) -> Option<&'a str> {
+        let start = self.rest;
+        let word = self.take(separator).then(|| self.word()).filter(|word| wanted(word));
+        if word.is_none() {
+            self.rest = start;
+        }
+        word
+    }
+
+    fn required_word(&mut self, what: &str) -> Result<&'a str> {
+        Some(self.word()).filter(|word| !word.is_empty()).ok_or_else(|| self.expected(what))
+    }
+
+    fn word(&mut self) -> &'a str {
+        self.take_while(is_word_character)
+    }
+
+    fn take_while(&mut self, wanted: fn(char) -> bool) -> &'a str {
+        let (taken, rest) =
+            self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        taken
+    }
+
+    fn take(&mut self, token: &str) -> bool {
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn since(&self, start: &'a str) -> &'a str {
+        &start[..start.len() - self.rest.len()]
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        self.source
+            .error(&self.rest[..0], format!("expected {what}"))
+            .remedy("write events such as cycles:u, cpu/event=0x3c/k or '{cycles,instructions}:S'")
+    }
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || "_-.*?[]!".contains(c)
 }
