@@ -1,3 +1,4 @@
 //! Recordings on disk.
 
 pub(crate) mod read;
+pub(crate) mod write;

@@ -1,0 +1,82 @@
+//! Writing several slices with one system call.
+
+use std::fs::File;
+use std::io::{self, IoSlice};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{Errno, pwritev, retry_on_intr, writev};
+
+/// Enough for a ring's three runs and a trailer; longer lists take several calls.
+const SLICES_PER_CALL: usize = 64;
+
+pub(super) fn length(runs: &[&[u8]]) -> u64 {
+    runs.iter().map(|run| run.len() as u64).sum()
+}
+
+/// Writes `runs` and then `trailer` at `offset`.
+pub(super) fn write_at(
+    file: &File,
+    mut offset: u64,
+    runs: &[&[u8]],
+    trailer: &[u8],
+) -> io::Result<()> {
+    write_all(runs, trailer, |slices| {
+        pwritev(file, slices, offset).inspect(|&written| offset += written as u64)
+    })
+}
+
+/// Writes to something that cannot seek, and that its reader may have made non-blocking.
+pub(super) fn write_in_order(file: &File, runs: &[&[u8]]) -> io::Result<()> {
+    write_all(runs, &[], |slices| {
+        loop {
+            match writev(file, slices) {
+                Err(Errno::AGAIN) => poll(&mut [PollFd::new(file, PollFlags::OUT)], None)?,
+                outcome => return outcome,
+            };
+        }
+    })
+}
+
+fn write_all(
+    runs: &[&[u8]],
+    trailer: &[u8],
+    mut write: impl FnMut(&[IoSlice]) -> rustix::io::Result<usize>,
+) -> io::Result<()> {
+    let mut parts =
+        runs.iter().copied().chain([trailer]).filter(|part| !part.is_empty()).peekable();
+    while parts.peek().is_some() {
+        let mut slices = [IoSlice::new(&[]); SLICES_PER_CALL];
+        let count = slices
+            .iter_mut()
+            .zip(&mut parts)
+            .map(|(slot, part)| *slot = IoSlice::new(part))
+            .count();
+        let mut unwritten = &mut slices[..count];
+        while !unwritten.is_empty() {
+            match retry_on_intr(|| write(unwritten))? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                written => IoSlice::advance_slices(&mut unwritten, written),
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_writes_and_long_lists_lose_nothing() {
+        let bytes: Vec<u8> = (0..=255).cycle().take(1000).collect();
+        let runs: Vec<_> = bytes[..990].chunks(7).collect();
+        let mut written = Vec::new();
+        let stingy = |slices: &[IoSlice]| {
+            let before = written.len();
+            written.extend(slices.iter().flat_map(|slice| slice.iter().copied()).take(11));
+            Ok(written.len() - before)
+        };
+        write_all(&runs, &bytes[990..], stingy).unwrap();
+        assert_eq!(written, bytes);
+    }
+}

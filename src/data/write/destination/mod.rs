@@ -1,0 +1,145 @@
+//! Where a recording goes, and what happens to whatever is there.
+
+mod occupant;
+mod site;
+
+use std::fs::File;
+use std::io::IsTerminal;
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use self::occupant::Occupant;
+pub(crate) use self::occupant::remove_recording;
+pub(super) use self::site::Site;
+pub(crate) use self::site::hidden_sibling;
+use crate::error::{Error, ErrorKind, Result};
+
+/// A checked place for a recording. Checking changes nothing on disk.
+#[derive(Clone, Debug)]
+pub(crate) struct Destination {
+    /// With no slash at the end.
+    path: PathBuf,
+    plan: Plan,
+    directory: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Plan {
+    Stdout,
+    Discard,
+    Create,
+    UseEmpty,
+    MoveAside,
+}
+
+impl Destination {
+    /// `-` is standard output. The recording is a directory if `directory` is set, if the path
+    /// ends in a slash, or if it is an empty directory.
+    pub fn check(typed: &Path, directory: bool) -> Result<Self> {
+        if typed.as_os_str() == "-" {
+            return Self::stdout(directory);
+        }
+        if typed.as_os_str().is_empty() {
+            return Err(Error::usage("the output path is empty").remedy("name a file or directory"));
+        }
+        let mut directory = directory || typed.as_os_str().as_bytes().ends_with(b"/");
+        let path: PathBuf = typed.components().collect();
+        let refuse = |what: &str| {
+            Error::new(
+                ErrorKind::Other,
+                format!("{} is {what}; it was left as it is", path.display()),
+            )
+            .remedy("choose another output path, or move it away")
+        };
+        let plan = match Occupant::of(&path)? {
+            Occupant::Nothing => Plan::Create,
+            Occupant::Null => Plan::Discard,
+            Occupant::EmptyFile if directory => {
+                return Err(refuse("a file, and this recording needs a directory"));
+            }
+            Occupant::EmptyFile => Plan::UseEmpty,
+            Occupant::EmptyDirectory => {
+                directory = true;
+                Plan::UseEmpty
+            }
+            Occupant::Recording if !is_movable(&path) => {
+                return Err(refuse("an earlier recording that cannot be moved aside"));
+            }
+            Occupant::Recording => {
+                check_old_name(&path)?;
+                Plan::MoveAside
+            }
+            Occupant::Other(what) => return Err(refuse(what)),
+        };
+        Ok(Self { path, plan, directory: directory && plan != Plan::Discard })
+    }
+
+    fn stdout(directory: bool) -> Result<Self> {
+        if directory {
+            return Err(Error::usage("a directory recording cannot go to a pipe")
+                .remedy("leave out -M, or name a directory"));
+        }
+        if std::io::stdout().is_terminal() {
+            return Err(Error::usage("a recording is binary, and standard output is a terminal")
+                .remedy("pipe it to a reader, or name a file"));
+        }
+        Ok(Self { path: "standard output".into(), plan: Plan::Stdout, directory })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_directory(&self) -> bool {
+        self.directory
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        self.plan == Plan::Stdout
+    }
+
+    /// Whether the recording will be a file or directory, which can be renamed.
+    pub fn is_on_disk(&self) -> bool {
+        !matches!(self.plan, Plan::Stdout | Plan::Discard)
+    }
+
+    /// Makes the files. Gives the main one, unless the recording is discarded.
+    pub(super) fn prepare(&self) -> Result<(Site, Option<File>)> {
+        match self.plan {
+            Plan::Discard => Ok((Site::off_disk(self), None)),
+            Plan::Stdout => {
+                let stdout = std::io::stdout().as_fd().try_clone_to_owned();
+                let stdout = stdout.map_err(|error| Error::file("write", &self.path, error))?;
+                Ok((Site::off_disk(self), Some(stdout.into())))
+            }
+            _ => Site::create(self).map(|(site, file)| (site, Some(file))),
+        }
+    }
+}
+
+fn old_name(path: &Path) -> PathBuf {
+    path.with_added_extension("old")
+}
+
+/// Only a recording may be replaced, under the old name too.
+fn check_old_name(path: &Path) -> Result<()> {
+    let old = old_name(path);
+    let what = match Occupant::of(&old)? {
+        Occupant::Other(what) => what,
+        Occupant::Null => "a device",
+        _ => return Ok(()),
+    };
+    Err(Error::new(
+        ErrorKind::Other,
+        format!("{} cannot move to {}, which is {what}", path.display(), old.display()),
+    )
+    .remedy("choose another output path, or move one of them away"))
+}
+
+/// `.`, `..` and mount points cannot be renamed.
+fn is_movable(path: &Path) -> bool {
+    let device = |path: &Path| path.metadata().map(|metadata| metadata.dev()).ok();
+    path.file_name().is_some() && (!path.is_dir() || device(path) == device(&path.join("..")))
+}

@@ -1,0 +1,184 @@
+//! The files of a recording, from their creation until they take their place.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use prec_kernel_abi::file::{DIRECTORY_HEADER, DIRECTORY_LINK, ring_file_name};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, fchmod, mkdir, openat, symlinkat, unlinkat};
+
+use super::{Destination, Plan, check_old_name, old_name, remove_recording};
+use crate::error::{Error, Result};
+
+const PRIVATE_FILE: Mode = Mode::RUSR.union(Mode::WUSR);
+const NO_LINKS: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
+
+#[derive(Debug)]
+pub(in crate::data::write) struct Site {
+    destination: Destination,
+    /// Where the recording is now. Beside an earlier one, it starts under a temporary name.
+    path: PathBuf,
+    /// Files are made through this, so that they stay together if the directory is renamed.
+    directory: Option<OwnedFd>,
+    /// What has been made inside the directory.
+    entries: Vec<String>,
+    /// The file that was there, empty, before.
+    borrowed_file: Option<File>,
+    published: bool,
+}
+
+impl Site {
+    pub(super) fn off_disk(destination: &Destination) -> Self {
+        Self {
+            destination: destination.clone(),
+            path: destination.path.clone(),
+            directory: None,
+            entries: Vec::new(),
+            borrowed_file: None,
+            published: true,
+        }
+    }
+
+    pub(super) fn create(destination: &Destination) -> Result<(Self, File)> {
+        let mut site = Self::off_disk(destination);
+        if destination.plan == Plan::MoveAside {
+            site.path = hidden_sibling(&destination.path, "new");
+        }
+        let file = if destination.directory { site.create_directory() } else { site.create_file() };
+        let file = file.map_err(|error| {
+            Error::file("create", &destination.path, error).or_remedy(
+                "choose an output path in a directory that exists and that you may write to",
+            )
+        })?;
+        Ok((site, file))
+    }
+
+    fn create_file(&mut self) -> io::Result<File> {
+        if self.destination.plan != Plan::UseEmpty {
+            return create_private(CWD, &self.path).inspect(|_| self.published = false);
+        }
+        let file = File::from(openat(
+            CWD,
+            &self.path,
+            OFlags::WRONLY | OFlags::NONBLOCK | NO_LINKS,
+            Mode::empty(),
+        )?);
+        let metadata = file.metadata()?;
+        // Through a second name, which anyone may have made, this could be any empty file.
+        if !metadata.is_file() || metadata.len() > 0 || metadata.nlink() > 1 {
+            return Err(io::Error::other("it has another name too, or is no longer empty"));
+        }
+        fchmod(&file, PRIVATE_FILE)?;
+        self.borrowed_file = Some(file.try_clone()?);
+        self.published = false;
+        Ok(file)
+    }
+
+    fn create_directory(&mut self) -> io::Result<File> {
+        if self.destination.plan != Plan::UseEmpty {
+            mkdir(&self.path, Mode::RWXU)?;
+        }
+        self.published = false;
+        let directory = openat(CWD, &self.path, OFlags::DIRECTORY | NO_LINKS, Mode::empty())?;
+        let directory = &*self.directory.insert(directory);
+        let header = create_private(directory, DIRECTORY_HEADER.as_ref())?;
+        self.entries.push(DIRECTORY_HEADER.to_owned());
+        symlinkat(DIRECTORY_HEADER, directory, DIRECTORY_LINK)?;
+        self.entries.push(DIRECTORY_LINK.to_owned());
+        Ok(header)
+    }
+
+    pub fn is_directory(&self) -> bool {
+        self.directory.is_some()
+    }
+
+    /// The name of the main file, for messages.
+    pub fn main_path(&self) -> PathBuf {
+        let path = &self.destination.path;
+        if self.is_directory() { path.join(DIRECTORY_HEADER) } else { path.clone() }
+    }
+
+    /// Gives `None` unless the recording is a directory.
+    pub fn create_ring_file(&mut self, index: usize) -> Result<Option<(PathBuf, File)>> {
+        let Some(directory) = &self.directory else { return Ok(None) };
+        let name = ring_file_name(index);
+        let path = self.destination.path.join(&name);
+        let file = create_private(directory, name.as_ref())
+            .map_err(|error| Error::file("create", &path, error))?;
+        self.entries.push(name);
+        Ok(Some((path, file)))
+    }
+
+    pub fn publish(&mut self) -> Result<()> {
+        if self.published || self.destination.plan != Plan::MoveAside {
+            self.published = true;
+            return Ok(());
+        }
+        let path = self.destination.path.clone();
+        check_old_name(&path)?;
+        // Deleting a large recording takes long, so it comes after the quick renames.
+        let (old, oldest) = (old_name(&path), hidden_sibling(&path, "oldest"));
+        rename_if_there(&old, &oldest)?;
+        if let Err(error) = rename_if_there(&path, &old) {
+            let _ = rename_if_there(&oldest, &old);
+            return Err(error);
+        }
+        self.published = true;
+        self.rename(&path)?;
+        remove_recording(&oldest)
+    }
+
+    pub fn rename(&mut self, path: &Path) -> Result<()> {
+        fs::rename(&self.path, path).map_err(|error| rename_error(&self.path, path, error))?;
+        self.path = path.to_owned();
+        Ok(())
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        if self.published {
+            return;
+        }
+        // The error that led here is the one to report; these are best efforts.
+        if let Some(directory) = &self.directory {
+            self.entries.iter().for_each(|name| _ = unlinkat(directory, name, AtFlags::empty()));
+        }
+        let _ = match (&self.borrowed_file, self.destination.plan) {
+            (Some(file), _) => file.set_len(0),
+            (None, Plan::UseEmpty) => Ok(()),
+            (None, _) if self.destination.directory => fs::remove_dir(&self.path),
+            (None, _) => fs::remove_file(&self.path),
+        };
+    }
+}
+
+fn create_private(directory: impl AsFd, path: &Path) -> io::Result<File> {
+    Ok(openat(
+        directory,
+        path,
+        OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | NO_LINKS,
+        PRIVATE_FILE,
+    )?
+    .into())
+}
+
+/// A name beside `path` that no other run uses.
+pub(crate) fn hidden_sibling(path: &Path, purpose: &str) -> PathBuf {
+    let nanoseconds = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+    path.with_file_name(format!(".prec-{purpose}-{}-{nanoseconds}", std::process::id()))
+}
+
+fn rename_if_there(from: &Path, to: &Path) -> Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(rename_error(from, to, error)),
+        _ => Ok(()),
+    }
+}
+
+fn rename_error(from: &Path, to: &Path, error: io::Error) -> Error {
+    Error::io(format_args!("move {} to {}", from.display(), to.display()), error)
+        .or_remedy("choose another output path")
+}

@@ -1,0 +1,205 @@
+//! Writing recordings: a directory, a single file or a pipe stream.
+
+mod append;
+mod compress;
+mod destination;
+mod perf_file;
+mod pipe;
+mod stream;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use prec_kernel_abi::feature::{Accounts, Compression, EventDesc, bit};
+use zerocopy::IntoBytes;
+
+use self::compress::Compressor;
+pub(crate) use self::compress::LEVELS as COMPRESSION_LEVELS;
+use self::destination::Site;
+pub(crate) use self::destination::{Destination, hidden_sibling, remove_recording};
+use self::stream::{Medium, Stream};
+use crate::error::Result;
+
+/// Feature bodies by their numbers.
+pub(crate) type Features = BTreeMap<u8, Vec<u8>>;
+
+/// What a reader needs before any record.
+#[derive(Clone, Debug)]
+pub(crate) struct Description {
+    pub events: Vec<EventDesc>,
+    /// The writer replaces `EVENT_DESC`, `DIR_FORMAT`, `COMPRESSED` and its own accounts.
+    pub features: Features,
+    /// The zstd level for what [`Writer::ring`] writes.
+    pub compression: Option<i32>,
+}
+
+/// A recording being written. It can be read at any moment, however its writer ends.
+///
+/// It takes its place, and an earlier recording moves aside, only with [`Self::publish`].
+/// Dropped before that, it leaves no trace.
+#[derive(Debug)]
+pub(crate) struct Writer {
+    site: Site,
+    description: Description,
+    main: Arc<Stream>,
+    ring_files: Vec<Arc<Stream>>,
+    totals: Arc<Totals>,
+    /// The size of the main stream at the end of the last round.
+    round_end: u64,
+}
+
+#[derive(Debug, Default)]
+struct Totals {
+    stored: AtomicU64,
+    expanded: AtomicU64,
+}
+
+impl Writer {
+    pub fn create(destination: &Destination, mut description: Description) -> Result<Self> {
+        let (site, file) = destination.prepare()?;
+        let features = &mut description.features;
+        features.remove(&bit::DIR_FORMAT);
+        features.remove(&bit::COMPRESSED);
+        if site.is_directory() {
+            features.insert(bit::DIR_FORMAT, 1u64.as_bytes().to_vec());
+        }
+        description.update_features(&Accounts::default(), 1);
+        let main = Arc::new(Stream::create(site.main_path(), || {
+            start_medium(destination, file, &description)
+        })?);
+        let totals = Arc::new(Totals { stored: main.size().into(), expanded: main.size().into() });
+        Ok(Self { round_end: main.size(), site, description, main, ring_files: Vec::new(), totals })
+    }
+
+    pub fn publish(&mut self) -> Result<()> {
+        self.site.publish()
+    }
+
+    /// Moves a published recording, which may still be written to, to a name that is free.
+    pub fn rename(&mut self, path: &Path) -> Result<()> {
+        self.site.rename(path)
+    }
+
+    /// A writer for one ring's records. In a directory, it has the next `data.N` to itself.
+    pub fn ring(&mut self) -> Result<RecordWriter> {
+        let compressor = self.description.compression.map(Compressor::new).transpose()?;
+        let stream = match self.site.create_ring_file(self.ring_files.len())? {
+            None => &self.main,
+            Some((path, file)) => {
+                self.ring_files.push_mut(Arc::new(Stream::create(path, || Ok(Medium::bare(file)))?))
+            }
+        };
+        Ok(RecordWriter {
+            stream: Arc::clone(stream),
+            compressor,
+            totals: Arc::clone(&self.totals),
+        })
+    }
+
+    /// A writer for mappings, names, forks and exits. These are never compressed, so that a
+    /// reader can collect them without expanding the samples.
+    pub fn side_band(&self) -> RecordWriter {
+        RecordWriter {
+            stream: Arc::clone(&self.main),
+            compressor: None,
+            totals: Arc::clone(&self.totals),
+        }
+    }
+
+    /// Lists more ids for an event. Call it before writing records that carry them.
+    pub fn add_ids(&mut self, event: usize, ids: &[u64]) -> Result<()> {
+        self.description.events[event].ids.extend(ids);
+        self.main.add_ids(&self.description.events, event, ids)
+    }
+
+    /// Promises that nothing written from now on is older than anything written before the
+    /// previous call. Directories have no rounds.
+    pub fn end_round(&mut self) -> Result<()> {
+        if !self.site.is_directory() && self.main.size() != self.round_end {
+            self.side_band().write(&[&stream::round_marker()])?;
+            self.round_end = self.main.size();
+        }
+        Ok(())
+    }
+
+    /// The bytes written so far, in all files.
+    pub fn size(&self) -> u64 {
+        self.totals.stored.load(Ordering::Relaxed)
+    }
+
+    /// Replaces the body of a feature that the description had, for [`Self::finish`] to write.
+    pub fn update_feature(&mut self, bit: u8, body: Vec<u8>) {
+        self.description.features.entry(bit).and_modify(|old| *old = body);
+    }
+
+    /// Writes the final features, and gives the size of the whole recording. The sizes of the
+    /// ring files are added to `accounts`.
+    pub fn finish(&mut self, accounts: &Accounts) -> Result<u64> {
+        if self.site.is_directory() && self.ring_files.is_empty() {
+            // perf refuses a directory with no ring file.
+            self.ring()?;
+        }
+        let ring_file_sizes: Vec<_> = self.ring_files.iter().map(|file| file.size()).collect();
+        let rings_size: u64 = ring_file_sizes.iter().sum();
+        let ratio = self.totals.expanded.load(Ordering::Relaxed) / self.size().max(1);
+        self.description
+            .update_features(&Accounts { ring_file_sizes, ..*accounts }, ratio.max(1) as u32);
+        self.main.finish(&self.description)?;
+        Ok(rings_size + self.main.size())
+    }
+}
+
+fn start_medium(
+    destination: &Destination,
+    file: Option<File>,
+    description: &Description,
+) -> std::io::Result<Medium> {
+    Ok(match file {
+        None => Medium::Nowhere,
+        Some(file) if destination.is_pipe() => Medium::Pipe(pipe::Pipe::start(file, description)?),
+        Some(file) => Medium::File(perf_file::PerfFile::start(file, description)?),
+    })
+}
+
+impl Description {
+    fn update_features(&mut self, accounts: &Accounts, ratio: u32) {
+        self.features.insert(bit::EVENT_DESC, EventDesc::encode_all(&self.events));
+        self.features.insert(bit::ACCOUNTS, accounts.encode());
+        if let Some(level) = self.compression {
+            let max_expanded = compress::MAX_EXPANDED as u32;
+            let body = Compression {
+                version: 0,
+                method: Compression::ZSTD,
+                level: level as u32,
+                ratio,
+                max_expanded,
+            };
+            self.features.insert(bit::COMPRESSED, body.as_bytes().to_vec());
+        }
+    }
+}
+
+/// Appends records to a recording. Each thread has its own.
+#[derive(Debug)]
+pub(crate) struct RecordWriter {
+    stream: Arc<Stream>,
+    compressor: Option<Compressor>,
+    totals: Arc<Totals>,
+}
+
+impl RecordWriter {
+    /// Writes runs of whole records, all or nothing, and gives the recording's size after that.
+    pub fn write(&mut self, runs: &[&[u8]]) -> Result<u64> {
+        let expanded = append::length(runs);
+        let stored = match &mut self.compressor {
+            None => self.stream.append(runs)?,
+            Some(compressor) => self.stream.append(&[compressor.compress(runs)])?,
+        };
+        // Relaxed: these are statistics, and order nothing.
+        self.totals.expanded.fetch_add(expanded, Ordering::Relaxed);
+        Ok(self.totals.stored.fetch_add(stored, Ordering::Relaxed) + stored)
+    }
+}

@@ -1,0 +1,121 @@
+//! perf's pipe format, in which attributes and features are records.
+
+use std::fs::File;
+use std::io;
+
+use prec_kernel_abi::attr::Attr;
+use prec_kernel_abi::feature::{EventDesc, bit};
+use prec_kernel_abi::file::{MAGIC, PipeHeader, Preamble};
+use prec_kernel_abi::record::{self, Header, record_type};
+use zerocopy::IntoBytes;
+
+use super::{Description, append};
+
+#[derive(Debug)]
+pub(super) struct Pipe {
+    file: File,
+    size: u64,
+}
+
+impl Pipe {
+    pub fn start(file: File, description: &Description) -> io::Result<Self> {
+        // A larger pipe means fewer waits for the reader. Failure only leaves it as it was.
+        let _ = rustix::pipe::fcntl_setpipe_size(&file, 1 << 20);
+        let mut this = Self { file, size: 0 };
+        this.append(&[
+            PipeHeader { magic: MAGIC, size: size_of::<PipeHeader>() as u64 }.as_bytes()
+        ])?;
+        // perf matches names to attributes by position, so each event's first record goes first.
+        let split = |event: &EventDesc| event.ids.len().min(ids_per_record(&event.attr));
+        for event in &description.events {
+            this.write_attr(&event.attr, &event.ids[..split(event)])?;
+        }
+        for event in description.events.iter().filter(|event| split(event) < event.ids.len()) {
+            this.write_attr(&event.attr, &event.ids[split(event)..])?;
+        }
+        this.append(&[&encode_features(description)])?;
+        this.write_accounts(description)?;
+        Ok(this)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn append(&mut self, runs: &[&[u8]]) -> io::Result<()> {
+        append::write_in_order(&self.file, runs)?;
+        self.size += append::length(runs);
+        Ok(())
+    }
+
+    pub fn write_attr(&mut self, attr: &Attr, mut ids: &[u64]) -> io::Result<()> {
+        let mut records = Vec::new();
+        while records.is_empty() || !ids.is_empty() {
+            let some;
+            (some, ids) = ids.split_at(ids.len().min(ids_per_record(attr)));
+            record::encode(record_type::HEADER_ATTR, 0, &mut records, |out| {
+                attr.encode(attr.stored_size(), out);
+                out.extend_from_slice(some.as_bytes());
+            });
+        }
+        self.append(&[&records])
+    }
+
+    /// In a pipe, a feature that it does not know is fatal to `perf report`. So the accounts go
+    /// into a padding record, behind [`Preamble::MAGIC`]: once at the start, and once at the end.
+    pub fn write_accounts(&mut self, description: &Description) -> io::Result<()> {
+        let mut padding = Vec::new();
+        encode_padded(
+            record_type::PADDING,
+            &[&Preamble::MAGIC, &description.features[&bit::ACCOUNTS]],
+            &mut padding,
+        );
+        self.append(&[&padding])
+    }
+}
+
+fn ids_per_record(attr: &Attr) -> usize {
+    (Header::MAX_BODY - attr.stored_size()) / size_of::<u64>()
+}
+
+fn encode_features(description: &Description) -> Vec<u8> {
+    let without_ids = |event: &EventDesc| EventDesc {
+        attr: event.attr,
+        name: event.name.clone(),
+        ids: Vec::new(),
+    };
+    let names =
+        EventDesc::encode_all(&description.events.iter().map(without_ids).collect::<Vec<_>>());
+    let mut out = Vec::new();
+    for (&feature, body) in description.features.range(bit::HOSTNAME..=bit::PMU_CAPS) {
+        let body = if feature == bit::EVENT_DESC { &names } else { body };
+        // The format has no way to carry a feature that is larger than a record.
+        if body.len() + 16 <= Header::MAX_BODY {
+            encode_padded(
+                record_type::HEADER_FEATURE,
+                &[u64::from(feature).as_bytes(), body],
+                &mut out,
+            );
+        }
+    }
+    if let Some(body) = description.features.get(&bit::TRACING_DATA) {
+        // The payload follows the record, outside its size.
+        let padded_size = body.len().next_multiple_of(8);
+        encode_padded(
+            record_type::HEADER_TRACING_DATA,
+            &[(padded_size as u32).as_bytes()],
+            &mut out,
+        );
+        out.extend_from_slice(body);
+        out.resize(out.len() + padded_size - body.len(), 0);
+    }
+    out
+}
+
+/// `out` must be a multiple of eight bytes long, and stays so.
+fn encode_padded(record_type: u32, parts: &[&[u8]], out: &mut Vec<u8>) {
+    record::encode(record_type, 0, out, |out| {
+        parts.iter().for_each(|part| out.extend_from_slice(part));
+        out.resize(out.len().next_multiple_of(8), 0);
+    });
+}
