@@ -1,14 +1,14 @@
 //! A client of debuginfod servers.
 
-use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use prec_kernel_abi::side_band::BuildId;
 
+use super::cache::{self, Partial};
 use super::elf::Elf;
 use super::notices::Notices;
 use crate::{Error, ErrorKind, Result};
@@ -42,8 +42,8 @@ impl Debuginfod {
             return Err(Error::usage(format!("`{url}` is not the URL of a debuginfod server"))
                 .remedy("start it with http:// or https://"));
         }
-        let cache = super::finder::path_variable("DEBUGINFOD_CACHE_PATH")
-            .or_else(|| Some(super::finder::user_cache()?.join("debuginfod_client")))
+        let cache = cache::path_variable("DEBUGINFOD_CACHE_PATH")
+            .or_else(|| Some(cache::user_cache()?.join("debuginfod_client")))
             .ok_or_else(|| {
                 Error::usage("downloads have no directory to go to")
                     .remedy("set HOME or DEBUGINFOD_CACHE_PATH")
@@ -129,32 +129,5 @@ impl Client {
         })?;
         partial.publish(path).map_err(|error| Error::file("create", path, error))?;
         Ok(Some(Elf { path: path.to_owned(), ..elf }))
-    }
-}
-
-/// A cache entry that is being written. It appears whole or not at all.
-pub(crate) struct Partial {
-    pub file: File,
-    path: PathBuf,
-}
-
-impl Partial {
-    pub fn beside(target: &Path) -> io::Result<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        target.parent().map(fs::create_dir_all).transpose()?;
-        let suffix =
-            format!("{}-{}.partial", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        let path = target.with_added_extension(suffix);
-        Ok(Self { file: File::create_new(&path)?, path })
-    }
-
-    pub fn publish(self, target: &Path) -> io::Result<()> {
-        fs::rename(&self.path, target)
-    }
-}
-
-impl Drop for Partial {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
     }
 }

@@ -311,11 +311,3 @@ pub(crate) fn under(root: &Path, path: &Path) -> PathBuf {
 pub(crate) fn as_path(bytes: &[u8]) -> &Path {
     OsStr::from_bytes(bytes).as_ref()
 }
-
-pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-pub(crate) fn user_cache() -> Option<PathBuf> {
-    path_variable("XDG_CACHE_HOME").or_else(|| Some(path_variable("HOME")?.join(".cache")))
-}

@@ -2,6 +2,8 @@
 
 pub(crate) mod build_id;
 #[cfg(feature = "symbols")]
+pub(crate) mod cache;
+#[cfg(feature = "symbols")]
 pub(crate) mod debuginfod;
 #[cfg(feature = "symbols")]
 pub(crate) mod elf;

@@ -1,12 +1,14 @@
 //! The symbols of a program or library.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf};
 
+use super::dwarf::DebugInfo;
 use super::list::{Binding, Symbol, SymbolList};
-use super::table::{Function, Source};
+use super::plt::Plt;
+use super::table::{Frame, Function, Source};
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 use crate::binary::layout::Layout;
@@ -14,6 +16,10 @@ use crate::binary::layout::Layout;
 pub(super) struct ElfSymbols {
     layout: Layout,
     list: SymbolList,
+    plt: Plt,
+    finder: Arc<Finder>,
+    binary: Binary,
+    debug: OnceLock<Option<DebugInfo>>,
 }
 
 impl ElfSymbols {
@@ -25,15 +31,29 @@ impl ElfSymbols {
             add_symbols(&mut list, &full, elf::SHT_SYMTAB);
         }
         add_symbols(&mut list, &binary.elf, elf::SHT_DYNSYM);
-        Self { layout: Layout::of(&binary.elf), list }
+        Self {
+            layout: Layout::of(&binary.elf),
+            list,
+            plt: Plt::of(&binary.elf),
+            finder: Arc::clone(finder),
+            binary,
+            debug: OnceLock::new(),
+        }
     }
 }
 
 impl Source for ElfSymbols {
     fn function(&self, offset: u64, _time: u64) -> Option<Function<'_>> {
         let address = self.layout.address_at(offset)?;
-        let function = self.list.find(address)?;
+        let stub = self.plt.find(address, &self.binary.elf, &self.list);
+        let function = stub.or_else(|| self.list.find(address))?;
         Some(function.moved_by(offset.wrapping_sub(address)))
+    }
+
+    fn frames(&self, offset: u64, _time: u64) -> Vec<Frame> {
+        let debug = self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary));
+        let found = debug.as_ref().zip(self.layout.address_at(offset));
+        found.map(|(debug, address)| debug.frames(address)).unwrap_or_default()
     }
 }
 

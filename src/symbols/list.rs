@@ -26,7 +26,7 @@ pub(super) enum Binding {
 pub(super) struct Symbol {
     pub start: u64,
     pub size: u32,
-    /// The offset of a name that ends with a NUL or a newline.
+    /// The offset of a name that ends with a NUL, a tab or a newline.
     pub name: u32,
     /// Which of the list's string tables has the name.
     pub strings: u8,
@@ -78,10 +78,6 @@ impl SymbolList {
             next = symbol.start;
         }
         self.chosen.resize_with(self.symbols.len().div_ceil(NAMES_PER_BLOCK), OnceLock::new);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.symbols.is_empty()
     }
 
     /// The innermost symbol that holds `address`.
@@ -136,6 +132,6 @@ impl SymbolList {
         let rest = self.strings[usize::from(symbol.strings)]
             .get(symbol.name as usize..)
             .unwrap_or_default();
-        rest.split(|&byte| byte == 0 || byte == b'\n').next().unwrap_or_default()
+        rest.split(|&byte| matches!(byte, 0 | b'\t' | b'\n')).next().unwrap_or_default()
     }
 }

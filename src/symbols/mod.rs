@@ -5,8 +5,13 @@
 //! address itself for the other kinds.
 
 mod demangle;
+mod dwarf;
 mod elf;
+mod jit;
+mod kallsyms;
+mod kernel;
 mod list;
+mod plt;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::table::{Frame, Function, Table};
 use self::table::{Source, Unresolved};
+use crate::binary::cache;
 pub(crate) use crate::binary::debuginfod::Debuginfod;
 pub(crate) use crate::binary::finder::Place;
 use crate::binary::finder::{self, Finder};
@@ -44,9 +50,9 @@ pub(crate) struct Options {
 impl Options {
     /// The user's caches, and nothing else.
     pub fn from_environment() -> Self {
-        let build_id_cache = finder::path_variable("PERF_BUILDID_DIR")
-            .or_else(|| Some(finder::path_variable("HOME")?.join(".debug")));
-        let kernel_cache = finder::user_cache().map(|cache| cache.join("prec/kernels"));
+        let build_id_cache = cache::path_variable("PERF_BUILDID_DIR")
+            .or_else(|| Some(cache::path_variable("HOME")?.join(".debug")));
+        let kernel_cache = cache::user_cache().map(|cache| cache.join("prec/kernels"));
         Self { build_id_cache, kernel_cache, ..Self::default() }
     }
 }
@@ -95,6 +101,7 @@ type Tables = FxHashMap<Key, Arc<OnceLock<Arc<Table>>>>;
 /// The symbols of one recording. Share it among threads.
 pub(crate) struct Symbolizer {
     finder: Arc<Finder>,
+    kernel: kernel::Kernel,
     tables: Mutex<Tables>,
 }
 
@@ -115,7 +122,8 @@ impl Symbolizer {
             options.build_id_cache,
             options.debuginfod,
         ));
-        Ok(Self { finder, tables: Mutex::default() })
+        let kernel = kernel::Kernel::new(&finder, options.kallsyms, options.kernel_cache);
+        Ok(Self { finder, kernel, tables: Mutex::default() })
     }
 
     /// Loads an object's table, or waits for the thread that is loading it. Different objects
@@ -160,7 +168,11 @@ impl Symbolizer {
             Kind::File if !mapped.path.starts_with(b"/") => return Err(Unresolved::NoFile),
             Kind::File => finder.binary(mapped.path, mapped.file, mapped.places)?,
             Kind::Vdso => finder.vdso(mapped.file, mapped.places).ok_or(Unresolved::OtherVdso)?,
-            _ => return Err(Unresolved::NoFile),
+            Kind::Kernel => return self.kernel.image(),
+            Kind::Module { start } => return self.kernel.module(mapped.path, mapped.file, *start),
+            Kind::Anonymous { pid, jitdump } => {
+                return Ok(Box::new(jit::Jit::load(finder, *pid, jitdump.as_deref())?));
+            }
         };
         Ok(Box::new(elf::ElfSymbols::load(finder, binary)))
     }

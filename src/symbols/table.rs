@@ -61,7 +61,13 @@ impl Table {
     /// Empty without debug information, which the first call loads. For a return address, ask
     /// about the byte before it.
     pub fn frames(&self, position: u64, time: u64) -> Vec<Frame> {
-        self.0.as_ref().map(|source| source.frames(position, time)).unwrap_or_default()
+        let Ok(source) = &self.0 else { return Vec::new() };
+        let mut frames = source.frames(position, time);
+        // Assembly has lines, but no functions.
+        if let Some(Frame { name: name @ None, .. }) = frames.last_mut() {
+            *name = source.function(position, time).map(|function| function.name.to_owned());
+        }
+        frames
     }
 
     /// Whether a JIT reused addresses, so that answers cannot be cached by position alone.

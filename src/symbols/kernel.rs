@@ -1,0 +1,212 @@
+//! The symbols of the kernel and its modules.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use object::elf::SHT_SYMTAB;
+use prec_kernel_abi::side_band::FileId;
+use rustc_hash::FxHashMap;
+
+use super::dwarf::DebugInfo;
+use super::elf::add_symbols;
+use super::kallsyms::{Kallsyms, ModuleSymbols};
+use super::list::{PAGE_SIZE, SymbolList};
+use super::table::{Frame, Function, Source, Unresolved};
+use crate::binary::build_id;
+use crate::binary::elf::Elf;
+use crate::binary::finder::{Absence, Finder, as_path};
+use crate::sys::kernel_image;
+
+type Modules = FxHashMap<Vec<u8>, Arc<ModuleSymbols>>;
+
+/// What the kernel and its modules share.
+pub(super) struct Kernel {
+    finder: Arc<Finder>,
+    /// A list that the user named, or that the recording holds. It overrules all others.
+    given: Option<PathBuf>,
+    cache: Option<PathBuf>,
+    kallsyms: OnceLock<Result<Found, Unresolved>>,
+    modules: OnceLock<Modules>,
+}
+
+struct Found {
+    kallsyms: Kallsyms,
+    is_live: bool,
+}
+
+impl Kernel {
+    pub fn new(finder: &Arc<Finder>, given: Option<PathBuf>, cache: Option<PathBuf>) -> Self {
+        let held =
+            finder.origin.directory.as_ref().map(|directory| directory.join("kcore_dir/kallsyms"));
+        let given = given.or(held.filter(|path| path.is_file()));
+        let cache =
+            cache.zip(finder.origin.kernel_build_id).map(|(cache, id)| cache.join(id.to_string()));
+        Self {
+            finder: Arc::clone(finder),
+            given,
+            cache,
+            kallsyms: OnceLock::new(),
+            modules: OnceLock::new(),
+        }
+    }
+
+    pub fn image(&self) -> Result<Box<dyn Source>, Unresolved> {
+        // Without the recorded address of the text, the cache's list cannot be placed.
+        let cache =
+            self.cache.as_deref().filter(|_| self.given.is_none() && text(&self.finder).is_some());
+        let cached = cache.and_then(|cache| self.place(Kallsyms::read(cache)?.kernel()).ok());
+        let listed = cached.map(Ok).unwrap_or_else(|| {
+            let found = self.kallsyms().as_ref().map_err(Clone::clone)?;
+            if let Some(cache) = cache.filter(|_| found.is_live) {
+                // The cache only saves time, so a read-only home is no cause for a warning.
+                let _ = found.kallsyms.save(cache);
+            }
+            self.place(found.kallsyms.kernel())
+        });
+        let image = listed.or_else(|reason| {
+            let vmlinux = self.given.is_none().then(|| self.finder.vmlinux(".symtab")).flatten();
+            self.place(symbols_of(&vmlinux.ok_or(reason)?.elf))
+        });
+        Ok(Box::new(image?))
+    }
+
+    pub fn module(
+        &self,
+        path: &[u8],
+        id: FileId,
+        start: u64,
+    ) -> Result<Box<dyn Source>, Unresolved> {
+        if let Some(symbols) = self.listed_module(&module_name(path), id) {
+            // A module starts on a page, with its code. It may have been loaded elsewhere since.
+            let slide = start.wrapping_sub(symbols.first_code & !(PAGE_SIZE - 1));
+            return Ok(Box::new(Module { symbols, slide }));
+        }
+        let finder = &self.finder;
+        // Nothing but a build id shows that a file belongs to another kernel.
+        if !matches!(id, FileId::BuildId(_))
+            && finder.symfs.is_none()
+            && !finder.origin.is_this_kernel()
+        {
+            return Err(Unresolved::OtherKernel);
+        }
+        let binary = finder.binary(path, id, &[])?;
+        let list = symbols_of(&finder.with_section(&binary, ".symtab").ok_or(Absence::NotFound)?);
+        Ok(Box::new(Module {
+            symbols: Arc::new(ModuleSymbols { list, first_code: 0 }),
+            slide: start,
+        }))
+    }
+
+    fn listed_module(&self, name: &str, id: FileId) -> Option<Arc<ModuleSymbols>> {
+        let found = self.kallsyms().as_ref().ok()?;
+        let shared = || {
+            found
+                .kallsyms
+                .modules()
+                .into_iter()
+                .map(|(name, module)| (name, Arc::new(module)))
+                .collect()
+        };
+        let symbols = self.modules.get_or_init(shared).get(name.as_bytes())?;
+        if let (true, FileId::BuildId(id)) = (found.is_live, id) {
+            let loaded =
+                kernel_image::Module { name: name.to_owned(), address: 0, size: 0, path: None };
+            build_id::in_notes(&loaded.notes()).filter(|loaded| loaded.matches(&id))?;
+        }
+        Some(Arc::clone(symbols))
+    }
+
+    fn kallsyms(&self) -> &Result<Found, Unresolved> {
+        let read = |path: &Path, is_live| {
+            Some(Found { kallsyms: Kallsyms::read(path).filter(|list| !list.is_blank())?, is_live })
+        };
+        self.kallsyms.get_or_init(|| {
+            if let Some(given) = &self.given {
+                let blank =
+                    || Unresolved::UnusableKallsyms("the kallsyms file has no addresses".into());
+                return read(given, false).ok_or_else(blank);
+            }
+            let origin = &self.finder.origin;
+            let is_running = origin.is_this_kernel();
+            let live = is_running.then(|| read(Path::new("/proc/kallsyms"), true)).flatten();
+            let mut saved =
+                origin.kernel_build_id.iter().flat_map(|id| self.finder.cached(id, "kallsyms"));
+            let reason =
+                if is_running { Unresolved::HiddenKernel } else { Unresolved::OtherKernel };
+            live.or_else(|| saved.find_map(|path| read(&path, false))).ok_or(reason)
+        })
+    }
+
+    fn place(&self, list: SymbolList) -> Result<Image, Unresolved> {
+        let slide = slide(&self.finder, &list).ok_or_else(|| {
+            Unresolved::UnusableKallsyms("the list of symbols lacks the start of the text".into())
+        })?;
+        Ok(Image { list, slide, finder: Arc::clone(&self.finder), debug: OnceLock::new() })
+    }
+}
+
+/// The symbol and address that the recording gives for the text. A recorder that was not allowed
+/// to see the address wrote zero.
+fn text(finder: &Finder) -> Option<&(String, u64)> {
+    finder.origin.kernel_text.as_ref().filter(|(_, address)| *address != 0)
+}
+
+/// How far the recorded kernel was from where `list` has it: each boot picks another address.
+fn slide(finder: &Finder, list: &SymbolList) -> Option<u64> {
+    match text(finder) {
+        Some((symbol, address)) => Some(address.wrapping_sub(list.address_of(symbol)?)),
+        None => Some(0),
+    }
+}
+
+fn symbols_of(elf: &Elf) -> SymbolList {
+    let mut list = SymbolList::default();
+    add_symbols(&mut list, elf, SHT_SYMTAB);
+    list
+}
+
+/// The name under which the kernel knows `[name]` or `/path/name.ko.xz`.
+fn module_name(path: &[u8]) -> String {
+    let file = as_path(path).file_name().unwrap_or_default().to_string_lossy();
+    let name = file.split(".ko").next().unwrap_or_default();
+    name.trim_matches(['[', ']']).replace('-', "_")
+}
+
+fn find_slid(list: &SymbolList, slide: u64, address: u64) -> Option<Function<'_>> {
+    Some(list.find(address.wrapping_sub(slide))?.moved_by(slide))
+}
+
+struct Image {
+    list: SymbolList,
+    slide: u64,
+    finder: Arc<Finder>,
+    /// With the slide from the addresses of vmlinux.
+    debug: OnceLock<Option<(DebugInfo, u64)>>,
+}
+
+impl Source for Image {
+    fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
+        find_slid(&self.list, self.slide, address)
+    }
+
+    fn frames(&self, address: u64, _time: u64) -> Vec<Frame> {
+        let load = || {
+            let vmlinux = self.finder.vmlinux(".debug_info")?;
+            let slide = slide(&self.finder, &symbols_of(&vmlinux.elf))?;
+            Some((DebugInfo::load(&self.finder, &vmlinux)?, slide))
+        };
+        let debug = self.debug.get_or_init(load).as_ref();
+        debug.map(|(debug, slide)| debug.frames(address.wrapping_sub(*slide))).unwrap_or_default()
+    }
+}
+
+struct Module {
+    symbols: Arc<ModuleSymbols>,
+    slide: u64,
+}
+
+impl Source for Module {
+    fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
+        find_slid(&self.symbols.list, self.slide, address)
+    }
+}
