@@ -1,4 +1,5 @@
 //! Recordings on disk.
 
+pub(crate) mod convert;
 pub(crate) mod read;
 pub(crate) mod write;

@@ -33,6 +33,11 @@ pub(in crate::cli) struct ReadingArgs {
 }
 
 impl InputArgs {
+    /// What `-i` names.
+    pub fn named(&self) -> Option<&Path> {
+        self.input.as_deref()
+    }
+
     /// Starts the threads, opens the recording and prints its warnings.
     pub fn open(&self) -> Result<Recording> {
         if let Some(path) = &self.input {

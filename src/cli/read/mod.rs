@@ -1,5 +1,8 @@
 //! Subcommands that need no symbols to read a recording, and what all readers share.
 
+mod build_ids;
+mod convert;
+mod event_list;
 mod info;
 mod input;
 mod output;
@@ -15,11 +18,20 @@ use crate::error::Result;
 pub(super) enum Command {
     /// Say what a recording holds, and what it lost
     Info(info::Args),
+    /// Write a recording again: as a file or a directory, compressed or not, whole or filtered
+    Convert(convert::Args),
+    /// List the build ids of the files that a recording has samples in
+    BuildidList(build_ids::Args),
+    /// List the events of a recording
+    Evlist(event_list::Args),
 }
 
 pub(super) fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Info(args) => info::run(&args),
+        Command::Convert(args) => convert::run(&args),
+        Command::BuildidList(args) => build_ids::run(&args),
+        Command::Evlist(args) => event_list::run(&args),
     }
     .map(|()| ExitCode::SUCCESS)
 }

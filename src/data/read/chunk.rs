@@ -111,7 +111,7 @@ impl Recording {
         Ok(Cow::Owned(bytes))
     }
 
-    fn stored(&self, chunk: &Chunk) -> &[u8] {
+    pub(super) fn stored(&self, chunk: &Chunk) -> &[u8] {
         &self.files[chunk.file].bytes[chunk.range.clone()]
     }
 

@@ -46,6 +46,12 @@ impl Features {
         Records::new(self.raw(bit::BUILD_ID).unwrap_or_default()).filter_map(BuildIdEntry::decode)
     }
 
+    /// Each group's name, the index of its leader, and its number of events.
+    pub fn groups(&self) -> Vec<(&[u8], [u32; 2])> {
+        let mut body = Cursor::new(self.raw(bit::GROUP_DESC).unwrap_or_default());
+        read_list(&mut body, |body| Ok((read_string(body)?, body.read()?))).unwrap_or_default()
+    }
+
     pub(super) fn unknown_count(&self) -> u64 {
         self.0.keys().filter(|&&number| number > bit::PMU_CAPS && number != bit::ACCOUNTS).count()
             as u64

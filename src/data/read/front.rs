@@ -56,7 +56,7 @@ impl Front {
         let preamble = cursor.read::<Preamble>().ok().filter(|it| it.magic == Preamble::MAGIC);
         let version = preamble.map(|it| check_version(path, it.version)).transpose()?;
         let file = File { path, bytes };
-        let events = file.events(&header)?;
+        let events = file.events(&header, preamble.is_some())?;
 
         let start = file.range("data", Section { size: 0, ..header.data })?.start;
         if start < size_of::<FileHeader>() {
@@ -111,7 +111,9 @@ impl File<'_> {
             .remedy("copy it again, or record again")
     }
 
-    fn events(&self, header: &FileHeader) -> Result<Vec<EventDesc>> {
+    /// prec moves ids to the end of the file if it adds some. If they are cut off, `EVENT_DESC`
+    /// among the early features still has those from the start.
+    fn events(&self, header: &FileHeader, has_early_ids: bool) -> Result<Vec<EventDesc>> {
         let entries = &self.bytes[self.range("attribute", header.attrs)?];
         let size = usize::try_from(header.attr_size).unwrap_or(usize::MAX);
         if entries.is_empty() {
@@ -130,7 +132,8 @@ impl File<'_> {
         let mut room = self.bytes.len();
         let event = |entry: &[u8]| {
             let (attr, section) = entry.split_at(size - size_of::<Section>());
-            let ids = self.range("id", Cursor::new(section).read().unwrap_or_default())?;
+            let ids = self.range("id", Cursor::new(section).read().unwrap_or_default());
+            let ids = if has_early_ids { ids.unwrap_or_default() } else { ids? };
             room = room
                 .checked_sub(ids.len())
                 .ok_or_else(|| damaged(self.path, "its id sections overlap"))?;

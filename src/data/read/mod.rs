@@ -5,6 +5,7 @@
 //! [`Recording::read_samples`], chunk by chunk on any thread, and by [`Recording::walk`].
 
 mod chunk;
+mod describe;
 mod directory;
 mod event_name;
 mod events;
@@ -28,6 +29,7 @@ pub(crate) use chunk::{Chunk, ChunkBuffer};
 pub(crate) use events::Events;
 pub(crate) use features::Features;
 pub(crate) use ordered::Entry;
+pub(crate) use scan::is_known;
 pub(crate) use tally::Tally;
 
 use crate::error::{Error, ErrorKind};
@@ -44,6 +46,7 @@ pub(crate) struct Recording {
     format_version: Option<u32>,
     chunks: Vec<Chunk>,
     side_band: Vec<Place>,
+    traces: Vec<Chunk>,
     skipped: Skipped,
     /// How the recording was found to be cut short.
     cuts: Vec<String>,
@@ -132,6 +135,11 @@ impl Recording {
             let record = Record::first_in(&self.files[place.file].bytes[place.offset..])?;
             Some((record, self.events.identity(record)))
         })
+    }
+
+    /// Each `AUXTRACE` record, with the hardware trace that follows it.
+    pub fn hardware_traces(&self) -> impl Iterator<Item = &[u8]> {
+        self.traces.iter().map(|trace| self.stored(trace))
     }
 
     /// False if the recorder was killed, or a file was cut short.

@@ -1,19 +1,19 @@
 //! Opening a recording: from its files to events, features, chunks and side-band records.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::Cursor;
-use prec_kernel_abi::attr::Attr;
-use prec_kernel_abi::feature::{Accounts, EventDesc, bit};
-use prec_kernel_abi::record::{Record, record_type};
+use prec_kernel_abi::feature::{Accounts, bit};
+use prec_kernel_abi::record::{Header, Record};
 use rayon::prelude::*;
 
+use super::describe::describe;
 use super::expand::{self, Frames, compressed_data};
-use super::front::{Front, MAX_EVENTS, check_version, too_many_events, unnamed_event};
-use super::scan::{Scan, step};
+use super::front::{Front, check_version};
+use super::scan::Scan;
 use super::{Chunk, DataFile, Events, Layout, Place, Recording, Skipped};
-use super::{damaged, directory, event_name, invalid, label, source};
+use super::{directory, invalid, label, source};
 use crate::error::Result;
 
 impl Recording {
@@ -57,6 +57,7 @@ impl Recording {
             files: Vec::new(),
             chunks: Vec::new(),
             side_band: Vec::new(),
+            traces: Vec::new(),
         };
         this.add_file(header, scan);
         if is_directory {
@@ -68,7 +69,7 @@ impl Recording {
 
     fn add_rings(&mut self, has_frames: bool) -> Result<()> {
         let sizes = self.accounts.as_ref().map(|it| it.ring_file_sizes.clone()).unwrap_or_default();
-        let open = |(index, path): (usize, std::path::PathBuf)| {
+        let open = |(index, path): (usize, PathBuf)| {
             let mut file = source::load_ring(&path)?;
             let data = 0..file.bytes.len();
             let (scan, cut) = scan_file(&mut file, data, has_frames)?;
@@ -96,7 +97,8 @@ impl Recording {
         self.side_band.extend(places);
         self.chunks.extend(scan.chunks.into_iter().map(|range| Chunk { file, range }));
         self.skipped.records += scan.unknown_records;
-        self.skipped.payloads += scan.payloads;
+        self.skipped.payloads += scan.traces.len() as u64;
+        self.traces.extend(scan.traces.into_iter().map(|range| Chunk { file, range }));
         self.files.push(data);
     }
 }
@@ -109,13 +111,9 @@ fn scan_file(
     has_frames: bool,
 ) -> Result<(Scan, Option<String>)> {
     let mut scan = Scan::of(&file.bytes, data.clone());
-    // A torn write can leave a whole header in front of a broken frame.
-    if has_frames
-        && let Some(last) = scan.last_compressed
-        && let Some(frame) = Record::first_in(&file.bytes[last..]).and_then(compressed_data)
-        && Frames::default().expand(frame, &mut Vec::new()).is_err()
-    {
-        scan = Scan::of(&file.bytes, data.start..last);
+    let has_frames = has_frames || scan.has_accounts;
+    if ends_in_torn_record(&file.bytes[..data.end], &scan, has_frames) {
+        scan = Scan::of(&file.bytes, data.start..scan.last_record);
     }
     let name = label(&file.path).to_string();
     let mut cut = (scan.end < data.end).then(|| {
@@ -137,80 +135,18 @@ fn scan_file(
     Ok((scan, cut))
 }
 
-/// Adds what the records at `offsets` say about events and features, and names every event.
-fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) -> Result<()> {
-    const UPDATE_NAME: u64 = 2;
-    let mut names = Vec::new();
-    // prec repeats an attribute to add ids. One in the opening run is an event of its own.
-    let mut opening_run_end = None;
-    for &offset in offsets {
-        let Some((record, size)) = step(&file.bytes[offset..]) else { continue };
-        let mut body = Cursor::new(record.body());
-        match record.header.record_type {
-            record_type::HEADER_ATTR => {
-                let opening = opening_run_end.is_none_or(|end| end == offset);
-                if opening {
-                    opening_run_end = Some(offset + size);
-                }
-                add_event(&mut front.events, &file.path, record.body(), opening)?;
-            }
-            record_type::HEADER_TRACING_DATA => {
-                let payload = &file.bytes[offset..][record.bytes().len()..size];
-                front.features.insert(bit::TRACING_DATA, payload);
-            }
-            record_type::HEADER_BUILD_ID => front.features.append(bit::BUILD_ID, record.bytes()),
-            record_type::HEADER_FEATURE => {
-                // An empty one marks the end of perf's features.
-                if let Ok(Ok(number)) = body.read::<u64>().map(u8::try_from)
-                    && (!body.rest().is_empty() || number <= bit::PMU_CAPS)
-                {
-                    front.features.insert(number, body.rest());
-                }
-            }
-            _ => {
-                if let Ok([UPDATE_NAME, id]) = body.read::<[u64; 2]>() {
-                    let name = body.rest().split(|&byte| byte == 0).next().unwrap_or_default();
-                    names.push((id, String::from_utf8_lossy(name).into_owned()));
-                }
-            }
-        }
+/// After a crash, a file can have its full length, and zeros from some page on. The header of
+/// the last record is then whole, and its body is not.
+fn ends_in_torn_record(bytes: &[u8], scan: &Scan, has_frames: bool) -> bool {
+    const PAGE: usize = 4096;
+    if has_frames && scan.last_compressed == Some(scan.last_record) {
+        let frame = Record::first_in(&bytes[scan.last_record..]).and_then(compressed_data);
+        return frame.is_some_and(|it| Frames::default().expand(it, &mut Vec::new()).is_err());
     }
-    name_events(front, names);
-    Ok(())
-}
-
-fn add_event(events: &mut Vec<EventDesc>, path: &Path, body: &[u8], opening: bool) -> Result<()> {
-    let size = Attr::decode(body).size as usize;
-    let size = if size == 0 { Attr::MIN_SIZE } else { size };
-    let (attr, ids) = body
-        .split_at_checked(size)
-        .filter(|_| size >= Attr::MIN_SIZE)
-        .ok_or_else(|| damaged(path, format_args!("an attribute claims a size of {size} bytes")))?;
-    let event = unnamed_event(attr, ids);
-    if !opening && let Some(known) = events.iter_mut().find(|known| known.attr == event.attr) {
-        known.ids.extend(event.ids);
-    } else if events.len() < MAX_EVENTS {
-        events.push(event);
-    } else {
-        return Err(too_many_events(path));
-    }
-    Ok(())
-}
-
-/// `updates` has ids and their names.
-fn name_events(front: &mut Front, updates: Vec<(u64, String)>) {
-    let body = front.features.raw(bit::EVENT_DESC).unwrap_or_default();
-    let described = EventDesc::decode_all(body).unwrap_or_default();
-    let in_step = described.len() == front.events.len();
-    let listed =
-        described.iter().filter_map(|event| Some((*event.ids.first()?, event.name.clone())));
-    let by_id: rustc_hash::FxHashMap<u64, String> = listed.chain(updates).collect();
-    for (index, event) in front.events.iter_mut().enumerate() {
-        let name = event.ids.iter().find_map(|id| by_id.get(id));
-        let name = name.or(described.get(index).filter(|_| in_step).map(|it| &it.name));
-        event.name = name
-            .filter(|name| !name.is_empty())
-            .cloned()
-            .unwrap_or_else(|| event_name::of(&event.attr));
-    }
+    let page = scan.end.saturating_sub(1) / PAGE * PAGE;
+    !scan.chunks.is_empty()
+        && page > scan.last_record
+        && bytes
+            .get(page..scan.end + Header::SIZE)
+            .is_some_and(|tail| tail.iter().all(|&byte| byte == 0))
 }

@@ -7,11 +7,14 @@
 use std::ops::Range;
 
 use prec_kernel_abi::Cursor;
+use prec_kernel_abi::file::Preamble;
 use prec_kernel_abi::record::{Header, Record, record_type};
 use rayon::prelude::*;
 
 /// Small enough to balance threads, and large enough that starting a piece costs little.
-const PIECE_SIZE: usize = if cfg!(test) { 256 } else { 512 << 10 };
+/// Tests have tiny pieces, so that small inputs have many.
+#[allow(unexpected_cfgs, reason = "cargo-fuzz sets it")]
+const PIECE_SIZE: usize = if cfg!(any(test, fuzzing)) { 256 } else { 512 << 10 };
 /// Keeps what a chunk expands to near the size of a plain one.
 const FRAMES_PER_CHUNK: usize = 8;
 /// No release of perf is near this. A higher type means that these bytes are no record.
@@ -26,7 +29,11 @@ pub(super) struct Scan {
     pub descriptions: Vec<usize>,
     pub last_compressed: Option<usize>,
     pub unknown_records: u64,
-    pub payloads: u64,
+    /// Hardware traces, each with the record in front of it.
+    pub traces: Vec<Range<usize>>,
+    /// It is a pipe that prec wrote.
+    pub has_accounts: bool,
+    pub last_record: usize,
     /// Where the whole records end.
     pub end: usize,
 }
@@ -46,13 +53,13 @@ pub(super) fn step(bytes: &[u8]) -> Option<(Record<'_>, usize)> {
     (size <= bytes.len()).then_some((record, size))
 }
 
-pub(super) fn is_known(kind: u32) -> bool {
+pub(crate) fn is_known(kind: u32) -> bool {
     use record_type::{AUX_OUTPUT_HW_ID, COMPRESSED2, HEADER_ATTR, MMAP};
     matches!(kind, MMAP..=AUX_OUTPUT_HW_ID | HEADER_ATTR..=COMPRESSED2)
 }
 
 /// Whether a record gives samples their meaning. Those that come as often as samples do not.
-pub(crate) fn is_side_band(kind: u32) -> bool {
+fn is_side_band(kind: u32) -> bool {
     use record_type::{BPF_EVENT, CGROUP, COMM, EXIT, FORK, KSYMBOL, MMAP, MMAP2, NAMESPACES};
     matches!(kind, MMAP | MMAP2 | COMM | FORK | EXIT | NAMESPACES | CGROUP | KSYMBOL | BPF_EVENT)
 }
@@ -104,10 +111,15 @@ impl Scan {
                 | record_type::HEADER_BUILD_ID
                 | record_type::HEADER_FEATURE
                 | record_type::EVENT_UPDATE => this.descriptions.push(at),
-                record_type::AUXTRACE => this.payloads += 1,
+                record_type::PADDING if record.body().starts_with(&Preamble::MAGIC) => {
+                    this.descriptions.push(at);
+                    this.has_accounts = true;
+                }
+                record_type::AUXTRACE => this.traces.push(at..at + size),
                 kind if is_side_band(kind) => this.side_band.push(at),
                 kind => this.unknown_records += u64::from(!is_known(kind)),
             }
+            this.last_record = at;
             at += size;
         }
         this.chunks.extend((chunk_start < at).then_some(chunk_start..at));
@@ -120,7 +132,9 @@ impl Scan {
         self.descriptions.extend(next.descriptions);
         self.last_compressed = next.last_compressed.or(self.last_compressed);
         self.unknown_records += next.unknown_records;
-        self.payloads += next.payloads;
+        self.traces.extend(next.traces);
+        self.has_accounts |= next.has_accounts;
+        self.last_record = self.last_record.max(next.last_record);
         self.end = next.end;
     }
 }
@@ -134,4 +148,52 @@ fn guess_first_record(bytes: &[u8], piece: Range<usize>) -> Option<usize> {
     };
     let mut candidates = piece.step_by(8).take(Header::MAX_BODY / 8 + 2);
     candidates.find(|&start| (0..CHAIN).try_fold(start, |at, _| next(at)).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use prec_kernel_abi::record;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(0x7363_616e),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        /// Every body is made of well-formed records, so that most guesses are wrong.
+        #[test]
+        fn guessing_gives_what_a_serial_scan_gives(
+            shapes in prop::collection::vec((any::<bool>(), 0..80usize, 0..12usize), 0..60),
+            cut in 0..40usize,
+        ) {
+            let (mut bytes, mut starts) = (Vec::new(), Vec::new());
+            for (is_name, decoys, odd) in shapes {
+                let start = bytes.len();
+                let kind = if is_name { record_type::COMM } else { record_type::SAMPLE };
+                record::encode(kind, 0, &mut bytes, |out| {
+                    (0..decoys).for_each(|_| record::encode(record_type::FORK, 0, out, |_| ()));
+                    out.resize(out.len() + odd.saturating_sub(9), 0);
+                });
+                starts.push((start..bytes.len(), is_name));
+            }
+            bytes.truncate(bytes.len().saturating_sub(cut));
+            starts.retain(|(range, _)| range.end <= bytes.len());
+
+            let scan = Scan::of(&bytes, 0..bytes.len());
+            let names = starts.iter().filter(|record| record.1).map(|record| record.0.start);
+            prop_assert_eq!(scan.side_band, names.collect::<Vec<_>>());
+            prop_assert_eq!(scan.end, starts.last().map_or(0, |record| record.0.end));
+            let mut end = 0;
+            for chunk in scan.chunks {
+                prop_assert!(chunk.start == end && starts.iter().any(|record| record.0.start == end));
+                end = chunk.end;
+            }
+            prop_assert_eq!(end, scan.end);
+        }
+    }
 }

@@ -1,0 +1,72 @@
+//! `prec convert`.
+
+use std::path::{Path, PathBuf};
+
+use super::{InputArgs, progress_bar};
+use crate::cli::message;
+use crate::data::convert::convert;
+use crate::data::write::{COMPRESSION_LEVELS, Destination};
+use crate::error::{Error, Result};
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    /// Where to write: a file, a directory if it ends in /, or - for a pipe stream
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// Write a directory
+    #[arg(short = 'M', long)]
+    multi: bool,
+    /// Compress samples with zstd, at a level from 1 to 22
+    #[arg(short = 'z', long, value_name = "LEVEL", num_args = 0..=1, default_missing_value = "1")]
+    #[arg(value_parser = clap::value_parser!(i32).range(levels()))]
+    compression_level: Option<i32>,
+    /// Print no summary
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+fn levels() -> std::ops::RangeInclusive<i64> {
+    (*COMPRESSION_LEVELS.start()).into()..=(*COMPRESSION_LEVELS.end()).into()
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let destination = Destination::check(&args.output, args.multi)?;
+    let recording = args.input.open()?;
+    protect_input(recording.path(), &destination)?;
+    let bar = progress_bar("converting", recording.data_size());
+    let progress = move |done| bar.set_position(done);
+    let converted =
+        convert(&recording, &destination, args.compression_level, |_, _| true, progress)?;
+    if converted.dropped > 0 {
+        let count = converted.dropped;
+        message::warning(format_args!("records that perf would refuse are left out: {count}"));
+    }
+    if converted.retyped > 0 {
+        message::warning("the formats of the tracepoints are missing, so they are now raw events");
+    }
+    if !args.quiet {
+        let (samples, size) = (converted.samples, message::size(converted.size));
+        message::note(format_args!(
+            "wrote {samples} samples ({size}) to {}",
+            destination.path().display()
+        ));
+    }
+    Ok(())
+}
+
+/// What is at the output's place moves to `NAME.old`, and takes the place of what was there.
+fn protect_input(input: &Path, destination: &Destination) -> Result<()> {
+    let output = destination.path();
+    let Ok(input) = input.canonicalize() else { return Ok(()) };
+    let real = |path: &Path| path.canonicalize().ok().filter(|_| destination.is_on_disk());
+    let replaces_input =
+        output.exists() && real(&output.with_added_extension("old")).as_ref() == Some(&input);
+    let is_inside_input = real(output).is_some_and(|output| output.parent() == Some(&input));
+    if replaces_input || is_inside_input {
+        let cause = format!("writing {} would destroy {}", output.display(), input.display());
+        return Err(Error::usage(cause).remedy("choose another output path"));
+    }
+    Ok(())
+}

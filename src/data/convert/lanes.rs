@@ -1,0 +1,121 @@
+//! Which file each record goes to, and whether it is compressed.
+
+use prec_kernel_abi::attr::SampleType;
+use prec_kernel_abi::record::record_type;
+use rayon::prelude::*;
+
+use crate::data::read::{Entry, Layout, Recording};
+use crate::data::write::{RecordWriter, Writer};
+use crate::error::{Error, ErrorKind, Result};
+
+/// How many `data.N` a single file is dealt into.
+const DEALT_FILES: usize = 4;
+const BUFFER_LIMIT: usize = 4 << 20;
+
+/// The first lane is the main file, uncompressed. Any others take what a sample ring holds.
+pub(super) struct Lanes {
+    lanes: Vec<Lane>,
+    route: Route,
+    last_used: usize,
+    batches: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Route {
+    /// Everything stays in the first lane.
+    Together,
+    /// Batches take turns among the other lanes. Readers put the records in order by their times.
+    Dealt,
+    /// Each `data.N` keeps its records.
+    BySource,
+    /// Two lanes of one file. The records have no times, so they must keep their order.
+    Alternating,
+}
+
+struct Lane {
+    writer: RecordWriter,
+    buffer: Vec<u8>,
+}
+
+impl Lane {
+    fn flush(&mut self) -> Result<()> {
+        if !self.buffer.is_empty() {
+            self.writer.write(&[&self.buffer])?;
+            self.buffer.clear();
+        }
+        Ok(())
+    }
+}
+
+impl Lanes {
+    pub fn new(
+        recording: &Recording,
+        writer: &mut Writer,
+        directory: bool,
+        compressed: bool,
+    ) -> Result<Self> {
+        let events = recording.events();
+        let timed = events.have_trailers()
+            && events.iter().all(|event| event.attr.sample_type.contains(SampleType::TIME));
+        let (route, rings) = match (directory, compressed) {
+            (true, _) if recording.layout() == Layout::Directory => {
+                (Route::BySource, recording.files().len() - 1)
+            }
+            (true, _) if timed => (Route::Dealt, DEALT_FILES),
+            (false, true) if timed => (Route::Dealt, 1),
+            (false, true) => (Route::Alternating, 1),
+            (_, false) => (Route::Together, 0),
+            (true, true) => {
+                let cause =
+                    "the records have no times, so a compressed directory would lose their order";
+                return Err(Error::new(ErrorKind::Unsupported, cause)
+                    .remedy("write a single file, or leave out -z"));
+            }
+        };
+        let mut writers = vec![writer.side_band()];
+        for _ in 0..rings {
+            writers.push(writer.ring()?);
+        }
+        let lanes = writers.into_iter().map(|writer| Lane { writer, buffer: Vec::new() }).collect();
+        Ok(Self { lanes, route, last_used: 0, batches: 0 })
+    }
+
+    pub fn push(&mut self, entry: &Entry) -> Result<()> {
+        use record_type::{LOST, READ, SAMPLE, SWITCH, SWITCH_CPU_WIDE, THROTTLE, UNTHROTTLE};
+        let in_ring = matches!(
+            entry.record.header.record_type,
+            SAMPLE | LOST | THROTTLE | UNTHROTTLE | READ | SWITCH | SWITCH_CPU_WIDE
+        );
+        let index = match self.route {
+            Route::BySource if in_ring => entry.file,
+            Route::Dealt | Route::Alternating if in_ring => {
+                1 + self.batches % (self.lanes.len() - 1)
+            }
+            _ => 0,
+        };
+        if self.route == Route::Alternating && index != self.last_used {
+            self.lanes[self.last_used].flush()?;
+        }
+        self.last_used = index;
+        let lane = &mut self.lanes[index];
+        lane.buffer.extend_from_slice(entry.record.bytes());
+        if lane.buffer.len() >= BUFFER_LIMIT { self.flush() } else { Ok(()) }
+    }
+
+    /// Writes an `AUXTRACE` record and its payload.
+    pub fn write_trace(&mut self, trace: &[u8]) -> Result<()> {
+        self.flush()?;
+        self.lanes[0].writer.write(&[trace]).map(drop)
+    }
+
+    pub fn end_batch(&mut self) -> Result<()> {
+        self.batches += 1;
+        self.flush()
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        // Mappings go in front of the samples that need them. The other lanes share no file.
+        self.lanes[0].flush()?;
+        self.lanes[1..].par_iter_mut().try_for_each(Lane::flush)
+    }
+}

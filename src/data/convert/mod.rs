@@ -1,0 +1,150 @@
+//! Writing a recording again, in time order and in any layout.
+
+mod lanes;
+
+use prec_kernel_abi::attr::event_type;
+use prec_kernel_abi::feature::{Accounts, bit};
+use prec_kernel_abi::record::{self, Records, record_type};
+use prec_kernel_abi::sample::Sample;
+use rayon::prelude::*;
+use zerocopy::IntoBytes;
+
+use self::lanes::Lanes;
+use super::read::{Entry, Recording, is_known};
+use super::write::{Description, Destination, Features, Writer};
+use crate::error::Result;
+
+/// What a conversion wrote, and what it had to change so that perf opens the result.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Converted {
+    pub samples: u64,
+    pub size: u64,
+    /// Records that would be fatal to perf: damaged, of no listed event, or of an unknown type.
+    pub dropped: u64,
+    /// Tracepoints that became plain events, because their formats are missing.
+    pub retyped: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Keep,
+    Filtered,
+    Unreadable,
+}
+
+/// Copies every record, except the samples that `keep` turns down. It gets their `misc` too.
+/// `progress` gets the part of [`Recording::data_size`] that is done.
+pub(crate) fn convert(
+    recording: &Recording,
+    destination: &Destination,
+    compression: Option<i32>,
+    keep: impl Fn(u16, &Sample) -> bool + Sync,
+    progress: impl Fn(u64),
+) -> Result<Converted> {
+    let tally = recording.tally(|_| ())?;
+    let mut description = Description {
+        events: recording.events().to_vec(),
+        features: features(recording, destination),
+        compression,
+    };
+    let mut converted =
+        Converted { retyped: retype_tracepoints(&mut description), ..Converted::default() };
+    let mut writer = Writer::create(destination, description)?;
+    if destination.is_pipe() {
+        writer.side_band().write(&[&build_id_records(recording)])?;
+    }
+
+    let mut lanes =
+        Lanes::new(recording, &mut writer, destination.is_directory(), compression.is_some())?;
+    let mut span: Option<[u64; 2]> = None;
+    let mut traces = recording.hardware_traces();
+    recording.walk(|batch, done| -> Result<()> {
+        let verdicts: Vec<_> =
+            batch.par_iter().map(|entry| judge(recording, entry, &keep)).collect();
+        for (entry, verdict) in batch.iter().zip(verdicts) {
+            converted.dropped += u64::from(verdict == Verdict::Unreadable);
+            if verdict != Verdict::Keep {
+                continue;
+            }
+            if entry.time != 0 {
+                // Behind the records with no time, which say how to decode them.
+                traces.try_for_each(|trace| lanes.write_trace(trace))?;
+            }
+            if entry.record.header.record_type == record_type::SAMPLE {
+                converted.samples += 1;
+                span = Some([span.map_or(entry.time, |[first, _]| first), entry.time]);
+            }
+            lanes.push(entry)?;
+        }
+        lanes.end_batch()?;
+        progress(done);
+        writer.end_round()
+    })?;
+    traces.try_for_each(|trace| lanes.write_trace(trace))?;
+
+    writer.update_feature(bit::SAMPLE_TIME, span.unwrap_or_default().as_bytes().to_vec());
+    converted.size = writer.finish(&Accounts {
+        complete: true,
+        samples: converted.samples,
+        lost_samples: tally.lost_samples,
+        lost_side_band: tally.lost_side_band,
+        throttles: tally.throttles,
+        ring_file_sizes: Vec::new(),
+    })?;
+    writer.publish()?;
+    Ok(converted)
+}
+
+fn judge(recording: &Recording, entry: &Entry, keep: impl Fn(u16, &Sample) -> bool) -> Verdict {
+    let header = entry.record.header;
+    match (header.record_type, entry.event) {
+        (record_type::SAMPLE, Some(event)) => {
+            match Sample::decode(entry.record.body(), &recording.events()[event].attr) {
+                Ok(sample) if keep(header.misc, &sample) => Verdict::Keep,
+                Ok(_) => Verdict::Filtered,
+                Err(_) => Verdict::Unreadable,
+            }
+        }
+        (record_type::COMPRESSED | record_type::COMPRESSED2, _) => Verdict::Unreadable,
+        (kind @ record_type::HEADER_ATTR.., _) if is_known(kind) => Verdict::Keep,
+        (_, Some(_)) => Verdict::Keep,
+        (_, None) => Verdict::Unreadable,
+    }
+}
+
+fn features(recording: &Recording, destination: &Destination) -> Features {
+    let mut features: Features =
+        recording.features().iter().map(|(bit, body)| (bit, body.to_vec())).collect();
+    // Old releases left a body empty if they could not fill it. perf reads no feature after it.
+    features.retain(|bit, body| {
+        !body.is_empty() || matches!(*bit, bit::BUILD_ID | bit::BRANCH_STACK | bit::STAT | 32..)
+    });
+    // perf tells its versions apart by its size, which a pipe rounds up.
+    features.retain(|&bit, body| {
+        bit != bit::CPU_TOPOLOGY || !destination.is_pipe() || body.len() % 8 == 0
+    });
+    // It lists where the traces were in the old file. With no list, perf finds them in the data.
+    features.entry(bit::AUXTRACE).and_modify(|index| *index = 0u64.as_bytes().to_vec());
+    features
+}
+
+/// perf refuses a file with a tracepoint whose format it does not hold, as after a kill.
+fn retype_tracepoints(description: &mut Description) -> usize {
+    if description.features.contains_key(&bit::TRACING_DATA) {
+        return 0;
+    }
+    let attrs = description.events.iter_mut().map(|event| &mut event.attr);
+    let tracepoints = attrs.filter(|attr| attr.event_type == event_type::TRACEPOINT);
+    tracepoints.map(|attr| attr.event_type = event_type::RAW).count()
+}
+
+/// A pipe has the table of build ids as records.
+fn build_id_records(recording: &Recording) -> Vec<u8> {
+    let mut out = Vec::new();
+    for entry in Records::new(recording.features().raw(bit::BUILD_ID).unwrap_or_default()) {
+        record::encode(record_type::HEADER_BUILD_ID, entry.header.misc, &mut out, |out| {
+            out.extend_from_slice(entry.body())
+        });
+    }
+    out
+}

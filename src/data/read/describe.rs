@@ -1,0 +1,105 @@
+//! Events and features that come as records, as in a pipe, and the names of events.
+
+use std::path::Path;
+
+use prec_kernel_abi::Cursor;
+use prec_kernel_abi::attr::Attr;
+use prec_kernel_abi::feature::{EventDesc, bit};
+use prec_kernel_abi::file::Preamble;
+use prec_kernel_abi::record::{Header, record_type};
+use rustc_hash::FxHashMap;
+
+use super::front::{Front, MAX_EVENTS, too_many_events, unnamed_event};
+use super::scan::step;
+use super::{DataFile, damaged, event_name};
+use crate::error::Result;
+
+/// Adds what the records at `offsets` say about events and features, and names every event.
+pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) -> Result<()> {
+    const UPDATE_NAME: u64 = 2;
+    let mut names = Vec::new();
+    // prec repeats an attribute to add ids. One in the opening run is an event of its own.
+    let mut opening_run_end = None;
+    for &offset in offsets {
+        let Some((record, size)) = step(&file.bytes[offset..]) else { continue };
+        let mut body = Cursor::new(record.body());
+        match record.header.record_type {
+            record_type::HEADER_ATTR => {
+                let opening = opening_run_end.is_none_or(|end| end == offset);
+                if opening {
+                    opening_run_end = Some(offset + size);
+                }
+                add_event(&mut front.events, &file.path, record.body(), opening)?;
+            }
+            record_type::HEADER_TRACING_DATA => {
+                let payload = &file.bytes[offset..][record.bytes().len()..size];
+                front.features.insert(bit::TRACING_DATA, payload);
+            }
+            record_type::PADDING => {
+                front.features.insert(bit::ACCOUNTS, &record.body()[Preamble::MAGIC.len()..]);
+            }
+            record_type::HEADER_BUILD_ID => front.features.append(bit::BUILD_ID, record.bytes()),
+            record_type::HEADER_FEATURE => {
+                // An empty one marks the end of perf's features.
+                if let Ok(Ok(number)) = body.read::<u64>().map(u8::try_from)
+                    && (!body.rest().is_empty() || number <= bit::PMU_CAPS)
+                {
+                    front.features.insert(number, body.rest());
+                }
+            }
+            _ => {
+                if let Ok([UPDATE_NAME, id]) = body.read::<[u64; 2]>() {
+                    let name = body.rest().split(|&byte| byte == 0).next().unwrap_or_default();
+                    names.push((id, String::from_utf8_lossy(name).into_owned()));
+                }
+            }
+        }
+    }
+    name_events(front, names);
+    Ok(())
+}
+
+fn add_event(events: &mut Vec<EventDesc>, path: &Path, body: &[u8], opening: bool) -> Result<()> {
+    let size = Attr::decode(body).size as usize;
+    let size = if size == 0 { Attr::MIN_SIZE } else { size };
+    let (attr, ids) = body
+        .split_at_checked(size)
+        .filter(|_| size >= Attr::MIN_SIZE)
+        .ok_or_else(|| damaged(path, format_args!("an attribute claims a size of {size} bytes")))?;
+    let event = unnamed_event(attr, ids);
+    let filled_a_record = |known: &EventDesc| size + 8 * (known.ids.len() + 1) > Header::MAX_BODY;
+    let continues =
+        |known: &&mut EventDesc| (!opening || filled_a_record(known)) && known.attr == event.attr;
+    if let Some(known) = events.iter_mut().find(continues) {
+        known.ids.extend(event.ids);
+    } else if events.len() < MAX_EVENTS {
+        events.push(event);
+    } else {
+        return Err(too_many_events(path));
+    }
+    Ok(())
+}
+
+/// `updates` has ids and their names.
+fn name_events(front: &mut Front, updates: Vec<(u64, String)>) {
+    let body = front.features.raw(bit::EVENT_DESC).unwrap_or_default();
+    let described = EventDesc::decode_all(body).unwrap_or_default();
+    let in_step = described.len() == front.events.len();
+    let listed =
+        described.iter().filter_map(|event| Some((*event.ids.first()?, event.name.clone())));
+    let by_id: FxHashMap<u64, String> = listed.chain(updates).collect();
+    for (index, event) in front.events.iter_mut().enumerate() {
+        let twin = described.get(index).filter(|_| in_step);
+        if let Some(twin) = twin
+            && event.ids.is_empty()
+        {
+            event.ids.clone_from(&twin.ids);
+        }
+        let name = event.ids.iter().find_map(|id| by_id.get(id));
+        let name = name.or(twin.map(|twin| &twin.name));
+        event.name = name
+            .filter(|name| !name.is_empty())
+            .cloned()
+            .unwrap_or_else(|| event_name::of(&event.attr));
+    }
+}
