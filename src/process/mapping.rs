@@ -1,5 +1,6 @@
 //! Mappings, and the objects that they map.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use prec_kernel_abi::record::misc;
@@ -16,6 +17,8 @@ pub(crate) enum ObjectKind {
     Vdso,
     Kernel,
     Module,
+    /// One function that the kernel generated, such as a BPF program. Its path is its name.
+    Generated,
 }
 
 /// A file or other source of code, shared by all mappings of it.
@@ -28,6 +31,14 @@ pub(crate) struct Object {
     /// ends with the name of the symbol whose address is its mapping's `file_offset`.
     pub path: Box<[u8]>,
     pub file: FileId,
+    pub first_use: Use,
+}
+
+/// A process that mapped an object, and where.
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    pub pid: i32,
+    pub range: Range<u64>,
 }
 
 impl Object {
@@ -56,8 +67,6 @@ impl Object {
 /// A range of addresses, as it was mapped. Later mappings may cover parts of it.
 #[derive(Debug)]
 pub(crate) struct Mapping {
-    /// The process that mapped it, which may be an ancestor of the one that uses it.
-    pub pid: i32,
     pub start: u64,
     pub end: u64,
     pub file_offset: u64,
@@ -80,31 +89,46 @@ impl Mapping {
     }
 }
 
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    kind: ObjectKind,
+    path: Box<[u8]>,
+    file: FileId,
+    /// Tells apart the loads of one module, and the 32-bit vdso from the other.
+    variant: u64,
+}
+
 #[derive(Default)]
 pub(super) struct Objects {
-    known: FxHashMap<(ObjectKind, Box<[u8]>, FileId), Arc<Object>>,
+    known: FxHashMap<Identity, Arc<Object>>,
     created: u64,
 }
 
 impl Objects {
     /// Gives `None` for a record that maps nothing.
-    pub fn mapping(&mut self, mmap: &Mmap) -> Option<Mapping> {
-        let kind = kind_of(mmap)?;
+    pub fn mapping(&mut self, mmap: &Mmap, kind: ObjectKind) -> Option<Mapping> {
         let (path, file) = match kind {
             ObjectKind::Anonymous if mmap.executable => {
                 (format!("/tmp/perf-{}.map", mmap.pid).as_bytes().into(), FileId::None)
             }
             _ => (mmap.path.into(), mmap.file),
         };
-        let object = self.known.entry((kind, path, file)).or_insert_with_key(|(_, path, _)| {
-            self.created += 1;
-            Arc::new(Object { id: self.created, kind, path: path.clone(), file })
-        });
+        let variant = match kind {
+            ObjectKind::Module => mmap.start,
+            ObjectKind::Vdso => (mmap.start <= u32::MAX.into()).into(),
+            _ => 0,
+        };
+        let end = mmap.start.saturating_add(mmap.length);
+        let object =
+            self.known.entry(Identity { kind, path, file, variant }).or_insert_with_key(|it| {
+                self.created += 1;
+                let first_use = Use { pid: mmap.pid, range: mmap.start..end };
+                Arc::new(Object { id: self.created, kind, path: it.path.clone(), file, first_use })
+            });
         // A recorder that may not see kernel addresses writes an empty range for the image.
-        (mmap.length > 0 || kind == ObjectKind::Kernel).then(|| Mapping {
-            pid: mmap.pid,
+        (end > mmap.start || kind == ObjectKind::Kernel).then(|| Mapping {
             start: mmap.start,
-            end: mmap.start.saturating_add(mmap.length),
+            end,
             file_offset: match kind {
                 ObjectKind::Vdso | ObjectKind::Module => 0,
                 _ => mmap.file_offset,
@@ -124,11 +148,12 @@ impl Objects {
     }
 }
 
-fn kind_of(mmap: &Mmap) -> Option<ObjectKind> {
+/// Gives `None` for a guest's mapping, and for the kernel's aliases of its own text.
+pub(super) fn kind_of(mmap: &Mmap) -> Option<ObjectKind> {
     const ANONYMOUS: [&[u8]; 7] =
         [b"//anon", b"/dev/zero", b"/anon_hugepage", b"[anon", b"[stack", b"[heap]", b"/SYSV"];
     let path = mmap.path;
-    if mmap.start == u64::MAX {
+    if matches!(mmap.cpu_mode, misc::GUEST_KERNEL | misc::GUEST_USER) {
         None
     } else if mmap.cpu_mode == misc::KERNEL {
         if path.starts_with(&KERNEL_NAME[..KERNEL_NAME.len() - 1]) {

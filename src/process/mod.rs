@@ -10,14 +10,15 @@ mod spans;
 mod tests;
 mod timeline;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use prec_kernel_abi::record::misc;
-use prec_kernel_abi::side_band::{Comm, Mmap, SideBand, Task};
+use prec_kernel_abi::side_band::{Comm, FileId, Mmap, SideBand, Task};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::mapping::Objects;
-pub(crate) use self::mapping::{Mapping, Object, ObjectKind};
+pub(crate) use self::mapping::{Mapping, Object, ObjectKind, Use};
 pub(crate) use self::space::AddressSpace;
 pub(crate) use self::timeline::During;
 use self::timeline::Timeline;
@@ -38,6 +39,7 @@ struct Thread {
 struct Process {
     spaces: Timeline<AddressSpace>,
     last_exec: u64,
+    jitdump: Option<Arc<Object>>,
 }
 
 /// Everything that side-band records say about the tasks and the kernel of one machine.
@@ -48,7 +50,10 @@ pub(crate) struct Processes {
     kernel: Timeline<AddressSpace>,
     objects: Objects,
     empty: AddressSpace,
+    /// The source of address spaces' versions.
     revision: u64,
+    /// By object id. It is built when first asked for after a change.
+    current_uses: OnceLock<FxHashMap<u64, Vec<Use>>>,
 }
 
 /// A thread at one time.
@@ -65,8 +70,13 @@ impl Processes {
     /// the same task takes effect when that one did.
     pub fn apply(&mut self, time: u64, record: &SideBand) {
         self.revision += 1;
+        self.current_uses.take();
         match record {
-            SideBand::Mmap(mmap) => self.map(time, mmap),
+            SideBand::Mmap(mmap) => {
+                if let Some(kind) = mapping::kind_of(mmap) {
+                    self.map(time, mmap, kind);
+                }
+            }
             SideBand::Comm(comm) => self.rename(time, comm),
             SideBand::Fork { task, synthetic } => self.fork(time, task, *synthetic),
             SideBand::Exit(task) => {
@@ -77,9 +87,23 @@ impl Processes {
         }
     }
 
-    /// Changes whenever an answer may have.
-    pub fn revision(&self) -> u64 {
-        self.revision
+    /// Takes in a function that the kernel generated (`PERF_RECORD_KSYMBOL`).
+    pub fn add_kernel_function(&mut self, time: u64, start: u64, length: u64, name: &[u8]) {
+        self.revision += 1;
+        let mmap = Mmap {
+            cpu_mode: misc::KERNEL,
+            executable: true,
+            pid: -1,
+            tid: -1,
+            start,
+            length,
+            file_offset: 0,
+            file: FileId::None,
+            protection: 0,
+            flags: 0,
+            path: name,
+        };
+        self.map(time, &mmap, ObjectKind::Generated);
     }
 
     pub fn at(&self, pid: i32, tid: i32, time: u64) -> Snapshot<'_> {
@@ -95,9 +119,31 @@ impl Processes {
         }
     }
 
+    /// The processes that have an object mapped and have not exited, the highest id first.
+    pub fn current_uses(&self, object: &Object) -> &[Use] {
+        let all = self.current_uses.get_or_init(|| {
+            let running = self.threads.values().filter(|thread| thread.exited.is_none());
+            let pids: BTreeSet<i32> = running.map(|thread| thread.pid).collect();
+            let mut all = FxHashMap::<_, Vec<_>>::default();
+            for &pid in pids.iter().rev() {
+                for mapping in self.at(pid, pid, u64::MAX).user.mappings() {
+                    let range = mapping.start..mapping.end;
+                    all.entry(mapping.object.id).or_default().push(Use { pid, range });
+                }
+            }
+            all
+        });
+        all.get(&object.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The `jit-N.dump` that describes some anonymous code. A JIT maps it to make it known.
+    pub fn jitdump_of(&self, object: &Object) -> Option<&Object> {
+        let process = self.processes.get(&object.first_use.pid)?;
+        process.jitdump.as_deref().filter(|_| object.kind == ObjectKind::Anonymous)
+    }
+
     /// Frees what only questions about times before `time` need.
     pub fn forget_before(&mut self, time: u64) {
-        self.revision += 1;
         let processes = &self.processes;
         self.threads.retain(|&tid, thread| {
             thread.names.forget_before(time);
@@ -122,16 +168,18 @@ impl Processes {
         thread
     }
 
-    fn map(&mut self, time: u64, mmap: &Mmap) {
-        let spaces = match mmap.cpu_mode {
-            misc::GUEST_KERNEL | misc::GUEST_USER => return,
-            misc::KERNEL => &mut self.kernel,
-            _ => {
-                self.living_thread(mmap.pid, mmap.tid, time);
-                &mut self.processes.entry(mmap.pid).or_default().spaces
+    fn map(&mut self, time: u64, mmap: &Mmap, kind: ObjectKind) {
+        let Some(mapping) = self.objects.mapping(mmap, kind) else { return };
+        let spaces = if mmap.cpu_mode == misc::KERNEL {
+            &mut self.kernel
+        } else {
+            self.living_thread(mmap.pid, mmap.tid, time);
+            let process = self.processes.entry(mmap.pid).or_default();
+            if mmap.path.ends_with(b".dump") && mapping.object.short_name().starts_with(b"jit-") {
+                process.jitdump = Some(mapping.object.clone());
             }
+            &mut process.spaces
         };
-        let Some(mapping) = self.objects.mapping(mmap) else { return };
         if !spaces.latest().is_some_and(|space| space.has(&mapping)) {
             spaces.change(time).map(mapping, self.revision);
         }

@@ -24,16 +24,21 @@ impl AddressSpace {
 
     pub fn find(&self, address: u64) -> Option<&Arc<Mapping>> {
         // The kernel's record covers only its main text, but its symbols go on after that.
-        let image = || {
-            let main = self.main.as_ref();
-            main.filter(|main| main.object.kind == ObjectKind::Kernel && address >= main.start)
-        };
+        let image = || self.kernel_image().filter(|image| address >= image.start);
         self.spans.find(address).map(|span| &span.mapping).or_else(image)
+    }
+
+    pub fn kernel_image(&self) -> Option<&Arc<Mapping>> {
+        self.main.as_ref().filter(|main| main.object.kind == ObjectKind::Kernel)
     }
 
     /// Looks in the previous program, which the registers of a task inside `execve` point to.
     pub fn find_before_exec(&self, address: u64) -> Option<&Arc<Mapping>> {
         self.before_exec.find(address).map(|span| &span.mapping)
+    }
+
+    pub(super) fn mappings(&self) -> impl Iterator<Item = &Mapping> {
+        self.spans.overlapping(0, u64::MAX).map(|span| &*span.mapping)
     }
 
     /// Whether mapping this would change nothing.

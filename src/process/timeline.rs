@@ -3,7 +3,7 @@
 /// A stretch of time, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct During {
-    first: u64,
+    pub first: u64,
     last: u64,
 }
 

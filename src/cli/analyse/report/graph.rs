@@ -1,0 +1,167 @@
+//! The call chains under a row, as a tree or as a list.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::graph_style::{Order, Shape};
+use crate::cli::analyse::keys::Function;
+use crate::cli::analyse::rows::{Grouping, Part, Row, percent};
+use crate::profile::{Event, Frame, Interner, Stack, Weight};
+
+/// A run of frames with no fork in it. In a list, it is a whole chain.
+pub(super) struct Branch<'a> {
+    pub functions: Vec<Function<'a>>,
+    pub weight: Weight,
+    pub percent: f64,
+    /// The number of branches between it and the row.
+    pub depth: usize,
+    pub is_last_sibling: bool,
+}
+
+/// The part of a stack that is shown under a row.
+#[derive(Clone, Copy)]
+struct Chain<'a> {
+    frames: &'a [u32],
+    weight: &'a Weight,
+}
+
+pub(super) struct Graphs<'a> {
+    shape: Shape,
+    order: Order,
+    threshold: f64,
+    functions: Vec<Function<'a>>,
+    /// For each frame, an index into `functions`.
+    function_of: Vec<u32>,
+}
+
+impl<'a> Graphs<'a> {
+    pub fn new(frames: &'a [Frame], shape: Shape, order: Order, threshold: f64) -> Self {
+        let mut functions = Interner::default();
+        let function_of = frames.iter().map(|frame| functions.id(Function::of(frame))).collect();
+        Self { shape, order, threshold, functions: functions.into_values(), function_of }
+    }
+
+    /// The branches of each row, in the order of printing. `whole` is the period that is 100%.
+    pub fn of_rows(
+        &self,
+        rows: &[Row],
+        grouping: &Grouping<'a>,
+        event: &'a Event,
+        whole: u64,
+    ) -> Vec<Vec<Branch<'a>>> {
+        let has_graph = |row: &&Row| {
+            self.shape == Shape::Fractal || percent(row.total.period, whole) >= self.threshold
+        };
+        let mut chains: FxHashMap<_, Vec<Chain>> =
+            rows.iter().filter(has_graph).map(|row| (row.id, Vec::new())).collect();
+        grouping.visit(event, self.order == Order::Caller, |id, stack, part| {
+            if let Some(chains) = chains.get_mut(&id) {
+                chains.push(self.chain(stack, part));
+            }
+        });
+        let chains: Vec<_> = rows.iter().map(|row| (chains.remove(&row.id), row.total)).collect();
+        let graph = |(chains, total): (Option<Vec<Chain>>, Weight)| {
+            let chains = &mut chains.unwrap_or_default();
+            match self.shape {
+                Shape::Flat | Shape::Folded => self.list(chains, whole),
+                Shape::Fractal => self.tree(chains, total.period),
+                Shape::Graph | Shape::None => self.tree(chains, whole),
+            }
+        };
+        chains.into_par_iter().with_max_len(1).map(graph).collect()
+    }
+
+    fn chain(&self, stack: &'a Stack, part: Part) -> Chain<'a> {
+        let frames = match (part, self.order) {
+            (Part::Running, _) => &stack.frames[..],
+            (Part::Calling(index), Order::Caller) => &stack.frames[..=index],
+            (Part::Calling(index), Order::Callee) => &stack.frames[index..],
+        };
+        Chain { frames, weight: &stack.weight }
+    }
+
+    /// The function that is `step` frames into a chain.
+    #[inline]
+    fn step(&self, chain: &Chain, step: usize) -> Option<u32> {
+        let from_end = chain.frames.len().checked_sub(step + 1)?;
+        let index = if self.order == Order::Caller { from_end } else { step };
+        Some(self.function_of[chain.frames[index] as usize])
+    }
+
+    fn steps(&self, chain: &Chain, from: usize) -> impl Iterator<Item = u32> {
+        (from..).map_while(move |step| self.step(chain, step))
+    }
+
+    fn named(&self, steps: impl Iterator<Item = u32>) -> Vec<Function<'a>> {
+        steps.map(|function| self.functions[function as usize]).collect()
+    }
+
+    fn list(&self, chains: &mut [Chain], whole: u64) -> Vec<Branch<'a>> {
+        chains.sort_unstable_by(|a, b| self.steps(a, 0).cmp(self.steps(b, 0)));
+        let groups = chains.chunk_by(|a, b| self.steps(a, 0).eq(self.steps(b, 0)));
+        let branches = groups.filter_map(|same| {
+            let (weight, percent) = self.weigh(same, whole)?;
+            let functions = self.named(self.steps(&same[0], 0));
+            Some(Branch { functions, weight, percent, depth: 0, is_last_sibling: false })
+        });
+        let mut branches: Vec<_> = branches.collect();
+        branches.sort_by_key(|branch| Reverse(branch.weight));
+        branches
+    }
+
+    /// Chains are sorted into place one level at a time, so a branch that is too light to show
+    /// is never built. There is no recursion, since a stack can have thousands of frames.
+    fn tree(&self, chains: &mut [Chain], whole: u64) -> Vec<Branch<'a>> {
+        let mut branches = Vec::new();
+        let mut pending = self.forks(chains, 0, 0, whole);
+        while let Some((mut branch, chains, start)) = pending.pop() {
+            let shared = |&(step, function): &(usize, u32)| {
+                chains.iter().all(|chain| self.step(chain, step) == Some(function))
+            };
+            let run = (start..).zip(self.steps(&chains[0], start)).take_while(shared);
+            branch.functions = self.named(run.map(|(_, function)| function));
+            let whole = if self.shape == Shape::Fractal { branch.weight.period } else { whole };
+            pending.extend(self.forks(
+                chains,
+                start + branch.functions.len(),
+                branch.depth + 1,
+                whole,
+            ));
+            branches.push(branch);
+        }
+        branches
+    }
+
+    /// The ways in which chains go on at `step`, lightest first.
+    fn forks<'c, 's>(
+        &self,
+        chains: &'c mut [Chain<'s>],
+        step: usize,
+        depth: usize,
+        whole: u64,
+    ) -> Vec<(Branch<'a>, &'c mut [Chain<'s>], usize)> {
+        chains.sort_unstable_by_key(|chain| self.step(chain, step));
+        let groups = chains.chunk_by_mut(|a, b| self.step(a, step) == self.step(b, step));
+        let forks = groups.filter_map(|same| {
+            self.step(&same[0], step)?;
+            let (weight, percent) = self.weigh(same, whole)?;
+            let functions = Vec::new();
+            Some((Branch { functions, weight, percent, depth, is_last_sibling: false }, same, step))
+        });
+        let mut forks: Vec<_> = forks.collect();
+        forks.sort_by_key(|(branch, ..)| branch.weight);
+        if let Some((lightest, ..)) = forks.first_mut() {
+            lightest.is_last_sibling = true;
+        }
+        forks
+    }
+
+    /// The weight and share of some chains, if they reach the threshold.
+    fn weigh(&self, chains: &[Chain], whole: u64) -> Option<(Weight, f64)> {
+        let mut weight = Weight::default();
+        chains.iter().for_each(|chain| weight += *chain.weight);
+        Some((weight, percent(weight.period, whole))).filter(|(_, share)| *share >= self.threshold)
+    }
+}

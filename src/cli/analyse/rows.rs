@@ -1,0 +1,118 @@
+//! Adding stacks up into rows.
+
+use rustc_hash::FxHashMap;
+
+use super::keys::{Cell, SortKey};
+use crate::profile::{Event, Frame, Interner, Stack, Weight};
+
+pub(super) struct Row<'a> {
+    /// One for each sort key.
+    pub cells: Vec<Cell<'a>>,
+    /// The samples that were taken in it.
+    pub own: Weight,
+    /// Those, and with children the samples that were taken in anything that it called.
+    pub total: Weight,
+    pub id: RowId,
+}
+
+/// The numbers of a row's thread cells and of its code cells.
+pub(super) type RowId = (u32, u32);
+
+/// Which row each frame of a profile belongs to.
+pub(super) struct Grouping<'a> {
+    keys: &'a [SortKey],
+    children: bool,
+    codes: Vec<Vec<Cell<'a>>>,
+    /// For each frame, its code as a caller.
+    calling: Vec<u32>,
+    /// For each frame, its code as the innermost: the function that it was inlined into.
+    running: Vec<u32>,
+}
+
+impl<'a> Grouping<'a> {
+    pub fn new(frames: &'a [Frame], keys: &'a [SortKey], children: bool) -> Self {
+        let mut codes = Interner::default();
+        let mut code = |frame, source| {
+            codes.id(keys.iter().filter_map(|key| key.of_code(frame, source)).collect::<Vec<_>>())
+        };
+        let (mut calling, mut running) = (Vec::new(), Vec::new());
+        for address in frames.split_inclusive(|frame| !frame.inlined) {
+            let outer = &address[address.len() - 1];
+            running.extend(address.iter().map(|frame| code(outer, frame)));
+            if children {
+                let inlined = &address[..address.len() - 1];
+                calling.extend(inlined.iter().map(|frame| code(frame, frame)));
+                calling.extend(running.last());
+            }
+        }
+        Self { keys, children, codes: codes.into_values(), calling, running }
+    }
+
+    /// The rows of an event, heaviest first.
+    pub fn rows(&self, event: &'a Event) -> Vec<Row<'a>> {
+        let mut weights = FxHashMap::<RowId, [Weight; 2]>::default();
+        let threads = self.visit(event, false, |id, stack, part| {
+            let [own, total] = weights.entry(id).or_default();
+            *total += stack.weight;
+            if part == Part::Running {
+                *own += stack.weight;
+            }
+        });
+        let row = |(id, [own, total]): (RowId, [Weight; 2])| {
+            let (mut thread, mut code) =
+                (threads[id.0 as usize].iter(), self.codes[id.1 as usize].iter());
+            let cell =
+                |key: &SortKey| if key.is_about_code() { code.next() } else { thread.next() };
+            Row { cells: self.keys.iter().filter_map(cell).cloned().collect(), own, total, id }
+        };
+        let mut rows: Vec<Row> = weights.into_iter().map(row).collect();
+        rows.sort_unstable_by(|a, b| {
+            let heavier = (b.total.period, a.own.period).cmp(&(a.total.period, b.own.period));
+            heavier.then_with(|| a.cells.cmp(&b.cells))
+        });
+        rows
+    }
+
+    /// Calls `found` once for each stack and each row that it counts in. Of several frames in
+    /// one row, it is given the innermost or the `outermost`. Returns the thread cells.
+    pub fn visit(
+        &self,
+        event: &'a Event,
+        outermost: bool,
+        mut found: impl FnMut(RowId, &'a Stack, Part),
+    ) -> Vec<Vec<Cell<'a>>> {
+        let mut threads = Interner::default();
+        let mut last_counted_in = vec![None; self.codes.len()];
+        for stacks in event.stacks.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.origin, &b.origin)) {
+            let cells = self.keys.iter().filter_map(|key| key.of_origin(&stacks[0].origin));
+            let thread = threads.id(cells.collect::<Vec<_>>());
+            for stack in stacks {
+                let mut count = |code: u32, part| {
+                    let this = Some(std::ptr::from_ref(stack));
+                    if std::mem::replace(&mut last_counted_in[code as usize], this) != this {
+                        found((thread, code), stack, part);
+                    }
+                };
+                count(self.running[stack.frames[0] as usize], Part::Running);
+                let depth = if self.children { stack.frames.len() } else { 0 };
+                for step in 0..depth {
+                    let index = if outermost { depth - 1 - step } else { step };
+                    count(self.calling[stack.frames[index] as usize], Part::Calling(index));
+                }
+            }
+        }
+        threads.into_values()
+    }
+}
+
+/// The part that a row has in a stack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Running,
+    /// It is the frame at this index.
+    Calling(usize),
+}
+
+pub(super) fn percent(part: u64, whole: u64) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}

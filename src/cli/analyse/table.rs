@@ -1,0 +1,72 @@
+//! Columns of text, laid out as perf's reports are.
+
+use std::io::{self, Write};
+
+use super::keys::{Cell, SortKey};
+use crate::cli::read::printable;
+
+/// A longer name pushes the rest of its own line aside, instead of widening every line.
+const MAX_WIDTH: usize = 60;
+
+struct Column {
+    heading: &'static str,
+    width: usize,
+    is_number: bool,
+}
+
+/// Columns of figures, and then one for each sort key.
+pub(super) struct Table(Vec<Column>);
+
+impl Table {
+    /// `figures` are headings with their widths.
+    pub fn new<'a>(
+        figures: &[(&'static str, usize)],
+        keys: &[SortKey],
+        rows: impl Iterator<Item = &'a [Cell<'a>]> + Clone,
+    ) -> Self {
+        let figures =
+            figures.iter().map(|&(heading, width)| Column { heading, width, is_number: true });
+        let names = keys.iter().enumerate().map(|(index, key)| {
+            let widths =
+                rows.clone().map(|cells| printable(&cells[index].to_string()).chars().count());
+            Column {
+                heading: key.heading(),
+                width: widths.fold(key.heading().len(), usize::max).min(MAX_WIDTH),
+                is_number: matches!(key, SortKey::Pid | SortKey::Tid | SortKey::Cpu),
+            }
+        });
+        Self(figures.chain(names).collect())
+    }
+
+    pub fn write_headings(&self, out: &mut impl Write) -> io::Result<()> {
+        self.write_line(out, "# ", self.0.iter().map(|column| column.heading.to_owned()))?;
+        self.write_line(out, "# ", self.0.iter().map(|column| ".".repeat(column.width)))?;
+        writeln!(out, "#")
+    }
+
+    pub fn write_row(
+        &self,
+        out: &mut impl Write,
+        figures: impl IntoIterator<Item = String>,
+        cells: &[Cell],
+    ) -> io::Result<()> {
+        self.write_line(out, "  ", figures.into_iter().chain(cells.iter().map(Cell::to_string)))
+    }
+
+    fn write_line(
+        &self,
+        out: &mut impl Write,
+        prefix: &str,
+        texts: impl Iterator<Item = String>,
+    ) -> io::Result<()> {
+        for (index, (column, text)) in self.0.iter().zip(texts).enumerate() {
+            let (gap, text) = (if index == 0 { prefix } else { "  " }, printable(&text));
+            match column {
+                Column { is_number: true, width, .. } => write!(out, "{gap}{text:>width$}")?,
+                _ if index + 1 == self.0.len() => write!(out, "{gap}{text}")?,
+                Column { width, .. } => write!(out, "{gap}{text:width$}")?,
+            }
+        }
+        writeln!(out)
+    }
+}

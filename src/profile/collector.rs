@@ -1,0 +1,231 @@
+//! One thread's share of the pass: samples in, a weight for each distinct stack out.
+
+use prec_kernel_abi::attr::{Attr, SampleType};
+use prec_kernel_abi::sample::Sample;
+use rustc_hash::FxHashMap;
+use zerocopy::IntoBytes;
+
+use super::address::{open_calls, stack};
+use super::counters::{Counter, growth};
+use super::locations::Locations;
+use super::memo::Memo;
+use super::{Address, Counters, Interner, Machine, Mode, Plan, Tasks, Weight};
+use crate::data::read::{Chunk, ChunkBuffer, Events, Recording};
+use crate::error::Result;
+use crate::process::Name;
+
+/// Longer chains are not cached, which bounds the cache's size.
+const MAX_CACHED_CHAIN: usize = 160;
+
+/// An [`Origin`](super::Origin) as the recording has it.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct RawOrigin {
+    pub event: usize,
+    pub pid: i32,
+    pub tid: i32,
+    pub cpu: Option<u32>,
+    pub thread_name: Name,
+}
+
+/// What a sample adds to.
+#[derive(Clone, Copy)]
+enum Target {
+    Stack(u32),
+    /// The weight of what was left out for its thread or its object.
+    Filtered,
+    Nothing,
+}
+
+/// A sample that was seen lately. One with the same bytes needs no lookup of its addresses.
+#[derive(Default)]
+struct Recent {
+    head: [u64; 5],
+    chain: Vec<u8>,
+    target: Option<Target>,
+}
+
+/// The readings of one counter in one chunk. The first one's period is not known until the
+/// chunk before has been read.
+pub(super) struct Run {
+    pub counter: Counter,
+    pub start: (u64, usize),
+    pub last_value: u64,
+    first_value: u64,
+    event: usize,
+    target: Target,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub filtered: Weight,
+    pub squared_periods: u128,
+}
+
+pub(super) struct Collector<'a> {
+    plan: &'a Plan,
+    events: &'a Events,
+    tasks: Tasks<'a>,
+    recent: Memo<Recent>,
+    key: Vec<u32>,
+    pub locations: Locations<'a>,
+    pub origins: Interner<RawOrigin>,
+    /// From the numbers of a stack's locations, and then of its origin, to an index of `weights`.
+    pub stacks: FxHashMap<Box<[u32]>, u32>,
+    pub weights: Vec<Weight>,
+    /// By event.
+    pub totals: Vec<Totals>,
+    pub runs: Vec<Run>,
+    pub unreadable_samples: u64,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(plan: &'a Plan, events: &'a Events, machine: &'a Machine) -> Self {
+        Self {
+            plan,
+            events,
+            tasks: Tasks::new(&machine.processes),
+            recent: Memo::new(12),
+            key: Vec::new(),
+            locations: Locations::new(machine),
+            origins: Interner::default(),
+            stacks: FxHashMap::default(),
+            weights: Vec::new(),
+            totals: vec![Totals::default(); events.len()],
+            runs: Vec::new(),
+            unreadable_samples: 0,
+        }
+    }
+
+    /// `number` is the chunk's index in the recording.
+    pub fn read(
+        &mut self,
+        recording: &Recording,
+        (number, chunk): (usize, &Chunk),
+        buffer: &mut ChunkBuffer,
+    ) -> Result<()> {
+        let mut runs = FxHashMap::<Counter, Run>::default();
+        let events = self.events;
+        let unreadable = recording.read_samples(chunk, buffer, |leader, misc, sample| {
+            let (attr, mode) = (&events[leader].attr, Mode::of_record(misc));
+            if !Counters::are_in(attr) {
+                let target = self.target(leader, attr, mode, sample);
+                return self.add(leader, target, sample.period);
+            }
+            for (counter, value) in Counters::read(sample, attr) {
+                let Some(event) = events.index_of_id(counter.id) else { continue };
+                let target = self.target(event, attr, mode, sample);
+                let (start, first_value, last_value) =
+                    ((sample.identity.time, number), value, value);
+                let new = Run { counter, start, first_value, last_value, event, target };
+                let run = runs.entry(counter).or_insert(new);
+                self.add_growth(
+                    event,
+                    target,
+                    std::mem::replace(&mut run.last_value, value),
+                    value,
+                );
+            }
+        })?;
+        self.unreadable_samples += unreadable;
+        self.runs.extend(runs.into_values());
+        Ok(())
+    }
+
+    /// Counts the first sample of one of this collector's runs, given the counter's value before.
+    pub fn settle(&mut self, run: &Run, before: u64) {
+        self.add_growth(run.event, run.target, before, run.first_value);
+    }
+
+    fn add_growth(&mut self, event: usize, target: Target, before: u64, value: u64) {
+        if let period @ 1.. = growth(before, value) {
+            self.add(event, target, period);
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, event: usize, target: Target, period: u64) {
+        let (totals, weight) = (&mut self.totals[event], Weight { period, samples: 1 });
+        match target {
+            Target::Stack(index) => {
+                self.weights[index as usize] += weight;
+                let square = u128::from(period) * u128::from(period);
+                totals.squared_periods = totals.squared_periods.saturating_add(square);
+            }
+            Target::Filtered => totals.filtered += weight,
+            Target::Nothing => {}
+        }
+    }
+
+    /// `attr` is that of the event that wrote the sample, which may be the leader of `event`.
+    #[inline]
+    fn target(&mut self, event: usize, attr: &Attr, mode: Mode, sample: &Sample) -> Target {
+        let (plan, identity) = (self.plan, &sample.identity);
+        if !plan.filter.accepts_time_and_cpu(identity) {
+            return Target::Nothing;
+        }
+        let cpu =
+            (plan.by_cpu && attr.sample_type.contains(SampleType::CPU)).then_some(identity.cpu);
+        let chain = if plan.callers { sample.callchain } else { &[] };
+        if chain.len() > MAX_CACHED_CHAIN || (plan.callers && !open_calls(sample, attr).is_empty())
+        {
+            return self.look_up(event, attr, mode, cpu, sample);
+        }
+        let head = [
+            sample.ip,
+            self.tasks.of(identity).during.first,
+            u64::from(identity.pid as u32) << 32 | u64::from(identity.tid as u32),
+            (event as u64) << 8 | mode as u64,
+            cpu.unwrap_or(0).into(),
+        ];
+        let chain = chain.as_bytes();
+        let recent = self.recent.slot((head, chain));
+        if let Some(target) = recent.target
+            && recent.head == head
+            && recent.chain == chain
+        {
+            return target;
+        }
+        let fleeting_answers = self.locations.fleeting_answers;
+        let target = self.look_up(event, attr, mode, cpu, sample);
+        if self.locations.fleeting_answers == fleeting_answers {
+            let recent = self.recent.slot((head, chain));
+            (recent.head, recent.target) = (head, Some(target));
+            recent.chain.clear();
+            recent.chain.reserve_exact(chain.len());
+            recent.chain.extend_from_slice(chain);
+        }
+        target
+    }
+
+    fn look_up(
+        &mut self,
+        event: usize,
+        attr: &Attr,
+        mode: Mode,
+        cpu: Option<u32>,
+        sample: &Sample,
+    ) -> Target {
+        let (plan, identity) = (self.plan, &sample.identity);
+        let task = self.tasks.of(identity);
+        if !plan.filter.accepts(identity, Address::exact(sample.ip, mode), task) {
+            return Target::Filtered;
+        }
+        self.key.clear();
+        for address in stack(sample, attr, mode).take(if plan.callers { usize::MAX } else { 1 }) {
+            self.key.push(self.locations.id(address, task, mode, identity.time));
+        }
+        self.key.push(self.origins.id(RawOrigin {
+            event,
+            pid: if plan.by_process { identity.pid } else { 0 },
+            tid: if plan.by_thread { identity.tid } else { 0 },
+            cpu,
+            thread_name: task.name.clone(),
+        }));
+        Target::Stack(self.stacks.get(&self.key[..]).copied().unwrap_or_else(|| {
+            let index = self.weights.len() as u32;
+            self.weights.push(Weight::default());
+            self.stacks.insert(self.key[..].into(), index);
+            index
+        }))
+    }
+}

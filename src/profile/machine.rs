@@ -1,0 +1,166 @@
+//! The recorded machine: its processes, and the symbols of what they mapped.
+
+use std::sync::Arc;
+
+use prec_kernel_abi::Cursor;
+use prec_kernel_abi::attr::Flags;
+use prec_kernel_abi::feature::bit;
+use prec_kernel_abi::record::{Record, misc, record_type};
+use prec_kernel_abi::side_band::{BuildId, FileId, SideBand};
+use rustc_hash::FxHashMap;
+
+use crate::data::read::{Layout, Recording};
+use crate::error::Result;
+use crate::process::{Mapping, Object, ObjectKind, Processes, Use};
+use crate::symbols::{self, Function, Kind, Mapped, Origin, Place, Symbolizer, Table};
+
+/// What gives samples their meaning. Share it among threads, and give each its own
+/// [`Tasks`](super::Tasks) and [`Symbols`].
+pub(crate) struct Machine {
+    pub processes: Processes,
+    pub symbolizer: Symbolizer,
+    /// The recording's table, by path, for mappings that carry no build id themselves.
+    build_ids: FxHashMap<Box<[u8]>, BuildId>,
+}
+
+impl Machine {
+    /// A machine with no processes yet, to [`apply`] live records to.
+    pub fn new(options: symbols::Options, origin: Origin) -> Result<Self> {
+        let symbolizer = Symbolizer::new(options, origin)?;
+        Ok(Self { processes: Processes::default(), symbolizer, build_ids: FxHashMap::default() })
+    }
+
+    /// Reads all of a recording's side-band records.
+    pub fn of(recording: &Recording, options: symbols::Options) -> Result<Self> {
+        let mut processes = Processes::default();
+        for (record, identity) in recording.side_band() {
+            apply(&mut processes, record, identity.time);
+        }
+        let mut build_ids = FxHashMap::default();
+        let mut kernel_build_id = None;
+        for entry in recording.features().build_ids() {
+            if entry.cpu_mode == misc::KERNEL && is_kernel_image(entry.path) {
+                kernel_build_id = Some(entry.id);
+            }
+            build_ids.insert(entry.path.into(), entry.id);
+        }
+        let mut origin = origin_of(recording, &processes);
+        origin.kernel_build_id = origin.kernel_build_id.or(kernel_build_id);
+        Ok(Self { processes, build_ids, ..Self::new(options, origin)? })
+    }
+
+    /// Loads an object's symbols, or waits for the thread that is loading them.
+    pub fn table(&self, object: &Object) -> Option<Arc<Table>> {
+        let first = &object.first_use;
+        let kind = match object.kind {
+            ObjectKind::Generated => return None,
+            ObjectKind::File => Kind::File,
+            ObjectKind::Vdso => Kind::Vdso,
+            ObjectKind::Kernel => Kind::Kernel,
+            ObjectKind::Module => Kind::Module { start: first.range.start },
+            ObjectKind::Anonymous => Kind::Anonymous {
+                pid: first.pid as u32,
+                jitdump: self.processes.jitdump_of(object).map(|dump| dump.path.to_vec()),
+            },
+        };
+        let file = match (object.file, self.build_ids.get(&object.path)) {
+            (FileId::None | FileId::Inode { .. }, Some(&id)) => FileId::BuildId(id),
+            (file, _) => file,
+        };
+        let place = |it: &Use| Place { pid: it.pid as u32, range: it.range.clone() };
+        let uses = self.processes.current_uses(object).iter().chain([first]);
+        let places: Vec<_> = uses.map(place).collect();
+        Some(self.symbolizer.table(&Mapped { kind, path: &object.path, file, places: &places }))
+    }
+}
+
+/// Takes in a record of any type. One that says nothing of processes, or is damaged, is ignored.
+pub(crate) fn apply(processes: &mut Processes, record: Record, time: u64) {
+    const UNREGISTER: u16 = 1;
+    if let Ok(Some(side_band)) = SideBand::decode(record) {
+        processes.apply(time, &side_band);
+    } else if record.header.record_type == record_type::KSYMBOL {
+        let cursor = &mut Cursor::new(record.body());
+        if let (Ok(start), Ok(length), Ok([_, flags])) =
+            (cursor.read(), cursor.read::<u32>(), cursor.read::<[u16; 2]>())
+            && flags & UNREGISTER == 0
+            && let Some(name) = cursor.rest().split(|&byte| byte == 0).next()
+        {
+            processes.add_kernel_function(time, start, length.into(), name);
+        }
+    }
+}
+
+/// perf lists the kernel by the path of a vmlinux if it found one.
+fn is_kernel_image(path: &[u8]) -> bool {
+    path.starts_with(b"[kernel.") || path.windows(7).any(|part| part == b"vmlinux")
+}
+
+fn origin_of(recording: &Recording, processes: &Processes) -> Origin {
+    let kernel = processes.at(0, 0, u64::MAX).kernel.kernel_image();
+    let text = kernel.filter(|kernel| kernel.file_offset != 0).and_then(|kernel| {
+        let symbol = kernel.object.path.strip_prefix(kernel.object.long_name())?;
+        Some((String::from_utf8_lossy(symbol).into_owned(), kernel.file_offset))
+    });
+    let attr = &recording.events()[0].attr;
+    Origin {
+        host: recording.features().string(bit::HOSTNAME),
+        kernel_release: recording.features().string(bit::OSRELEASE),
+        kernel_build_id: kernel.and_then(|kernel| match kernel.object.file {
+            FileId::BuildId(id) => Some(id),
+            _ => None,
+        }),
+        kernel_text: text,
+        monotonic_clock: attr.flags.contains(Flags::USE_CLOCKID)
+            && attr.clockid == libc::CLOCK_MONOTONIC,
+        directory: (recording.layout() == Layout::Directory).then(|| recording.path().to_owned()),
+    }
+}
+
+/// One thread's way to name addresses, which takes no lock once it has seen their object.
+pub(crate) struct Symbols<'a> {
+    machine: &'a Machine,
+    tables: FxHashMap<u64, Option<Arc<Table>>>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(machine: &'a Machine) -> Self {
+        Self { machine, tables: FxHashMap::default() }
+    }
+
+    /// The function that holds `address` at `time`. Its `start` is an address too.
+    pub fn function<'s>(
+        &'s mut self,
+        mapping: &'s Mapping,
+        address: u64,
+        time: u64,
+    ) -> Option<Function<'s>> {
+        let Some(table) = self.table(&mapping.object) else {
+            let name = str::from_utf8(&mapping.object.path).ok()?;
+            return Some(Function { name, start: mapping.start });
+        };
+        let position = position(mapping, address);
+        let Function { name, start } = table.function(position, time)?;
+        Some(Function { name, start: address.wrapping_sub(position.wrapping_sub(start)) })
+    }
+
+    /// [`Table::frames`] at `address`.
+    pub fn frames(&mut self, mapping: &Mapping, address: u64, time: u64) -> Vec<symbols::Frame> {
+        let table = self.table(&mapping.object);
+        table.map(|table| table.frames(position(mapping, address), time)).unwrap_or_default()
+    }
+
+    /// Whether a JIT reused addresses in `object`, so that answers depend on the time.
+    pub fn change_over_time(&mut self, object: &Object) -> bool {
+        object.kind == ObjectKind::Anonymous
+            && self.table(object).is_some_and(Table::changes_over_time)
+    }
+
+    fn table(&mut self, object: &Object) -> Option<&Table> {
+        self.tables.entry(object.id).or_insert_with(|| self.machine.table(object)).as_deref()
+    }
+}
+
+fn position(mapping: &Mapping, address: u64) -> u64 {
+    if mapping.object.kind == ObjectKind::Module { address } else { mapping.offset_of(address) }
+}

@@ -1,0 +1,206 @@
+//! The parallel pass: collect on each thread, merge, and name each distinct address once.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use prec_kernel_abi::attr::{Attr, Flags, SampleType};
+use rayon::prelude::*;
+
+use super::collector::{Collector, RawOrigin};
+use super::locations::Location;
+use super::model::FrameTable;
+use super::resolve::resolve;
+use super::{Event, Filter, Machine, Origin, Profile, Stack, Weight, has_call_chains};
+use crate::data::read::{ChunkBuffer, Recording};
+use crate::error::Result;
+
+/// What to keep of each sample. Whatever is left out saves time and memory.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub filter: Filter,
+    pub by_process: bool,
+    pub by_thread: bool,
+    pub by_cpu: bool,
+    pub callers: bool,
+    pub functions: bool,
+    /// Like `lines`, it needs `functions`.
+    pub inlines: bool,
+    pub lines: bool,
+}
+
+impl Plan {
+    /// Works on rayon's current pool. `progress` gets the size of each chunk that is done.
+    /// The profile's warnings leave out the recording's own.
+    pub fn run(
+        &self,
+        recording: &Recording,
+        machine: &Machine,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<Profile> {
+        let mut collectors = self.collect(recording, machine, &progress)?;
+        settle_counters(&mut collectors);
+        let mut events = events_of(recording, &collectors);
+        let unreadable: u64 = collectors.iter().map(|it| it.unreadable_samples).sum();
+
+        let mut locations: Vec<Location> =
+            collectors.iter().flat_map(|it| &it.locations.list).copied().collect();
+        locations.par_sort_unstable_by_key(|location| (location.code, location.time));
+        locations.dedup_by_key(|location| location.code);
+        let (frames, ranges) = resolve(&locations, machine, self);
+        let frames = FrameTable(Arc::new(frames));
+
+        for stack in merge(collectors, &locations, &ranges, &frames) {
+            let event = &mut events[stack.origin.event];
+            event.weight += stack.weight;
+            event.stacks.push(stack);
+        }
+        let mut warnings: Vec<_> =
+            machine.symbolizer.warnings().iter().map(|it| it.to_string()).collect();
+        if unreadable > 0 {
+            warnings.push(format!(
+                "samples that are damaged, or of no listed event, are skipped: {unreadable}"
+            ));
+        }
+        if self.callers && recording.events().iter().any(|event| needs_unwinding(&event.attr)) {
+            warnings.push(NOT_UNWOUND.to_owned());
+        }
+        let shown = events.into_iter().enumerate().filter(|(index, event)| {
+            !recording.events().is_tracking(*index) || event.weight.samples > 0
+        });
+        Ok(Profile {
+            events: shown.map(|(_, event)| event).collect(),
+            frames,
+            lost_samples: recording.tally(|_| ())?.lost_samples,
+            complete: recording.is_complete(),
+            warnings,
+        })
+    }
+
+    fn collect<'a>(
+        &'a self,
+        recording: &'a Recording,
+        machine: &'a Machine,
+        progress: &(impl Fn(u64) + Sync),
+    ) -> Result<Vec<Collector<'a>>> {
+        let (chunks, next) = (recording.chunks(), AtomicUsize::new(0));
+        let work = |_| {
+            let mut collector = Collector::new(self, recording.events(), machine);
+            let mut buffer = ChunkBuffer::default();
+            loop {
+                // Relaxed: it hands out numbers, and publishes no other memory.
+                let number = next.fetch_add(1, Ordering::Relaxed);
+                let Some(chunk) = chunks.get(number) else { return Ok(collector) };
+                let read = collector.read(recording, (number, chunk), &mut buffer);
+                read.map_err(|error| (number, error))?;
+                progress(chunk.size());
+            }
+        };
+        let jobs = rayon::current_num_threads().min(chunks.len());
+        let mut results: Vec<_> = (0..jobs).into_par_iter().with_max_len(1).map(work).collect();
+        // The first error in the file is the same for any number of jobs.
+        results.sort_by_key(|result| result.as_ref().err().map(|(number, _)| *number));
+        results.into_iter().map(|result| result.map_err(|(_, error)| error)).collect()
+    }
+}
+
+/// What to tell a user who asks for callers, if an event [`needs_unwinding`].
+pub(crate) const NOT_UNWOUND: &str = "user stacks recorded with `--call-graph dwarf` are not \
+    unwound: these samples show only their own function and the kernel's frames";
+
+/// Whether an event's user frames are only in a copy of the stack.
+pub(crate) fn needs_unwinding(attr: &Attr) -> bool {
+    attr.sample_type.contains(SampleType::STACK_USER)
+        && attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
+        && !attr.is_dummy()
+}
+
+/// Joins each counter's runs, which different threads have read, into one series.
+fn settle_counters(collectors: &mut [Collector]) {
+    let mut runs = Vec::new();
+    for (owner, collector) in collectors.iter_mut().enumerate() {
+        runs.extend(collector.runs.drain(..).map(|run| (owner, run)));
+    }
+    runs.sort_unstable_by_key(|(_, run)| (run.counter, run.start));
+    for series in runs.chunk_by(|(_, a), (_, b)| a.counter == b.counter) {
+        let mut before = 0;
+        for (owner, run) in series {
+            collectors[*owner].settle(run, before);
+            before = run.last_value;
+        }
+    }
+}
+
+fn events_of(recording: &Recording, collectors: &[Collector]) -> Vec<Event> {
+    let events = recording.events().iter().enumerate().map(|(index, event)| {
+        let (mut filtered, mut squared_periods) = (Weight::default(), 0u128);
+        for totals in collectors.iter().map(|collector| collector.totals[index]) {
+            filtered += totals.filtered;
+            squared_periods = squared_periods.saturating_add(totals.squared_periods);
+        }
+        let (name, weight, stacks) = (event.name.clone(), Weight::default(), Vec::new());
+        let has_call_chains = has_call_chains(&event.attr);
+        Event { name, has_call_chains, weight, filtered, squared_periods, stacks }
+    });
+    events.collect()
+}
+
+/// Renumbers each thread's stacks, after which sorting brings equal ones together. That also
+/// gives them an order that does not depend on threads.
+fn merge(
+    mut collectors: Vec<Collector>,
+    locations: &[Location],
+    frames_of: &[Range<u32>],
+    table: &FrameTable,
+) -> impl Iterator<Item = Stack> {
+    let origins_of = |collector: &mut Collector| -> Vec<Origin> {
+        let raw = std::mem::take(&mut collector.origins).into_values();
+        let origin = |RawOrigin { event, pid, tid, cpu, thread_name }| Origin {
+            event,
+            pid,
+            tid,
+            cpu,
+            thread_name: String::from_utf8_lossy(&thread_name).into(),
+        };
+        raw.into_iter().map(origin).collect()
+    };
+    let own_origins: Vec<_> = collectors.iter_mut().map(origins_of).collect();
+    let origins: BTreeSet<&Origin> = own_origins.iter().flatten().collect();
+    let origins: Vec<Arc<Origin>> = origins.into_iter().cloned().map(Arc::new).collect();
+
+    let renumber = |(collector, own_origins): (Collector, &Vec<Origin>)| {
+        let origin = |own: &Origin| origins.partition_point(|it| **it < *own);
+        let origin_of: Vec<_> = own_origins.iter().map(origin).collect();
+        let frames =
+            |own: &Location| &frames_of[locations.partition_point(|it| it.code < own.code)];
+        let frames_of: Vec<_> = collector.locations.list.iter().map(frames).collect();
+        let stacks = collector.stacks.into_iter().filter_map(|(key, index)| {
+            let (&origin, own) = key.split_last()?;
+            let ranges = || own.iter().map(|&location| frames_of[location as usize].clone());
+            let mut frames = Vec::with_capacity(ranges().map(|range| range.len()).sum());
+            ranges().for_each(|range| frames.extend(range));
+            let weight = collector.weights[index as usize];
+            (weight.samples > 0)
+                .then(|| (origin_of[origin as usize], frames.into_boxed_slice(), weight))
+        });
+        stacks.collect::<Vec<_>>()
+    };
+    let parts = collectors.into_par_iter().zip(&own_origins).with_max_len(1);
+    let mut stacks: Vec<_> = parts.flat_map_iter(renumber).collect();
+    stacks.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+    stacks.dedup_by(|next, kept| {
+        let is_same = (next.0, &next.1) == (kept.0, &kept.1);
+        if is_same {
+            kept.2 += next.2;
+        }
+        is_same
+    });
+    let table = table.clone();
+    stacks.into_iter().map(move |(origin, frames, weight)| Stack {
+        origin: origins[origin].clone(),
+        weight,
+        frames,
+        table: table.clone(),
+    })
+}
