@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use cpp_demangle::DemangleOptions;
+
 /// Rust without hashes, and C++ without parameters or return type. Other names pass through.
 pub(super) fn demangle(raw: &[u8]) -> Cow<'_, str> {
     let name = String::from_utf8_lossy(raw);
@@ -22,9 +24,93 @@ fn rust(name: &str) -> Option<String> {
 
 fn cpp(name: &str) -> Option<String> {
     // Without the prefix, a C function called `f` would be read as the type `float`.
-    name.strip_prefix("_Z")?;
+    let encoding = name.strip_prefix("_Z")?;
     // Like the parameters, suffixes such as `.cold` and `@@GLIBCXX_3.4` are left out.
     let name = name.split(['.', '@']).next()?;
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok()
+    // A thunk is named after the whole signature of its target.
+    let options = match encoding.as_bytes() {
+        [b'T' | b'G', ..] => DemangleOptions::new(),
+        _ => DemangleOptions::new().no_params().no_return_type(),
+    };
+    // A signature that does not parse is left over as the tail, and the name is still good.
+    let (symbol, _tail) = cpp_demangle::Symbol::with_tail(name).ok()?;
+    let text = symbol.demangle_with_options(&options).ok()?;
+    let text = text.strip_suffix(" &&").or(text.strip_suffix(" &")).unwrap_or(&text);
+    let text = text
+        .replace(", >", ">")
+        .replace(", , ", ", ")
+        .replace("std::nullptr_t", "decltype(nullptr)");
+    Some(respell_literals(respell_class(text, encoding)))
+}
+
+/// GNU tools, and so perf, spell out a class that the mangling abbreviates only in the names of
+/// its constructors and destructors.
+fn respell_class(text: String, encoding: &str) -> String {
+    const CLASSES: [(&str, &str, &str); 4] = [
+        ("Ss", "string", "basic_string<char, std::char_traits<char>, std::allocator<char> >"),
+        ("Si", "istream", "basic_istream<char, std::char_traits<char> >"),
+        ("So", "ostream", "basic_ostream<char, std::char_traits<char> >"),
+        ("Sd", "iostream", "basic_iostream<char, std::char_traits<char> >"),
+    ];
+    let respelled = CLASSES.iter().find_map(|(code, short, long)| {
+        let member = encoding.strip_prefix('N')?.trim_start_matches('K').strip_prefix(code)?;
+        Some(if member.starts_with(['C', 'D']) {
+            let member = text.strip_prefix(&format!("std::{short}::"))?;
+            format!("std::{long}::{}", member.replacen(short, &format!("basic_{short}"), 1))
+        } else {
+            text.replacen(long, short, 1)
+        })
+    });
+    respelled.unwrap_or(text)
+}
+
+/// `4u` for `(unsigned int)4`, as GNU tools have it.
+fn respell_literals(mut text: String) -> String {
+    const SUFFIXES: [(&str, &str); 5] = [
+        ("(unsigned int)", "u"),
+        ("(long)", "l"),
+        ("(unsigned long)", "ul"),
+        ("(long long)", "ll"),
+        ("(unsigned long long)", "ull"),
+    ];
+    for (cast, suffix) in SUFFIXES {
+        let mut parts = text.split(cast);
+        let mut respelled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let rest = part.trim_start_matches(|next: char| next == '-' || next.is_ascii_digit());
+            match &part[..part.len() - rest.len()] {
+                "" => respelled.extend([cast, rest]),
+                number => respelled.extend([number, suffix, rest]),
+            }
+        }
+        text = respelled;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangle;
+
+    #[test]
+    fn names_are_spelled_as_perf_spells_them() {
+        let cases = [
+            ("f", "f"),
+            ("helper.part.0", "helper.part.0"),
+            ("_Z", "_Z"),
+            ("_Z4stepid.cold", "step"),
+            ("_ZN5shape3BoxILj4EE4areaEv", "shape::Box<4u>::area"),
+            ("_ZN5shape3BoxIiJEE4areaEv", "shape::Box<int>::area"),
+            ("_ZNKR3Box3strEv", "Box::str"),
+            ("_ZThn16_N3BoxD0Ev", "non-virtual thunk to Box::~Box()"),
+            ("_ZNSi4peekEv", "std::istream::peek"),
+            ("_ZNSoC2Ev", "std::basic_ostream<char, std::char_traits<char> >::basic_ostream"),
+            ("_ZN3app4main17ha9b4e11d58c53373E", "app::main"),
+            ("_ZN3app4main17ha9b4e11d58c53373E.llvm.123", "app::main"),
+            ("_RNvNtCsjrHSEGnQ3l9_3std2rt7cleanup", "std::rt::cleanup"),
+        ];
+        for (raw, expected) in cases {
+            assert_eq!(demangle(raw.as_bytes()), expected);
+        }
+    }
 }

@@ -157,8 +157,10 @@ impl Sections {
         paths.extend([self.binary.elf.path.clone(), self.debug_path.clone()]);
         let paths = paths.iter().map(|path| path.with_added_extension("dwp"));
         let elf = finder::first(paths, |elf| elf.has_section(".debug_cu_index"))?;
-        DwarfPackageSections::load(|id| Ok::<_, gimli::Error>(section(&elf, id, id.dwo_name())))
-            .ok()
+        // The index must find even the sections that are never read.
+        let section =
+            |id: SectionId| id.dwo_name().and_then(|name| elf.section(name)).unwrap_or_default();
+        DwarfPackageSections::load(|id| Ok::<_, gimli::Error>(section(id))).ok()
     }
 
     fn find_dwo(&self, load: &SplitDwarfLoad<Reader>) -> Option<DwarfSections<Bytes>> {

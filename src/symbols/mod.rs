@@ -13,6 +13,8 @@ mod kernel;
 mod list;
 mod plt;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
