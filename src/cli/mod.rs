@@ -7,13 +7,15 @@ mod manual;
 mod message;
 mod read;
 mod record;
+mod selection;
 mod signals;
 mod target;
 mod values;
 
+use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Error, Result};
 
@@ -88,8 +90,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    refuse_reserved_name()?;
-    let cli = Cli::parse();
+    let cli = parse(std::env::args_os().collect())?;
     match cli.subcommand {
         None => record::run(cli.record),
         Some(Command::Record(args)) => record::run(*args),
@@ -100,8 +101,19 @@ fn run() -> Result<ExitCode> {
     }
 }
 
-fn refuse_reserved_name() -> Result<()> {
-    let first = std::env::args_os().nth(1).unwrap_or_default();
+/// Exits by itself after printing help, or an error that clap finds.
+fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
+    let first = arguments.get(1).cloned().unwrap_or_default();
+    refuse_reserved_name(&first)?;
+    let mut command = Cli::command();
+    if let Some(flags) = arguments.get_mut(if first == "record" { 2 } else { 1 }..) {
+        record::add_equals_signs(&command, flags);
+    }
+    let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
+}
+
+fn refuse_reserved_name(first: &OsStr) -> Result<()> {
     match RESERVED.iter().find(|&&name| first == name && !Command::has_subcommand(name)) {
         None => Ok(()),
         Some(name) => Err(Error::usage(format!(

@@ -1,3 +1,35 @@
 //! Recording: from targets to rings, to drain threads, to files.
+//!
+//! ```no_run
+//! use prec::record::{Options, Rate, Recorder, Target};
+//!
+//! let options = Options::new(Target::processes([21483, 21485]), "profile/")
+//!     .rate(Rate::Frequency(1000))
+//!     .duration(std::time::Duration::from_secs(10));
+//! let summary = Recorder::new(options).run()?;
+//! println!("{} samples, {} lost", summary.samples, summary.lost_samples);
+//! # Ok::<(), prec::Error>(())
+//! ```
 
+mod attributes;
+mod context;
+mod drain;
+mod features;
+pub(crate) mod options;
+mod output;
+mod plan;
+mod recorder;
+mod remote;
+pub(crate) mod session;
+pub(crate) mod sink;
 pub(crate) mod target;
+pub(crate) mod update;
+
+pub use options::Options;
+pub(crate) use recorder::Ending;
+pub use recorder::{Recorder, Summary};
+pub(crate) use remote::Order;
+pub use remote::Remote;
+pub use target::Target;
+
+pub use crate::event::{CallGraph, Rate};

@@ -138,6 +138,11 @@ impl Running {
         pids
     }
 
+    /// Every thread of [`Self::processes`], as of now.
+    pub fn all_threads(&self) -> Vec<Thread> {
+        self.processes().into_iter().flat_map(procfs::threads_of).collect()
+    }
+
     pub fn all_exited(&mut self) -> bool {
         // One survivor settles it, so a call usually costs one read.
         while let Some((file, whole_process)) = self.alive.last() {

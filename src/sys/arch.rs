@@ -12,6 +12,8 @@ pub(crate) fn all_registers() -> u64 {
 
 #[cfg(target_arch = "x86_64")]
 mod native {
+    use prec_kernel_abi::attr::SampleType;
+
     use crate::sys::value_file::field;
 
     /// Names and bits from `asm/perf_regs.h`. A 64-bit kernel refuses DS, ES, FS and GS.
@@ -23,6 +25,10 @@ mod native {
     ];
     /// The user registers that go with a frame-pointer call chain.
     pub(crate) const FRAME_POINTER_REGISTERS: u64 = 0;
+    /// The stack and instruction pointers, without which nothing unwinds.
+    pub(crate) const UNWIND_REGISTERS: u64 = 1 << 7 | 1 << 8;
+    /// The form of a sample's weight: here it holds several latencies.
+    pub(crate) const WEIGHT_FIELD: SampleType = SampleType::WEIGHT_STRUCT;
     /// The first symbol of the kernel's text in /proc/kallsyms.
     pub(crate) const KERNEL_TEXT_SYMBOLS: &[&str] = &["_text"];
 
@@ -36,6 +42,8 @@ mod native {
 
 #[cfg(target_arch = "aarch64")]
 mod native {
+    use prec_kernel_abi::attr::SampleType;
+
     use crate::sys::value_file;
 
     /// Names and bits from `asm/perf_regs.h`.
@@ -49,6 +57,10 @@ mod native {
     ];
     /// A leaf function's caller is only in the link register.
     pub(crate) const FRAME_POINTER_REGISTERS: u64 = 1 << 30;
+    /// The stack and instruction pointers, without which nothing unwinds.
+    pub(crate) const UNWIND_REGISTERS: u64 = 1 << 31 | 1 << 32;
+    /// The form of a sample's weight.
+    pub(crate) const WEIGHT_FIELD: SampleType = SampleType::WEIGHT;
     /// The first symbol of the kernel's text in /proc/kallsyms; some kernels list no `_text`.
     pub(crate) const KERNEL_TEXT_SYMBOLS: &[&str] = &["_text", "_stext"];
 

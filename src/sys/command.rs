@@ -65,6 +65,12 @@ impl Command {
         self.pid.as_raw_pid() as u32
     }
 
+    /// The name that the kernel will give the process.
+    pub fn name(&self) -> &[u8] {
+        let name = self.program.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        &name[..name.len().min(15)]
+    }
+
     /// Lets the child execute the command, and returns once it has.
     pub fn release(&mut self) -> Result<()> {
         // If a signal has killed the child meanwhile, its status says so.

@@ -2,10 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
 
+use prec_kernel_abi::attr::{Attr, Flags};
 use rustix::system::uname;
 
 use super::cpu_map::SYSFS_CPUS;
+use super::perf_event::{PerfEvent, Place, Subject};
 use super::{arch, value_file};
 
 pub(crate) fn name() -> String {
@@ -38,8 +41,10 @@ pub(crate) fn processor() -> (Option<String>, Option<String>) {
 #[derive(Debug)]
 pub(crate) struct CpuTopology {
     pub core: i32,
+    pub die: i32,
     pub package: i32,
     pub package_cpus: Option<String>,
+    pub die_cpus: Option<String>,
     pub core_cpus: Option<String>,
 }
 
@@ -47,10 +52,18 @@ pub(crate) fn cpu_topology(cpu: u32) -> CpuTopology {
     let path = |name| format!("{SYSFS_CPUS}/cpu{cpu}/topology/{name}");
     CpuTopology {
         core: value_file::read(path("core_id")).unwrap_or(-1),
+        die: value_file::read(path("die_id")).unwrap_or(-1),
         package: value_file::read(path("physical_package_id")).unwrap_or(-1),
         package_cpus: value_file::read(path("core_siblings_list")),
+        die_cpus: value_file::read(path("die_cpus_list")),
         core_cpus: value_file::read(path("thread_siblings_list")),
     }
+}
+
+/// A number that changes each time that a CPU comes online, because the kernel then makes its
+/// topology directory anew.
+pub(crate) fn cpu_incarnation(cpu: u32) -> u64 {
+    fs::metadata(format!("{SYSFS_CPUS}/cpu{cpu}/topology")).map_or(0, |directory| directory.ino())
 }
 
 #[derive(Debug)]
@@ -105,4 +118,12 @@ pub(crate) fn user_id(user: &str) -> Option<u32> {
         found.as_ref().map(|entry| entry.pw_uid)
     };
     named.or_else(|| user.parse().ok())
+}
+
+/// Whether a CPU takes events. It is listed as online a moment before it does.
+pub(crate) fn is_cpu_up(cpu: u32) -> bool {
+    let attr = Attr { flags: Flags::DISABLED, ..Attr::dummy() };
+    let outcome =
+        PerfEvent::open(&attr, Place { subject: Subject::Everything, cpu: Some(cpu) }, None);
+    !outcome.is_err_and(|error| error.raw_os_error() == Some(libc::ENODEV))
 }

@@ -2,8 +2,11 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod arch;
+pub(crate) mod cgroup;
+pub(crate) mod clock;
 pub(crate) mod command;
 mod cpu_map;
+pub(crate) mod descriptor;
 pub(crate) mod host;
 pub(crate) mod kernel_image;
 pub(crate) mod limits;

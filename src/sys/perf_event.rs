@@ -77,6 +77,12 @@ impl PerfEvent {
         check(unsafe { ioctls::SET_OUTPUT(self.raw(), owner.raw()) }).map(drop)
     }
 
+    /// Keeps the kernel from writing to this event's ring. What it would write counts as lost.
+    pub fn set_paused(&self, paused: bool) -> io::Result<()> {
+        // SAFETY: the argument is a number, not a pointer.
+        check(unsafe { ioctls::PAUSE_OUTPUT(self.raw(), paused.into()) }).map(drop)
+    }
+
     pub fn set_filter(&self, filter: &CStr) -> io::Result<()> {
         // SAFETY: the kernel only reads the string, up to its NUL.
         check(unsafe { ioctls::SET_FILTER(self.raw(), filter.as_ptr().cast_mut()) }).map(drop)

@@ -2,7 +2,7 @@
 //! fails: what cannot be read is absent.
 
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::Thread;
 use super::value_file::{field, hex};
@@ -43,6 +43,14 @@ pub(crate) fn is_thread_alive(tid: u32) -> bool {
 
 pub(crate) fn is_process_alive(pid: u32) -> bool {
     StatFile::open(pid).and_then(|file| file.read()).is_some_and(|stat| stat.is_process_alive())
+}
+
+/// The device and inode of each of a thread's namespaces, in the order of perf's records.
+pub(crate) fn namespaces_of(tid: u32) -> [[u64; 2]; 7] {
+    ["net", "uts", "ipc", "pid", "user", "mnt", "cgroup"].map(|kind| {
+        fs::metadata(format!("/proc/{tid}/ns/{kind}"))
+            .map_or([0; 2], |link| [link.dev(), link.ino()])
+    })
 }
 
 /// What a thread's `stat` says of it.

@@ -12,9 +12,11 @@ use prec_kernel_abi::record::{Record, Records};
 
 use super::perf_event::PerfEvent;
 
+mod overwrite;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use overwrite::OverwriteRing;
 pub(crate) use rustix::param::page_size;
 
 /// A control page, followed by a power of two bytes of data.

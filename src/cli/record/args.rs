@@ -1,0 +1,219 @@
+//! The flags of `prec record`, as they are typed.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::ArgAction;
+use prec_kernel_abi::attr::BranchSampleType;
+
+use super::control::ControlSpec;
+use super::parse::{self, Delay};
+use super::perf_only::PerfOnlyArgs;
+use crate::cli::selection::Selection;
+use crate::cli::target::TargetArgs;
+use crate::cli::values;
+use crate::event::{CallGraph, Rate};
+use crate::record::options::Rotation;
+
+#[derive(Debug, clap::Args)]
+#[command(args_override_self = true)]
+pub(in crate::cli) struct Args {
+    /// The command to record; with -a, -p or -t it only sets the duration
+    #[arg(trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    pub(super) command: Vec<OsString>,
+
+    /// Print nothing but errors and losses
+    #[arg(short, long, conflicts_with = "verbose")]
+    pub(super) quiet: bool,
+
+    /// Print each event's attribute, and the sizes of the rings
+    #[arg(short, long, action = ArgAction::Count)]
+    pub(super) verbose: u8,
+
+    #[command(flatten)]
+    pub(super) target: TargetArgs,
+
+    /// A ring for each thread, not each CPU; new threads are not followed
+    #[arg(long)]
+    pub(super) per_thread: bool,
+
+    /// With -a, only these cgroups: one for all events, or one for each in turn
+    #[arg(short = 'G', long, value_name = "CGROUPS", value_delimiter = ',')]
+    pub(super) cgroup: Vec<String>,
+
+    #[command(flatten)]
+    pub(super) events: EventArgs,
+    #[command(flatten)]
+    pub(super) output: OutputArgs,
+    #[command(flatten)]
+    pub(super) timing: TimingArgs,
+    #[command(flatten)]
+    pub(super) fields: FieldArgs,
+    #[command(flatten)]
+    pub(super) perf_only: PerfOnlyArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Events")]
+pub(super) struct EventArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+
+    /// Samples for each second of run time, or `max` [default: 4000]
+    #[arg(short = 'F', long, value_name = "HZ", value_parser = parse::frequency, conflicts_with = "count")]
+    pub freq: Option<Rate>,
+
+    /// One sample for every so many events
+    #[arg(short, long, value_name = "PERIOD", value_parser = parse::period)]
+    pub count: Option<Rate>,
+
+    /// Refuse a frequency above the kernel's limit, instead of lowering it
+    #[arg(long)]
+    pub strict_freq: bool,
+
+    /// Record call graphs: by frame pointers, unless --call-graph says otherwise
+    #[arg(short = 'g')]
+    pub graph: bool,
+
+    /// Record call graphs: `fp[,DEPTH]`, `dwarf[,STACK_BYTES]` or `lbr`
+    #[arg(long, value_name = "MODE")]
+    pub call_graph: Option<CallGraph>,
+
+    /// Sample user code only
+    #[arg(long, conflicts_with = "all_kernel")]
+    pub all_user: bool,
+
+    /// Sample the kernel only
+    #[arg(long)]
+    pub all_kernel: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputArgs {
+    /// Where to write: a file, a directory if it ends in /, or - for a pipe
+    #[arg(short, long, value_name = "PATH", default_value = "perf.data")]
+    pub output: PathBuf,
+
+    /// Write a directory, with a file for each ring
+    #[arg(short = 'M', long)]
+    pub multi: bool,
+
+    /// The same as -M
+    #[arg(long, value_name = "cpu", num_args = 0..=1, require_equals = true, default_missing_value = "cpu")]
+    #[arg(value_parser = parse::thread_spec)]
+    pub threads: Option<()>,
+
+    /// Compress samples with zstd, at a level from 1 (the default) to 22
+    #[arg(short = 'z', long, value_name = "LEVEL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "1", value_parser = clap::value_parser!(i32).range(0..=22))]
+    pub compression_level: Option<i32>,
+
+    /// The size of each sample ring, in pages or with a unit (4M) [default: by data rate]
+    #[arg(short, long, value_name = "PAGES", value_parser = parse::ring_size)]
+    pub mmap_pages: Option<usize>,
+
+    /// Stop when the recording reaches this size (500M)
+    #[arg(long, value_name = "SIZE", value_parser = parse::size)]
+    pub max_size: Option<u64>,
+
+    /// Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)
+    #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "signal", value_parser = parse::rotation)]
+    pub switch_output: Option<Rotation>,
+
+    /// Keep only the newest N pieces
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub switch_max_files: Option<u32>,
+
+    /// Keep only the newest samples, in the rings; write them on SIGUSR2 and at the end
+    #[arg(long, conflicts_with = "max_size")]
+    pub overwrite: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Starting and stopping")]
+pub(super) struct TimingArgs {
+    /// Stop after this long, ending the command if there is one
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    pub duration: Option<Duration>,
+
+    /// Start sampling after MS milliseconds, during ranges (10-20,30-40), or on --control (-1)
+    #[arg(short = 'D', long, value_name = "MS", allow_hyphen_values = true, value_parser = parse::delay)]
+    pub delay: Option<Delay>,
+
+    /// Take commands from `fifo:CONTROL[,ACK]` or `fd:CONTROL[,ACK]`
+    #[arg(long, value_name = "CHANNEL")]
+    pub control: Option<ControlSpec>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "What a sample holds")]
+pub(super) struct FieldArgs {
+    /// The most recent taken branches; the same as -j any
+    #[arg(short, long, conflicts_with = "branch_filter")]
+    pub branch_any: bool,
+
+    /// The most recent branches of these kinds, such as any_call,u
+    #[arg(short = 'j', long, value_name = "KINDS", value_parser = parse::branches)]
+    pub branch_filter: Option<BranchSampleType>,
+
+    /// The registers at the interrupt: all, or a list (-I? names them)
+    #[arg(short = 'I', long, value_name = "REGISTERS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "all", value_parser = parse::registers)]
+    pub intr_regs: Option<u64>,
+
+    /// The registers of the user code: all, or a list
+    #[arg(long, value_name = "REGISTERS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "all", value_parser = parse::registers)]
+    pub user_regs: Option<u64>,
+
+    /// The data address, and where the data came from
+    #[arg(short, long)]
+    pub data: bool,
+
+    /// The physical data address
+    #[arg(long)]
+    pub phys_data: bool,
+
+    /// The cost of the event, such as a load's latency
+    #[arg(short = 'W', long)]
+    pub weight: bool,
+
+    /// The time; prec always records it
+    #[arg(short = 'T', long)]
+    pub timestamp: bool,
+
+    /// The period, also when it is fixed
+    #[arg(short = 'P', long)]
+    pub period: bool,
+
+    /// The event's raw data
+    #[arg(short = 'R', long)]
+    pub raw_samples: bool,
+
+    /// The CPU
+    #[arg(long)]
+    pub sample_cpu: bool,
+
+    /// The cgroup, with the paths of all cgroups
+    #[arg(long)]
+    pub all_cgroups: bool,
+
+    /// The clock of its time: monotonic, monotonic_raw, realtime, boottime or tai
+    #[arg(short = 'k', long, value_name = "CLOCK", value_parser = parse::clock)]
+    pub clockid: Option<i32>,
+
+    /// Also record each thread's counts when it exits
+    #[arg(short, long)]
+    pub stat: bool,
+
+    /// Also record each thread's namespaces
+    #[arg(long)]
+    pub namespaces: bool,
+
+    /// Also record context switches
+    #[arg(long)]
+    pub switch_events: bool,
+}

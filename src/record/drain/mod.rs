@@ -1,0 +1,11 @@
+//! The threads that empty the rings.
+
+mod duplicates;
+mod samples;
+mod tracker;
+mod worker;
+
+pub(super) use duplicates::{Duplicates, Origin};
+pub(super) use samples::{SampleDrain, SampleRing, Tally};
+pub(super) use tracker::{Retention, Tracker};
+pub(super) use worker::{Failure, Worker};

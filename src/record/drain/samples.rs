@@ -1,0 +1,128 @@
+//! The hot path: from a sample ring to its sink, with no copy and no work for a record but a count.
+
+use prec_kernel_abi::attr::SampleType;
+use prec_kernel_abi::record::{Record, Records, record_type};
+use prec_kernel_abi::sample::SampleId;
+use prec_kernel_abi::side_band::SideBand;
+
+use super::Duplicates;
+use super::worker::Job;
+use crate::error::{Error, Result};
+use crate::record::sink::RecordSink;
+use crate::record::update::Counts;
+use crate::sys::perf_event::PerfEvent;
+use crate::sys::ring::{OverwriteRing, Ring};
+
+/// Every sample that prec records starts with these.
+pub(super) const LEADING_FIELDS: SampleType =
+    SampleType::IDENTIFIER.union(SampleType::IP).union(SampleType::TID).union(SampleType::TIME);
+
+#[derive(Debug)]
+pub(in crate::record) enum SampleRing {
+    Draining(Ring),
+    Overwriting(OverwriteRing),
+}
+
+/// What has gone through a ring.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::record) struct Tally {
+    /// Its losses are those that the ring has reported, which can lag behind.
+    pub counts: Counts,
+    /// The times of the first and the last sample in the current sink.
+    pub times: Option<(u64, u64)>,
+}
+
+impl Tally {
+    fn add(&mut self, run: &[u8]) {
+        let (mut first, mut last) = (None, None);
+        for record in Records::new(run) {
+            match record.header.record_type {
+                record_type::SAMPLE => {
+                    self.counts.samples += 1;
+                    first = first.or(Some(record));
+                    last = Some(record);
+                }
+                record_type::THROTTLE => self.counts.throttles += 1,
+                _ => self.counts.lost_samples += lost_in(record),
+            }
+        }
+        let time = |sample: Option<Record>| {
+            Some(SampleId::from_sample(sample?.body(), LEADING_FIELDS).ok()?.time)
+        };
+        if let Some((first, last)) = time(first).zip(time(last)) {
+            self.times = Some((self.times.map_or(first, |times| times.0), last));
+        }
+    }
+}
+
+/// The number that a `LOST` record gives; zero for any other.
+pub(super) fn lost_in(record: Record) -> u64 {
+    match (record.header.record_type == record_type::LOST).then(|| SideBand::decode(record)) {
+        Some(Ok(Some(SideBand::Lost { count, .. }))) => count,
+        _ => 0,
+    }
+}
+
+pub(in crate::record) struct SampleDrain {
+    ring: SampleRing,
+    outlet: Outlet,
+}
+
+struct Outlet {
+    sink: Box<dyn RecordSink>,
+    duplicates: Option<Duplicates>,
+    tally: Tally,
+}
+
+impl Outlet {
+    fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
+        let filtered = self.duplicates.as_mut().map(|duplicates| duplicates.filter(runs));
+        let runs = filtered.as_deref().unwrap_or(runs);
+        self.sink.write(runs)?;
+        // Counting comes second: the write has just brought the headers into the cache.
+        runs.iter().for_each(|run| self.tally.add(run));
+        Ok(())
+    }
+}
+
+impl SampleDrain {
+    pub fn new(
+        ring: SampleRing,
+        sink: Box<dyn RecordSink>,
+        duplicates: Option<Duplicates>,
+    ) -> Self {
+        Self { ring, outlet: Outlet { sink, duplicates, tally: Tally::default() } }
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.outlet.tally
+    }
+
+    /// Writes out what an overwriting ring holds, and goes on with the next sink, if there is
+    /// one. Gives the tally as of the last record that the old sink got.
+    pub fn hand_over(
+        &mut self,
+        owner: &PerfEvent,
+        next: Option<Box<dyn RecordSink>>,
+    ) -> Result<Tally> {
+        if let SampleRing::Overwriting(ring) = &mut self.ring {
+            let records = ring.take(owner).map_err(|error| Error::io("pause a ring", error))?;
+            self.outlet.write(&[&records])?;
+        }
+        let tally = self.outlet.tally;
+        if let Some(next) = next {
+            self.outlet.sink = next;
+            self.outlet.tally.times = None;
+        }
+        Ok(tally)
+    }
+}
+
+impl Job for SampleDrain {
+    fn drain(&mut self) -> Result<()> {
+        match &mut self.ring {
+            SampleRing::Draining(ring) => ring.drain(|runs| self.outlet.write(runs)),
+            SampleRing::Overwriting(_) => Ok(()),
+        }
+    }
+}

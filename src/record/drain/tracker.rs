@@ -1,0 +1,142 @@
+//! The one thread that drains every CPU's side-band ring.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use prec_kernel_abi::record::{Record, Records, misc, record_type};
+use prec_kernel_abi::sample::SampleId;
+use prec_kernel_abi::side_band::SideBand;
+
+use super::samples::lost_in;
+use super::worker::Job;
+use crate::error::Result;
+use crate::record::context::{BuildIds, Encoder, Journal};
+use crate::record::sink::RecordSink;
+use crate::sys::ring::Ring;
+
+/// How much history a flight recorder keeps. Older samples can lose the names of dead processes.
+const MAX_HELD_BACK: usize = 16 << 20;
+
+/// What the tracker remembers, for sinks that come later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Retention {
+    Nothing,
+    /// Enough to start another sink at any time.
+    Context,
+    /// The same, and nothing is written until a sink is handed over.
+    HeldBack,
+}
+
+pub(in crate::record) struct Tracker {
+    rings: Vec<Ring>,
+    encoder: Encoder,
+    build_ids: BuildIds,
+    batch: Vec<u8>,
+    lost: u64,
+    sink: Box<dyn RecordSink>,
+    journal: Option<Journal>,
+    holds_back: bool,
+    /// The newest record at the last checkpoint.
+    horizon: Option<u64>,
+}
+
+impl Tracker {
+    pub fn new(encoder: Encoder, sink: Box<dyn RecordSink>, retention: Retention) -> Self {
+        Self {
+            rings: Vec::new(),
+            encoder,
+            build_ids: BuildIds::default(),
+            batch: Vec::new(),
+            lost: 0,
+            sink,
+            journal: (retention != Retention::Nothing).then(|| Journal::new(encoder)),
+            holds_back: retention == Retention::HeldBack,
+            horizon: None,
+        }
+    }
+
+    pub fn add_ring(&mut self, ring: Ring) {
+        self.rings.push(ring);
+    }
+
+    /// Takes records as if they had come from a ring.
+    pub fn write(&mut self, records: &[u8]) -> Result<()> {
+        if let Some(journal) = &mut self.journal {
+            journal.add(records);
+            journal.limit(MAX_HELD_BACK);
+        }
+        if self.holds_back || records.is_empty() { Ok(()) } else { self.sink.write(&[records]) }
+    }
+
+    /// Call this when every sample ring has just been drained. Gives the number of records that
+    /// the rings have reported lost.
+    pub fn checkpoint(&mut self) -> u64 {
+        if !self.holds_back {
+            self.advance_horizon();
+        }
+        self.lost
+    }
+
+    /// Samples from before the last call have all been written, so only their outcome is needed.
+    fn advance_horizon(&mut self) {
+        if let Some(journal) = &mut self.journal {
+            self.horizon.into_iter().for_each(|time| journal.fold_until(time));
+            self.horizon = journal.newest();
+        }
+    }
+
+    /// Completes the current sink with `closing`, and starts the next, if there is one.
+    pub fn hand_over(&mut self, closing: &[u8], next: Option<Box<dyn RecordSink>>) -> Result<()> {
+        let replay =
+            |journal: &Option<Journal>| journal.as_ref().map(Journal::replay).unwrap_or_default();
+        if self.holds_back {
+            self.sink.write(&[&replay(&self.journal)])?;
+            self.advance_horizon();
+        }
+        self.sink.write(&[closing])?;
+        let Some(next) = next else { return Ok(()) };
+        self.sink = next;
+        if self.holds_back { Ok(()) } else { self.sink.write(&[&replay(&self.journal)]) }
+    }
+}
+
+impl Job for Tracker {
+    /// Samples that reach the disk should soon be followed by their mappings, in case of a kill.
+    const MAX_SLEEP: Option<Duration> = Some(Duration::from_millis(100));
+
+    fn drain(&mut self) -> Result<()> {
+        let mut batch = std::mem::take(&mut self.batch);
+        batch.clear();
+        self.build_ids.forget();
+        for ring in &mut self.rings {
+            let Ok(()) = ring.drain(|runs| {
+                for record in runs.iter().flat_map(|run| Records::new(run)) {
+                    self.lost += lost_in(record);
+                    copy_with_build_id(record, &self.encoder, &mut self.build_ids, &mut batch);
+                }
+                Ok::<_, Infallible>(())
+            });
+        }
+        let outcome = self.write(&batch);
+        self.batch = batch;
+        outcome
+    }
+}
+
+fn copy_with_build_id(
+    record: Record,
+    encoder: &Encoder,
+    build_ids: &mut BuildIds,
+    out: &mut Vec<u8>,
+) {
+    if record.header.record_type == record_type::MMAP2
+        && record.header.misc & (misc::MMAP_BUILD_ID | misc::MMAP_DATA) == 0
+        && let Ok(Some(SideBand::Mmap(mut mmap))) = SideBand::decode(record)
+        && let Ok(identity) = SampleId::from_trailer(record.body(), encoder.sample_type())
+    {
+        build_ids.complete(&mut mmap);
+        SideBand::Mmap(mmap).encode(&identity, encoder.sample_type(), out);
+    } else {
+        out.extend_from_slice(record.bytes());
+    }
+}

@@ -1,0 +1,157 @@
+//! What a recording should be.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use prec_kernel_abi::attr::{BranchSampleType, Flags, ReadFormat, SampleType};
+
+use super::target::Target;
+use crate::error::Result;
+use crate::event::{self, CallGraph, Group, Rate};
+
+/// The settings of a recording.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(crate) capture: Capture,
+    pub(crate) storage: Storage,
+    /// How long to record, counted from the start.
+    pub(crate) duration: Option<Duration>,
+    /// When to enable (true) and disable the events, counted from the start, in order.
+    pub(crate) schedule: Vec<(Duration, bool)>,
+}
+
+/// What to ask of the kernel.
+#[derive(Clone, Debug)]
+pub(crate) struct Capture {
+    pub target: Target,
+    /// `cycles` if there are none.
+    pub groups: Vec<Group>,
+    /// The cgroup of each event in turn. A single one applies to all.
+    pub cgroups: Vec<Option<String>>,
+    /// Without it, each event has its own default.
+    pub rate: Option<Rate>,
+    /// Refuse a frequency above the kernel's limit, instead of lowering it.
+    pub strict_frequency: bool,
+    pub call_graph: CallGraph,
+    /// Sample fields beyond those that the other settings imply.
+    pub fields: SampleType,
+    /// Attribute flags to add to every event.
+    pub flags: Flags,
+    pub read_format: ReadFormat,
+    pub branches: BranchSampleType,
+    pub user_registers: u64,
+    pub intr_registers: u64,
+    pub only: Option<Level>,
+    pub clock: Option<i32>,
+    pub namespaces: bool,
+    pub context_switches: bool,
+    /// A ring for each thread, not for each CPU.
+    pub per_thread: bool,
+    /// Bytes in each sample ring: a power of two. Without it, the size follows the data rate.
+    pub ring_size: Option<usize>,
+    /// Rings keep only their newest samples, until they are dumped.
+    pub overwrite: bool,
+    pub start_disabled: bool,
+}
+
+/// A privilege level that every event is confined to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    User,
+    Kernel,
+}
+
+/// Where and how to write.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Storage {
+    pub path: PathBuf,
+    pub directory: bool,
+    pub compression: Option<i32>,
+    /// Stop when the recording, or its current piece, has this many bytes.
+    pub max_size: Option<u64>,
+    pub rotation: Option<Rotation>,
+    /// Keep only this many finished pieces.
+    pub max_pieces: Option<usize>,
+    /// What the header gives as the recorder's command line.
+    pub command_line: Vec<OsString>,
+}
+
+/// When to finish a piece and start the next. Each kind also does so on request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rotation {
+    OnRequest,
+    AtSize(u64),
+    Every(Duration),
+}
+
+impl Capture {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            groups: Vec::new(),
+            cgroups: Vec::new(),
+            rate: None,
+            strict_frequency: false,
+            call_graph: CallGraph::None,
+            fields: SampleType::empty(),
+            flags: Flags::empty(),
+            read_format: ReadFormat::empty(),
+            branches: BranchSampleType::empty(),
+            user_registers: 0,
+            intr_registers: 0,
+            only: None,
+            clock: None,
+            namespaces: false,
+            context_switches: false,
+            per_thread: false,
+            ring_size: None,
+            overwrite: false,
+            start_disabled: false,
+        }
+    }
+}
+
+impl Options {
+    /// Records `target` to `output`, which is a directory if it ends in a slash. The default
+    /// event is `cycles`, or `cpu-clock` without a PMU, at 4,000 samples a second.
+    pub fn new(target: Target, output: impl Into<PathBuf>) -> Self {
+        let command_line = std::env::args_os().collect();
+        let storage = Storage { path: output.into(), command_line, ..Storage::default() };
+        Self { capture: Capture::new(target), storage, duration: None, schedule: Vec::new() }
+    }
+
+    /// Adds events, in the syntax of `prec -e`.
+    pub fn events(mut self, events: &str) -> Result<Self> {
+        self.capture.groups.extend(event::parse(events)?);
+        Ok(self)
+    }
+
+    /// Sets how often to sample.
+    #[must_use]
+    pub fn rate(mut self, rate: Rate) -> Self {
+        self.capture.rate = Some(rate);
+        self
+    }
+
+    /// Sets how samples record the stack.
+    #[must_use]
+    pub fn call_graph(mut self, call_graph: CallGraph) -> Self {
+        self.capture.call_graph = call_graph;
+        self
+    }
+
+    /// Compresses samples with zstd, at a level from 1 to 22.
+    #[must_use]
+    pub fn compression(mut self, level: i32) -> Self {
+        self.storage.compression = Some(level);
+        self
+    }
+
+    /// Stops the recording after this long.
+    #[must_use]
+    pub fn duration(mut self, duration: Duration) -> Self {
+        self.duration = Some(duration);
+        self
+    }
+}

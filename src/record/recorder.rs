@@ -1,0 +1,276 @@
+//! A recording from start to end: a session, its files, and the loop that steers both.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+
+use super::features;
+use super::options::{Options, Rotation};
+use super::output::Output;
+use super::remote::{Envelope, Order, Remote};
+use super::session::{Prepared, Session};
+use super::update::{Counts, Observer, Update};
+use crate::data::write::{COMPRESSION_LEVELS, Destination};
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::command::Command;
+
+/// How often the recorder looks whether its targets have exited or a write has failed.
+const TICK: Duration = Duration::from_millis(50);
+/// How often every ring is drained, full or not. A kill loses no more than this.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Makes one recording.
+///
+/// While it runs, the process's soft limit on descriptors is raised to the hard limit.
+#[derive(Debug)]
+pub struct Recorder {
+    options: Options,
+    remote: Remote,
+    orders: Receiver<Envelope>,
+}
+
+/// What a completed recording holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The samples that were written.
+    pub samples: u64,
+    /// The samples that the kernel took, but found no room for in their ring.
+    pub lost_samples: u64,
+    /// The mappings, names, forks and exits that it found no room for.
+    pub lost_side_band: u64,
+    /// How often the kernel paused an event for taking too many samples.
+    pub throttles: u64,
+    /// The size of the recording.
+    pub bytes: u64,
+    /// Where the recording is.
+    pub path: PathBuf,
+    /// The numbers cover this many pieces; `path` is the last.
+    pub(crate) pieces: usize,
+    pub(crate) ending: Ending,
+}
+
+/// Why a recording ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Stopped,
+    CommandExited,
+    TargetsExited,
+    Duration,
+    MaxSize,
+}
+
+impl Recorder {
+    /// Does nothing yet: see [`Self::run`].
+    pub fn new(options: Options) -> Self {
+        let (remote, orders) = Remote::channel();
+        Self { options, remote, orders }
+    }
+
+    /// A way to stop the recording from another thread.
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    /// Records until the duration is over, the targets have exited, or [`Remote::stop`].
+    ///
+    /// An earlier recording at the output path moves to `NAME.old`. If recording cannot start,
+    /// it stays where it is.
+    pub fn run(self) -> Result<Summary> {
+        self.run_with(None, &mut |_| ())
+    }
+
+    /// Releases `command` once everything is ready. Its exit also ends the recording.
+    pub(crate) fn run_with(
+        self,
+        command: Option<&mut Command>,
+        observer: &mut Observer,
+    ) -> Result<Summary> {
+        let Self { options: Options { capture, storage, duration, schedule }, remote, orders } =
+            self;
+        let destination = Destination::check(&storage.path, storage.directory)?;
+        if storage.compression.is_some_and(|level| !COMPRESSION_LEVELS.contains(&level)) {
+            return Err(Error::usage("that is not a zstd level").remedy("choose one from 1 to 22"));
+        }
+        if storage.rotation.is_some() && !destination.is_on_disk() {
+            return Err(Error::usage(format!(
+                "{} cannot be split into pieces",
+                destination.path().display()
+            ))
+            .remedy("name a file or directory with -o"));
+        }
+        let prepared = Prepared::new(&capture, command.as_deref(), observer)?;
+        let features = features::describe(&prepared.plan, &storage.command_line, capture.clock)?;
+        let rotates = storage.rotation.is_some() || capture.overwrite && destination.is_on_disk();
+        let mut output =
+            Output::create(destination, storage, prepared.events(), features, remote.clone())?;
+        let session = Session::start(prepared, &mut output.current, rotates, observer)?;
+        let started = Instant::now();
+        if let Some(command) = command {
+            command.release()?;
+            command.on_exit(move || remote.send(Order::CommandExited))?;
+        }
+        output.current.writer.publish()?;
+        observer(Update::Started);
+        let timers = Timers {
+            end: duration.and_then(|duration| started.checked_add(duration)),
+            switches: schedule
+                .into_iter()
+                .map(|(after, enabled)| (started + after, enabled))
+                .collect(),
+            flush: started + FLUSH_INTERVAL,
+            piece_start: started,
+        };
+        let mut run =
+            Run { session, output, timers, rotates, observer, earlier: Earlier::default() };
+        let ending = run.steer(&orders)?;
+        run.finish(ending)
+    }
+}
+
+struct Timers {
+    end: Option<Instant>,
+    switches: VecDeque<(Instant, bool)>,
+    flush: Instant,
+    piece_start: Instant,
+}
+
+/// The pieces that are complete.
+#[derive(Default)]
+struct Earlier {
+    pieces: usize,
+    counts: Counts,
+    bytes: u64,
+    /// The size of the current piece with only its context in it.
+    context_size: u64,
+}
+
+struct Run<'a, 'o> {
+    session: Session,
+    output: Output,
+    timers: Timers,
+    rotates: bool,
+    earlier: Earlier,
+    observer: &'a mut Observer<'o>,
+}
+
+impl Run<'_, '_> {
+    fn steer(&mut self, orders: &Receiver<Envelope>) -> Result<Ending> {
+        loop {
+            if let Ok((order, done)) = orders.recv_deadline(self.next_deadline()) {
+                let outcome = self.obey(order);
+                done.into_iter().for_each(|done| _ = done.send(outcome.clone().map(drop)));
+                match outcome {
+                    Ok(Some(ending)) => return Ok(ending),
+                    // A mistaken order is its sender's to report, and no reason to stop.
+                    Err(error) if error.kind() != ErrorKind::Usage => return Err(error),
+                    _ => {}
+                }
+            }
+            if let Some(ending) = self.look_around()? {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn next_deadline(&self) -> Instant {
+        let Timers { end, switches, flush, .. } = &self.timers;
+        let deadlines =
+            [*end, switches.front().map(|switch| switch.0), Some(*flush), self.piece_deadline()];
+        deadlines.into_iter().flatten().fold(Instant::now() + TICK, Instant::min)
+    }
+
+    fn piece_deadline(&self) -> Option<Instant> {
+        let Some(Rotation::Every(interval)) = self.output.storage.rotation else { return None };
+        self.timers.piece_start.checked_add(interval)
+    }
+
+    fn obey(&mut self, order: Order) -> Result<Option<Ending>> {
+        match order {
+            Order::Stop => return Ok(Some(Ending::Stopped)),
+            Order::CommandExited => return Ok(Some(Ending::CommandExited)),
+            Order::SetEnabled(enabled, name) => {
+                self.session.set_enabled(enabled, name.as_deref())?
+            }
+            Order::Rotate if self.rotates => self.rotate()?,
+            Order::Rotate => {
+                return Err(Error::usage("this recording has no pieces")
+                    .remedy("record to a file, with --switch-output or --overwrite"));
+            }
+            Order::Wake => {}
+        }
+        Ok(None)
+    }
+
+    fn look_around(&mut self) -> Result<Option<Ending>> {
+        self.session.check()?;
+        let now = Instant::now();
+        if self.timers.end.is_some_and(|end| now >= end) {
+            return Ok(Some(Ending::Duration));
+        }
+        if self.session.targets_exited() {
+            return Ok(Some(Ending::TargetsExited));
+        }
+        while let Some((_, enabled)) = self.timers.switches.pop_front_if(|switch| now >= switch.0) {
+            self.session.set_enabled(enabled, None)?;
+        }
+        if now >= self.timers.flush {
+            self.flush()?;
+        }
+        let size = self.output.current.writer.size();
+        if self.output.storage.max_size.is_some_and(|limit| size >= limit) {
+            return Ok(Some(Ending::MaxSize));
+        }
+        let is_full =
+            matches!(self.output.storage.rotation, Some(Rotation::AtSize(limit)) if size >= limit);
+        if is_full && size > self.earlier.context_size
+            || self.piece_deadline().is_some_and(|due| now >= due)
+        {
+            self.rotate()?;
+        }
+        Ok(None)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let counts = self.session.flush(&mut self.output.current, self.observer)?;
+        let writer = &mut self.output.current.writer;
+        // Every ring has been drained since the last marker, so nothing older can follow.
+        writer.end_round()?;
+        (self.observer)(Update::Progress { counts, bytes: self.earlier.bytes + writer.size() });
+        self.timers.flush = Instant::now() + FLUSH_INTERVAL;
+        Ok(())
+    }
+
+    fn rotate(&mut self) -> Result<()> {
+        self.timers.piece_start = Instant::now();
+        let (path, delivery, bytes) = self.output.rotate(&mut self.session)?;
+        (self.observer)(Update::Piece { path: &path, counts: delivery.counts, bytes });
+        self.earlier = Earlier {
+            pieces: self.earlier.pieces + 1,
+            counts: self.earlier.counts + delivery.counts,
+            bytes: self.earlier.bytes + bytes,
+            context_size: self.output.current.writer.size(),
+        };
+        Ok(())
+    }
+
+    fn finish(self, ending: Ending) -> Result<Summary> {
+        let delivery = self.session.finish()?;
+        let (path, bytes) = self.output.finish(delivery)?;
+        let Counts { samples, lost_samples, lost_side_band, throttles } =
+            self.earlier.counts + delivery.counts;
+        let (bytes, pieces) = (self.earlier.bytes + bytes, self.earlier.pieces + 1);
+        Ok(Summary {
+            samples,
+            lost_samples,
+            lost_side_band,
+            throttles,
+            bytes,
+            path,
+            pieces,
+            ending,
+        })
+    }
+}

@@ -1,0 +1,228 @@
+//! The open events of a recording: one for each event, CPU and target thread.
+
+use std::sync::Arc;
+
+use prec_kernel_abi::attr::{Attr, Flags, ReadFormat};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rings::Lane;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, open};
+use crate::record::drain::Origin;
+use crate::record::plan::Plan;
+use crate::record::target::Running;
+use crate::sys::Thread;
+use crate::sys::perf_event::{PerfEvent, Place, Subject};
+
+/// A process that starts threads all the time always has new ones, but after a few scans they
+/// have all inherited.
+const MAX_SCANS: usize = 12;
+
+/// A ring that events can write to.
+pub(super) type Outlet = (Lane, Arc<PerfEvent>);
+
+/// Whom events are opened for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Whom {
+    /// Everything on the CPU, or each event's cgroup.
+    System,
+    Thread {
+        tid: u32,
+        inherit: bool,
+        late: bool,
+    },
+}
+
+#[derive(Debug)]
+pub(super) struct Opened {
+    pub origin: Origin,
+    pub id: u64,
+    handle: PerfEvent,
+    is_leader: bool,
+    /// The losses that have been put down to earlier pieces.
+    lost: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Events(Vec<Opened>);
+
+impl Events {
+    pub fn all(&self) -> &[Opened] {
+        &self.0
+    }
+
+    /// Closes the events from position `start` of [`Self::all`] on.
+    pub fn close_from(&mut self, start: usize) {
+        self.0.truncate(start);
+    }
+
+    /// What each id stands for, if some thread may hold an event twice.
+    pub fn origins_if_late(&self) -> Option<Arc<FxHashMap<u64, Origin>>> {
+        let any_late = self.0.iter().any(|opened| opened.origin.late);
+        any_late.then(|| Arc::new(self.0.iter().map(|opened| (opened.id, opened.origin)).collect()))
+    }
+
+    /// Opens every sampling event, for one ring.
+    pub fn open_samples(&mut self, plan: &Plan, whom: Whom, outlet: &Outlet) -> Result<()> {
+        for (group, indices) in plan.indexed_groups() {
+            let mut leader = None;
+            for (event, index) in
+                group.events.iter().zip(indices).filter(|(event, _)| event.runs_on(outlet.0.cpu()))
+            {
+                if !self.open(event, index, plan.system_subject(index), whom, outlet, leader)? {
+                    return Ok(());
+                }
+                leader.get_or_insert(self.0.len() - 1);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn open_tracking(&mut self, plan: &Plan, whom: Whom, outlet: &Outlet) -> Result<()> {
+        self.open(&plan.tracking, plan.tracking_index(), Subject::Everything, whom, outlet, None)
+            .map(drop)
+    }
+
+    /// Gives false if the thread has exited.
+    fn open(
+        &mut self,
+        event: &Event,
+        index: usize,
+        system: Subject,
+        whom: Whom,
+        outlet: &Outlet,
+        leader: Option<usize>,
+    ) -> Result<bool> {
+        let (lane, owner) = outlet;
+        let mut attr: Attr = event.attr;
+        let (subject, late) = match whom {
+            Whom::System => (system, false),
+            Whom::Thread { tid, inherit, late } => {
+                attr.flags.set(Flags::INHERIT, inherit && attr.flags.contains(Flags::INHERIT));
+                (Subject::Thread(tid), late)
+            }
+        };
+        let place = Place { subject, cpu: lane.cpu() };
+        let Some(handle) = open::open(event, &attr, place, leader.map(|at| &self.0[at].handle))?
+        else {
+            return Ok(false);
+        };
+        let id = handle.set_output(owner).and_then(|()| handle.id());
+        let id = id.map_err(|error| {
+            Error::io(format_args!("connect {} to its ring", event.name), error)
+        })?;
+        let origin = Origin { event: index, late };
+        self.0.push(Opened { origin, id, handle, is_leader: leader.is_none(), lost: 0 });
+        Ok(true)
+    }
+
+    /// Opens the sampling events on one thread, for each ring that it can write to.
+    pub fn sample_thread(
+        &mut self,
+        plan: &Plan,
+        tid: u32,
+        inherit: bool,
+        late: bool,
+        outlets: &[Outlet],
+    ) -> Result<()> {
+        let mut own = outlets
+            .iter()
+            .filter(|(lane, _)| !matches!(*lane, Lane::Thread(other) if other != tid));
+        own.try_for_each(|outlet| {
+            self.open_samples(plan, Whom::Thread { tid, inherit, late }, outlet)
+        })
+    }
+
+    pub fn track_thread(&mut self, plan: &Plan, tid: u32, outlets: &[Outlet]) -> Result<()> {
+        let whom = Whom::Thread { tid, inherit: true, late: false };
+        outlets.iter().try_for_each(|outlet| self.open_tracking(plan, whom, outlet))
+    }
+
+    /// Opens everything on running threads. An event is inherited only by threads that start
+    /// after it is opened, so this looks again for threads that started in the meantime.
+    pub fn attach(
+        &mut self,
+        plan: &Plan,
+        running: &Running,
+        samples: &[Outlet],
+        tracking: &[Outlet],
+    ) -> Result<()> {
+        let (mut sampled, mut tracked) = (FxHashSet::default(), FxHashSet::default());
+        for scan in 0..MAX_SCANS {
+            let known = (sampled.len(), tracked.len());
+            for (Thread { tid, .. }, inherit) in running.threads() {
+                if (scan == 0 || inherit) && sampled.insert(tid) {
+                    self.sample_thread(plan, tid, inherit, scan > 0, samples)?;
+                }
+            }
+            // Any thread of a process can map the code that a sampled one then runs.
+            for Thread { tid, .. } in running.all_threads() {
+                if tracked.insert(tid) {
+                    self.track_thread(plan, tid, tracking)?;
+                }
+            }
+            if known == (sampled.len(), tracked.len()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if the targets were gone before anything could be opened on them.
+    pub fn require_any(&self, plan: &Plan) -> Result<()> {
+        let tracked =
+            self.0.iter().filter(|opened| opened.origin.event == plan.tracking_index()).count();
+        if tracked > 0 && tracked < self.0.len() {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::NotFound, "the target exited before recording could start")
+            .remedy("run it under prec instead: `prec -- COMMAND`"))
+    }
+
+    /// Starts or stops the chosen events, from position `start` of [`Self::all`] on.
+    pub fn set_enabled(
+        &self,
+        start: usize,
+        enabled: bool,
+        chosen: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        let mut leaders =
+            self.0[start..].iter().filter(|opened| opened.is_leader && chosen(opened.origin.event));
+        leaders
+            .try_for_each(|opened| opened.handle.set_enabled(enabled))
+            .map_err(|error| Error::io("switch an event on or off", error))
+    }
+
+    /// The event, id and count of each loss since the last call. Unlike `LOST` records, these
+    /// include losses that no later record has followed.
+    pub fn take_losses(&mut self, plan: &Plan) -> Result<Option<Vec<(usize, u64, u64)>>> {
+        if !plan.tracking.attr.read_format.contains(ReadFormat::LOST) {
+            return Ok(None);
+        }
+        let (mut losses, mut buffer) = (Vec::new(), Vec::new());
+        for opened in &mut self.0 {
+            let total = match opened.handle.read(&mut buffer) {
+                Ok(reading) => reading
+                    .counts()
+                    .find(|count| count.id == opened.id)
+                    .map_or(0, |count| count.lost),
+                // A pinned event that lost its counter, or a group that is being inherited.
+                Err(error)
+                    if error.kind() == std::io::ErrorKind::UnexpectedEof
+                        || error.raw_os_error() == Some(libc::ECHILD) =>
+                {
+                    continue;
+                }
+                Err(error) => return Err(Error::io("read an event's losses", error)),
+            };
+            if total > opened.lost {
+                losses.push((
+                    opened.origin.event,
+                    opened.id,
+                    total - std::mem::replace(&mut opened.lost, total),
+                ));
+            }
+        }
+        Ok(Some(losses))
+    }
+}

@@ -1,0 +1,303 @@
+//! A running capture: events that write to rings, and threads that drain those into a sink.
+
+mod events;
+mod hotplug;
+mod prepare;
+mod rings;
+
+use std::sync::Arc;
+
+use prec_kernel_abi::attr::Flags;
+use prec_kernel_abi::feature::EventDesc;
+use prec_kernel_abi::sample::SampleId;
+use prec_kernel_abi::side_band::{Comm, SideBand};
+
+use self::events::{Events, Outlet};
+pub(crate) use self::prepare::Prepared;
+use self::prepare::Scope;
+use self::rings::{Lane, Mapped, RingMaker};
+use super::context::{self, Encoder};
+use super::drain::{
+    Duplicates, Failure, Retention, SampleDrain, SampleRing, Tally, Tracker, Worker,
+};
+use super::plan::Plan;
+use super::sink::Sink;
+use super::update::{Counts, Observer, Update};
+use crate::error::{Error, Result};
+use crate::sys::procfs;
+use crate::sys::ring::{Gauge, Ring};
+
+pub(crate) struct Session {
+    // The workers go first, so that they stop before the descriptors that they watch close.
+    drains: Vec<Drain>,
+    tracker: Worker<Tracker>,
+    failure: Failure,
+    tracked: Vec<Outlet>,
+    maker: RingMaker,
+    plan: Plan,
+    events: Events,
+    /// Whether each event is meant to be on.
+    enabled: Vec<bool>,
+    scope: Scope,
+    /// What the rings had reported when the last sink was completed.
+    handed_over: Counts,
+}
+
+struct Drain {
+    worker: Worker<SampleDrain>,
+    outlet: Outlet,
+    /// An overwriting ring has none: it is not drained.
+    gauge: Option<Gauge>,
+    tally: Tally,
+}
+
+/// What a completed sink got.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Delivery {
+    pub counts: Counts,
+    /// The times of its first and last sample.
+    pub times: Option<(u64, u64)>,
+}
+
+impl Session {
+    /// Starts to capture. A command's events start by themselves when it is executed.
+    /// `switchable` says that [`Self::switch`] will be used.
+    pub fn start(
+        prepared: Prepared,
+        sink: &mut dyn Sink,
+        switchable: bool,
+        observer: &mut Observer,
+    ) -> Result<Self> {
+        let id =
+            prepared.events().pop().and_then(|tracking| tracking.ids.first().copied()).unwrap_or(0);
+        let Prepared { plan, events, rings, scope, start_disabled, overwrite } = prepared;
+        let encoder = Encoder { attr: plan.tracking.attr, id };
+        let retention = match (overwrite, switchable) {
+            (true, _) => Retention::HeldBack,
+            (false, true) => Retention::Context,
+            (false, false) => Retention::Nothing,
+        };
+        let failure = Failure::default();
+        let tracker = Worker::spawn(
+            "prec-tracker".into(),
+            None,
+            Tracker::new(encoder, sink.side_band(), retention),
+            &failure,
+        )?;
+        let enabled = plan.events().map(|_| !start_disabled).chain([true]).collect();
+        let origins = events.origins_if_late();
+        let (drains, tracked, maker, handed_over) =
+            (Vec::new(), Vec::new(), rings.maker, Counts::default());
+        let mut this = Self {
+            drains,
+            tracker,
+            failure,
+            tracked,
+            maker,
+            plan,
+            events,
+            enabled,
+            scope,
+            handed_over,
+        };
+        rings.tracking.into_iter().try_for_each(|ring| this.add_tracking_ring(ring))?;
+        rings.samples.into_iter().try_for_each(|ring| {
+            this.add_drain(ring, origins.clone().map(Duplicates::new), sink)
+        })?;
+
+        // Tracking starts before the look at /proc, and sampling after it: whatever a sample
+        // needs is then in one or the other, and the look itself is not in the profile.
+        let waits_for_exec = matches!(this.scope, Scope::Command { .. });
+        this.events
+            .set_enabled(0, true, |event| !waits_for_exec && event == this.plan.tracking_index())?;
+        this.describe_context(&encoder, observer)?;
+        this.events.set_enabled(0, true, |event| !waits_for_exec && this.enabled[event])?;
+        Ok(this)
+    }
+
+    fn add_tracking_ring(&mut self, Mapped { lane, owner, ring }: Mapped<Ring>) -> Result<()> {
+        self.tracker.watch(&*owner)?;
+        self.tracked.push((lane, owner));
+        // The tracker takes requests in order, so there is no need to wait for this one.
+        drop(self.tracker.ask(|tracker| {
+            tracker.add_ring(ring);
+            Ok(())
+        }));
+        Ok(())
+    }
+
+    fn add_drain(
+        &mut self,
+        mapped: Mapped<SampleRing>,
+        duplicates: Option<Duplicates>,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let Mapped { lane, owner, ring } = mapped;
+        let gauge = if let SampleRing::Draining(ring) = &ring { Some(ring.gauge()) } else { None };
+        let name = match lane {
+            Lane::Cpu(cpu) => format!("prec-cpu{cpu}"),
+            Lane::Thread(tid) => format!("prec-tid{tid}"),
+        };
+        let worker = Worker::spawn(
+            name,
+            lane.cpu(),
+            SampleDrain::new(ring, sink.ring()?, duplicates),
+            &self.failure,
+        )?;
+        if gauge.is_some() {
+            worker.watch(&*owner)?;
+        }
+        self.drains.push(Drain { worker, outlet: (lane, owner), gauge, tally: Tally::default() });
+        Ok(())
+    }
+
+    fn describe_context(&self, encoder: &Encoder, observer: &mut Observer) -> Result<()> {
+        let mut records = Vec::new();
+        let samples_kernel =
+            self.plan.events().any(|event| !event.attr.flags.contains(Flags::EXCLUDE_KERNEL));
+        if !context::describe_kernel(encoder, &mut records) && samples_kernel {
+            observer(Update::Notice(
+                "kernel addresses are hidden, so kernel samples will have no names; run as root with `sysctl kernel.kptr_restrict=0`",
+            ));
+        }
+        if encoder.attr.flags.contains(Flags::CGROUP) {
+            context::describe_cgroups(encoder, &mut records)?;
+        }
+        let pids = match &self.scope {
+            Scope::System(_) => procfs::processes(),
+            Scope::Attached(running) => running.processes(),
+            Scope::Command { pid, name } => {
+                // Events start a moment before the exec renames the process.
+                let pid = *pid as i32;
+                encoder
+                    .push(&SideBand::Comm(Comm { pid, tid: pid, exec: false, name }), &mut records);
+                Vec::new()
+            }
+        };
+        let tracker = &self.tracker;
+        let write = |records: Vec<u8>| tracker.ask(move |tracker| tracker.write(&records)).wait();
+        write(records)?;
+        context::describe_processes(&pids, encoder, &write)
+    }
+
+    /// The events with their ids, as of now. The tracking event is the last.
+    pub fn events(&self) -> Vec<EventDesc> {
+        prepare::describe(&self.plan, &self.events)
+    }
+
+    /// Starts or stops all sampling events, or the group of the one with this name.
+    pub fn set_enabled(&mut self, enabled: bool, name: Option<&str>) -> Result<()> {
+        let mut chosen = vec![false; self.enabled.len()];
+        for (group, indices) in self.plan.indexed_groups() {
+            if name.is_none_or(|name| group.events.iter().any(|event| event.name == name)) {
+                chosen[indices.clone()].fill(true);
+                self.enabled[indices].fill(enabled);
+            }
+        }
+        if let Some(name) = name.filter(|_| !chosen.contains(&true)) {
+            let names: Vec<_> = self.plan.events().map(|event| event.name.as_str()).collect();
+            return Err(Error::usage(format!("no event is called `{name}`"))
+                .remedy(format!("use one of: {}", names.join(", "))));
+        }
+        self.events.set_enabled(0, enabled, |event| chosen[event])
+    }
+
+    /// Fails if a drain thread has.
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn targets_exited(&mut self) -> bool {
+        if let Scope::Attached(running) = &mut self.scope { running.all_exited() } else { false }
+    }
+
+    /// Returns once the sink has every record from before the call, and gives the totals since
+    /// the start. Call it about twice a second: it also looks for CPUs that have come online.
+    pub fn flush(&mut self, sink: &mut dyn Sink, observer: &mut Observer) -> Result<Counts> {
+        self.follow_cpus(sink, observer)?;
+        // Idle CPUs stay asleep.
+        let busy = self
+            .drains
+            .iter_mut()
+            .filter(|drain| drain.gauge.as_ref().is_some_and(|gauge| !gauge.is_empty()));
+        let replies: Vec<_> =
+            busy.map(|drain| (drain.worker.ask(|drain| Ok(drain.tally())), drain)).collect();
+        for (reply, drain) in replies {
+            drain.tally = reply.wait()?;
+        }
+        self.reported_counts()
+    }
+
+    fn reported_counts(&self) -> Result<Counts> {
+        let lost_side_band = self.tracker.ask(|tracker| Ok(tracker.checkpoint())).wait()?;
+        Ok(self.drains.iter().fold(Counts { lost_side_band, ..Counts::default() }, |sum, drain| {
+            sum + drain.tally.counts
+        }))
+    }
+
+    /// Completes the current sink and goes on with `next`, which gets the context that it needs.
+    /// Every sample goes to one or the other.
+    pub fn switch(&mut self, next: &mut dyn Sink) -> Result<Delivery> {
+        self.hand_over(Some(next))
+    }
+
+    /// Stops the events and completes the sink.
+    pub fn finish(mut self) -> Result<Delivery> {
+        self.events.set_enabled(0, false, |_| true)?;
+        self.hand_over(None)
+    }
+
+    fn hand_over(&mut self, mut next: Option<&mut dyn Sink>) -> Result<Delivery> {
+        let sinks = self
+            .drains
+            .iter()
+            .map(|_| next.as_mut().map(|next| next.ring()).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        let ask = |(drain, sink): (&Drain, _)| {
+            let owner = Arc::clone(&drain.outlet.1);
+            drain.worker.ask(move |drain| drain.hand_over(&owner, sink))
+        };
+        let replies: Vec<_> = self.drains.iter().zip(sinks).map(ask).collect();
+        for (drain, reply) in self.drains.iter_mut().zip(replies) {
+            drain.tally = reply.wait()?;
+        }
+        let reported = self.reported_counts()?;
+        let mut counts = reported - std::mem::replace(&mut self.handed_over, reported);
+        let losses = self.settle_losses(&mut counts)?;
+        let side_band = next.map(|next| next.side_band());
+        self.tracker.ask(move |tracker| tracker.hand_over(&losses, side_band)).wait()?;
+        let times = self
+            .drains
+            .iter()
+            .filter_map(|drain| drain.tally.times)
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        Ok(Delivery { counts, times })
+    }
+
+    /// Corrects the losses that the rings reported with the events' own counts, where the kernel
+    /// has those, and gives the records from which perf takes its total.
+    fn settle_losses(&mut self, counts: &mut Counts) -> Result<Vec<u8>> {
+        let mut losses = Vec::new();
+        if let Some(exact) = self.events.take_losses(&self.plan)? {
+            let side_band: Vec<_>;
+            (side_band, losses) =
+                exact.into_iter().partition(|loss| loss.0 == self.plan.tracking_index());
+            counts.lost_side_band = side_band.iter().map(|loss| loss.2).sum();
+            counts.lost_samples = losses.iter().map(|loss| loss.2).sum();
+        } else if let Some(first) = self.events.all().first().filter(|_| counts.lost_samples > 0) {
+            // A ring does not know whose samples it lost.
+            losses.push((first.origin.event, first.id, counts.lost_samples));
+        }
+        let attrs: Vec<_> =
+            self.plan.events().chain([&self.plan.tracking]).map(|event| event.attr).collect();
+        let mut records = Vec::new();
+        for (event, id, count) in losses {
+            SideBand::LostSamples { count }.encode(
+                &SampleId { id, ..SampleId::default() },
+                attrs[event].sample_type,
+                &mut records,
+            );
+        }
+        Ok(records)
+    }
+}

@@ -1,0 +1,185 @@
+//! Everything that can be refused, done before anything is written or started.
+
+use prec_kernel_abi::feature::EventDesc;
+
+use super::events::{Events, Outlet, Whom};
+use super::hotplug::CpuWatch;
+use super::rings::{Lane, Mapped, Rings};
+use crate::error::{Error, ErrorKind, Result};
+use crate::record::drain::{SampleDrain, Worker};
+use crate::record::options::Capture;
+use crate::record::plan::Plan;
+use crate::record::target::{Running, Tasks};
+use crate::record::update::Observer;
+use crate::sys::command::Command;
+use crate::sys::{CpuMap, limits};
+
+/// Open events and mapped rings, with nothing enabled yet.
+#[derive(Debug)]
+pub(crate) struct Prepared {
+    pub(in crate::record) plan: Plan,
+    pub(super) events: Events,
+    pub(super) rings: Rings,
+    pub(super) scope: Scope,
+    pub(super) start_disabled: bool,
+    pub(super) overwrite: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Scope {
+    System(CpuWatch),
+    Command { pid: u32, name: Vec<u8> },
+    Attached(Running),
+}
+
+impl Prepared {
+    /// The rings are tied to the calling thread, which must outlive the session.
+    pub fn new(
+        capture: &Capture,
+        command: Option<&Command>,
+        observer: &mut Observer,
+    ) -> Result<Self> {
+        let descriptor_limit = limits::raise_descriptors();
+        check_per_thread(capture)?;
+        let target = &capture.target;
+        let online = target.online_cpus()?;
+        let scope = match (target.find()?, command) {
+            (Some(running), _) => Scope::Attached(running),
+            (None, Some(command)) if target.tasks == Tasks::Command => {
+                Scope::Command { pid: command.pid(), name: command.name().to_vec() }
+            }
+            (None, _) => Scope::System(CpuWatch::new(target.cpus.clone())?),
+        };
+        let plan = Plan::new(capture, &online, observer)?;
+        let (lanes, tracked) = lanes(capture, &scope, &plan)?;
+        check_descriptors(
+            &scope,
+            &plan,
+            (lanes.len(), tracked.len()),
+            capture.per_thread,
+            descriptor_limit,
+        )?;
+        let rings = Rings::map(capture, &plan, &lanes, &tracked, observer)?;
+        let events =
+            open_events(&plan, &scope, &outlets(&rings.samples), &outlets(&rings.tracking))?;
+        Ok(Self {
+            plan,
+            events,
+            rings,
+            scope,
+            start_disabled: capture.start_disabled,
+            overwrite: capture.overwrite,
+        })
+    }
+
+    /// The events with their ids. The tracking event is the last.
+    pub fn events(&self) -> Vec<EventDesc> {
+        describe(&self.plan, &self.events)
+    }
+}
+
+pub(super) fn describe(plan: &Plan, events: &Events) -> Vec<EventDesc> {
+    let mut described: Vec<_> = plan
+        .events()
+        .chain([&plan.tracking])
+        .map(|event| EventDesc { attr: event.attr, name: event.name.clone(), ids: Vec::new() })
+        .collect();
+    events.all().iter().for_each(|opened| described[opened.origin.event].ids.push(opened.id));
+    described
+}
+
+pub(super) fn outlets<R>(rings: &[Mapped<R>]) -> Vec<Outlet> {
+    rings.iter().map(|mapped| (mapped.lane, mapped.owner.clone())).collect()
+}
+
+fn check_per_thread(capture: &Capture) -> Result<()> {
+    let target = &capture.target;
+    if capture.per_thread && (target.tasks == Tasks::All || target.cpus.is_some()) {
+        return Err(Error::usage("--per-thread has no rings for CPUs")
+            .remedy("name a command, -p or -t, and leave out -a and -C"));
+    }
+    if capture.per_thread && target.inherit == Some(true) {
+        return Err(Error::usage("the kernel cannot follow new threads with --per-thread")
+            .remedy("leave out --per-thread or --inherit"));
+    }
+    Ok(())
+}
+
+/// The lanes of the sample rings, and those of the side-band rings. The latter cover every CPU:
+/// a process can map its code on one, and run it on another.
+fn lanes(capture: &Capture, scope: &Scope, plan: &Plan) -> Result<(Vec<Lane>, Vec<Lane>)> {
+    let all = match scope {
+        Scope::System(watch) => watch.online(),
+        // A thread's events can be opened on an offline CPU, and work once it comes online.
+        _ => CpuMap::present()?,
+    };
+    let samples = match scope {
+        Scope::Command { pid, .. } if capture.per_thread => vec![Lane::Thread(*pid)],
+        Scope::Attached(running) if capture.per_thread => {
+            running.threads().iter().map(|(thread, _)| Lane::Thread(thread.tid)).collect()
+        }
+        _ => {
+            let chosen = capture.target.cpus.as_ref().unwrap_or(&all).iter();
+            chosen
+                .filter(|&cpu| plan.events().any(|event| event.runs_on(Some(cpu))))
+                .map(Lane::Cpu)
+                .collect()
+        }
+    };
+    Ok((samples, all.iter().map(Lane::Cpu).collect()))
+}
+
+fn check_descriptors(
+    scope: &Scope,
+    plan: &Plan,
+    (lanes, tracked): (usize, usize),
+    per_thread: bool,
+    limit: u64,
+) -> Result<()> {
+    /// For the standard streams, the output, and what is open in passing.
+    const SPARE: usize = 32;
+    let (sampled_threads, tracked_threads) = match scope {
+        Scope::Attached(running) => (running.threads().len(), running.all_threads().len()),
+        _ => (1, 1),
+    };
+    let sampling = plan.events().count() * lanes * if per_thread { 1 } else { sampled_threads };
+    // Beside its worker's, each sample ring has an owner and a file.
+    let rings = lanes * (Worker::<SampleDrain>::DESCRIPTORS + 2) + tracked;
+    let needed = sampling + tracked * tracked_threads + rings + SPARE;
+    if needed as u64 <= limit {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Other,
+        format!("this recording needs {needed} file descriptors, and the hard limit is {limit}"),
+    )
+    .remedy(format!(
+        "raise it (`ulimit -Hn {needed}` as root), or use -a, which needs none for each thread"
+    )))
+}
+
+fn open_events(
+    plan: &Plan,
+    scope: &Scope,
+    samples: &[Outlet],
+    tracking: &[Outlet],
+) -> Result<Events> {
+    let mut events = Events::default();
+    match scope {
+        Scope::System(_) => {
+            samples
+                .iter()
+                .try_for_each(|outlet| events.open_samples(plan, Whom::System, outlet))?;
+            tracking
+                .iter()
+                .try_for_each(|outlet| events.open_tracking(plan, Whom::System, outlet))?;
+        }
+        Scope::Command { pid, .. } => {
+            events.sample_thread(plan, *pid, true, false, samples)?;
+            events.track_thread(plan, *pid, tracking)?;
+        }
+        Scope::Attached(running) => events.attach(plan, running, samples, tracking)?,
+    }
+    events.require_any(plan)?;
+    Ok(events)
+}

@@ -1,0 +1,232 @@
+//! Sizing and mapping the rings.
+//!
+//! Each ring belongs to a dummy event of its own, which the real events write through. So rings
+//! grow with CPUs and not with threads, and outlive any thread or CPU that they serve.
+
+use std::io;
+use std::sync::Arc;
+
+use prec_kernel_abi::attr::{Attr, Flags};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, open};
+use crate::record::attributes;
+use crate::record::drain::SampleRing;
+use crate::record::options::Capture;
+use crate::record::plan::Plan;
+use crate::record::update::{Observer, Update};
+use crate::sys::perf_event::{PerfEvent, Place, Subject};
+use crate::sys::ring::{OverwriteRing, Ring, page_size};
+use crate::sys::{host, limits};
+
+const MIN_SAMPLE_RING: usize = 1 << 20;
+const MAX_SAMPLE_RING: usize = 8 << 20;
+const TRACKING_RING: usize = 512 << 10;
+/// All rings together take at most this fraction of memory, unless the user sets their size.
+const MEMORY_SHARE: u64 = 64;
+/// A drain starts when this fraction of a ring is full; the rest covers its delay.
+const WATERMARK_SHARE: usize = 8;
+
+/// Whose records a ring holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lane {
+    Cpu(u32),
+    Thread(u32),
+}
+
+impl Lane {
+    pub fn cpu(self) -> Option<u32> {
+        if let Self::Cpu(cpu) = self { Some(cpu) } else { None }
+    }
+
+    fn place(self) -> Place<'static> {
+        match self {
+            Self::Cpu(cpu) => Place { subject: Subject::ThisThread, cpu: Some(cpu) },
+            Self::Thread(tid) => Place { subject: Subject::Thread(tid), cpu: None },
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Mapped<R> {
+    pub lane: Lane,
+    pub owner: Arc<PerfEvent>,
+    pub ring: R,
+}
+
+/// Makes rings of one size and kind.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RingMaker {
+    pub sample_size: usize,
+    pub tracking_size: usize,
+    clock: Option<i32>,
+    overwrite: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Rings {
+    pub maker: RingMaker,
+    pub samples: Vec<Mapped<SampleRing>>,
+    pub tracking: Vec<Mapped<Ring>>,
+}
+
+impl Rings {
+    /// Maps all rings, smaller than they should be if this user may not lock enough memory.
+    pub fn map(
+        capture: &Capture,
+        plan: &Plan,
+        lanes: &[Lane],
+        tracked: &[Lane],
+        observer: &mut Observer,
+    ) -> Result<Self> {
+        let largest_sample =
+            plan.events().map(|event| attributes::sample_size(&event.attr)).max().unwrap_or(0);
+        let smallest = (2 * largest_sample).next_power_of_two().max(page_size());
+        if let Some(size) = capture.ring_size.filter(|&size| size < smallest) {
+            return Err(Error::usage(format!(
+                "a ring of {size} bytes is too small for samples of {largest_sample} bytes"
+            ))
+            .remedy(format!("use `-m {}` or more", smallest / page_size())));
+        }
+        let wanted = capture
+            .ring_size
+            .unwrap_or_else(|| default_size(plan, capture, lanes.len()).max(smallest));
+        let mut maker = RingMaker {
+            sample_size: wanted,
+            tracking_size: TRACKING_RING,
+            clock: capture.clock,
+            overwrite: capture.overwrite,
+        };
+        let rings = loop {
+            match maker.map_all(lanes, tracked)? {
+                Ok(rings) => break rings,
+                Err(error) if !is_out_of_memory(&error) => {
+                    return Err(Error::io("map a ring", error));
+                }
+                Err(_) => {}
+            }
+            let can_shrink_samples = capture.ring_size.is_none() && maker.sample_size > smallest;
+            let can_shrink_tracking = maker.tracking_size > page_size().max(16 << 10);
+            if can_shrink_tracking
+                && (!can_shrink_samples || 2 * maker.tracking_size >= maker.sample_size)
+            {
+                maker.tracking_size /= 2;
+            } else if can_shrink_samples {
+                maker.sample_size /= 2;
+            } else {
+                return Err(no_memory(lanes.len(), maker.sample_size));
+            }
+        };
+        let kib = maker.sample_size >> 10;
+        if maker.sample_size < wanted {
+            let notice = format!(
+                "the locked-memory limit allows rings of {kib} KiB, not {} KiB; raise `ulimit -l` if samples are lost",
+                wanted >> 10
+            );
+            observer(Update::Notice(&notice));
+        }
+        let detail = format!(
+            "{} sample rings of {kib} KiB, {} side-band rings of {} KiB",
+            rings.samples.len(),
+            tracked.len(),
+            maker.tracking_size >> 10
+        );
+        observer(Update::Detail(&detail));
+        Ok(rings)
+    }
+}
+
+/// The inner error is that of mapping, which a smaller size may avoid.
+type Attempt<T> = Result<io::Result<T>>;
+
+impl RingMaker {
+    fn map_all(self, lanes: &[Lane], tracked: &[Lane]) -> Attempt<Rings> {
+        let mut rings = Rings { maker: self, samples: Vec::new(), tracking: Vec::new() };
+        for &lane in lanes {
+            match self.samples(lane)? {
+                Ok(ring) => rings.samples.extend(ring),
+                Err(error) => return Ok(Err(error)),
+            }
+        }
+        for &lane in tracked {
+            match self.tracking(lane)? {
+                Ok(ring) => rings.tracking.extend(ring),
+                Err(error) => return Ok(Err(error)),
+            }
+        }
+        Ok(Ok(rings))
+    }
+
+    /// Gives `None` if the lane's thread has exited.
+    pub fn samples(self, lane: Lane) -> Attempt<Option<Mapped<SampleRing>>> {
+        if self.overwrite {
+            self.map(lane, self.sample_size, Flags::WRITE_BACKWARD, |owner, size| {
+                OverwriteRing::map(owner, size).map(SampleRing::Overwriting)
+            })
+        } else {
+            self.map(lane, self.sample_size, Flags::empty(), |owner, size| {
+                Ring::map(owner, size).map(SampleRing::Draining)
+            })
+        }
+    }
+
+    pub fn tracking(self, lane: Lane) -> Attempt<Option<Mapped<Ring>>> {
+        self.map(lane, self.tracking_size, Flags::empty(), Ring::map)
+    }
+
+    fn map<R>(
+        self,
+        lane: Lane,
+        size: usize,
+        flags: Flags,
+        map: fn(&PerfEvent, usize) -> io::Result<R>,
+    ) -> Attempt<Option<Mapped<R>>> {
+        // Nobody drains an overwriting ring, so it should wake nobody more often than it must.
+        let watermark =
+            if flags.contains(Flags::WRITE_BACKWARD) { size } else { size / WATERMARK_SHARE };
+        let mut attr =
+            Attr { wakeup_events: watermark as u32, ..attributes::ring_owner(self.clock) };
+        attr.flags |= Flags::WATERMARK | flags;
+        let event = Event { name: "a ring".to_owned(), attr, ..Event::default() };
+        let Some(owner) = open::open(&event, &attr, lane.place(), None)? else {
+            return Ok(Ok(None));
+        };
+        Ok(map(&owner, size).map(|ring| Some(Mapped { lane, owner: Arc::new(owner), ring })))
+    }
+}
+
+/// Room for a quarter of a second of samples.
+fn default_size(plan: &Plan, capture: &Capture, rings: usize) -> usize {
+    /// For an event with a fixed period, whose rate is anyone's guess.
+    const ASSUMED_FREQUENCY: u64 = 100_000;
+    let bytes_per_second = |attr: &Attr| {
+        let frequency =
+            if attr.flags.contains(Flags::FREQ) { attr.sample_period } else { ASSUMED_FREQUENCY };
+        frequency as usize * attributes::sample_size(attr)
+    };
+    let needed = plan.events().map(|event| bytes_per_second(&event.attr)).sum::<usize>() / 4;
+    // A flight recorder's ring is all the history that there is.
+    let size = if capture.overwrite {
+        MAX_SAMPLE_RING
+    } else {
+        needed.clamp(MIN_SAMPLE_RING, MAX_SAMPLE_RING).next_power_of_two()
+    };
+    let share = (host::memory_kib() << 10) / MEMORY_SHARE / rings.max(1) as u64;
+    size.min(1 << share.max(1).ilog2())
+}
+
+fn is_out_of_memory(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EPERM | libc::ENOMEM))
+}
+
+fn no_memory(rings: usize, size: usize) -> Error {
+    let limit = limits::locked_memory()
+        .map_or("unlimited".to_owned(), |bytes| format!("{} KiB", bytes >> 10));
+    let allowance = limits::kernel_setting("perf_event_mlock_kb").unwrap_or(0);
+    let cause = format!(
+        "cannot lock memory for {rings} rings of {} KiB: `ulimit -l` is {limit}, and kernel.perf_event_mlock_kb is {allowance}",
+        size >> 10
+    );
+    Error::new(ErrorKind::Other, cause)
+        .remedy("use a smaller -m, raise one of those limits, or end this user's other recordings")
+}

@@ -1,0 +1,60 @@
+//! What a recording tells its owner while it runs.
+
+use std::ops::{Add, Sub};
+use std::path::Path;
+
+use prec_kernel_abi::attr::Attr;
+
+/// Totals of what the rings have held, and failed to hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts {
+    pub samples: u64,
+    pub lost_samples: u64,
+    pub lost_side_band: u64,
+    pub throttles: u64,
+}
+
+impl Counts {
+    fn combine(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        Self {
+            samples: operation(self.samples, other.samples),
+            lost_samples: operation(self.lost_samples, other.lost_samples),
+            lost_side_band: operation(self.lost_side_band, other.lost_side_band),
+            throttles: operation(self.throttles, other.throttles),
+        }
+    }
+}
+
+impl Add for Counts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_add)
+    }
+}
+
+impl Sub for Counts {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Update<'a> {
+    /// The recording differs from what was asked for, or from what the user would assume.
+    Notice(&'a str),
+    /// How the recording is set up.
+    Detail(&'a str),
+    /// An event is about to be opened.
+    Attribute { name: &'a str, attr: &'a Attr },
+    /// Everything is open, and the output is in its place.
+    Started,
+    /// Totals since the start.
+    Progress { counts: Counts, bytes: u64 },
+    /// A piece of a rotating recording is complete.
+    Piece { path: &'a Path, counts: Counts, bytes: u64 },
+}
+
+pub(crate) type Observer<'a> = dyn FnMut(Update) + 'a;
