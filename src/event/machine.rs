@@ -44,7 +44,7 @@ impl Machine {
 }
 
 /// Whether the kernel takes the event in its least demanding form.
-pub(super) fn opens(event: &Event) -> bool {
+pub(crate) fn opens(event: &Event) -> bool {
     let attr = Attr { flags: Flags::DISABLED | Flags::EXCLUDE_KERNEL, ..event.attr };
     PerfEvent::open(&attr, Place { subject: Subject::ThisThread, cpu: None }, None).is_ok()
 }

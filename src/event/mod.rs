@@ -1,5 +1,6 @@
 //! From the names that users type to attributes that the kernel accepts.
 
+pub(crate) mod catalogue;
 mod generic;
 pub(crate) mod glob;
 mod machine;
@@ -20,6 +21,7 @@ use std::ffi::CString;
 
 use prec_kernel_abi::attr::Attr;
 
+pub(crate) use machine::opens;
 pub use sampling::{CallGraph, Rate};
 pub(crate) use tracepoint::{set_filter, tracing_data};
 

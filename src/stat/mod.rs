@@ -1,1 +1,11 @@
-//! Counting events without sampling them.
+//! Counting events, without samples.
+
+mod counters;
+pub(crate) mod defaults;
+mod ratios;
+mod tally;
+pub(crate) mod times;
+
+pub(crate) use counters::{Breakdown, Counters};
+pub(crate) use ratios::{Ratio, ratios};
+pub(crate) use tally::{Column, Measurement, Row, Scope, Series, Summary, Value};

@@ -1,0 +1,82 @@
+//! `prec list`.
+
+use std::io::Write;
+
+use serde_json::json;
+
+use crate::cli::message;
+use crate::cli::read::{print_json, to_stdout};
+use crate::error::Result;
+use crate::event::catalogue::{self, Entry, Kind};
+use crate::event::glob;
+
+/// Each kind with the words that select it, its own name first, and perf's label for it.
+const KINDS: &[(Kind, &[&str], &str)] = &[
+    (Kind::Hardware, &["hardware", "hw"], "Hardware event"),
+    (Kind::Software, &["software", "sw"], "Software event"),
+    (Kind::Timer, &["tool"], "Tool event"),
+    (Kind::Cache, &["cache", "hwcache"], "Hardware cache event"),
+    (Kind::Pmu, &["pmu"], "Kernel PMU event"),
+    (Kind::Tracepoint, &["tracepoint"], "Tracepoint event"),
+];
+
+#[derive(Debug, clap::Args)]
+#[group(id = "list")]
+pub(in crate::cli) struct Args {
+    /// Print JSON
+    #[arg(short, long)]
+    json: bool,
+
+    /// A kind (hw, sw, tool, cache, pmu, tracepoint), part of a name, or a pattern such as 'sched:*'
+    #[arg(value_name = "PATTERN")]
+    patterns: Vec<String>,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let selects =
+        |words: &[&str], pattern: &str| words.iter().any(|word| word.eq_ignore_ascii_case(pattern));
+    let (kinds, names): (Vec<_>, Vec<_>) =
+        args.patterns.iter().partition(|pattern| KINDS.iter().any(|kind| selects(kind.1, pattern)));
+    let mut found = Vec::new();
+    for &(kind, words, label) in KINDS {
+        let asked_for = kinds.iter().any(|pattern| selects(words, pattern));
+        let whole = asked_for || args.patterns.is_empty();
+        if !whole && names.is_empty() {
+            continue;
+        }
+        match catalogue::entries(kind) {
+            Ok(mut entries) => {
+                entries
+                    .retain(|entry| whole || names.iter().any(|pattern| matches(entry, pattern)));
+                found.extend(entries.into_iter().map(|entry| (entry, words[0], label)));
+            }
+            Err(error) if asked_for => return Err(error),
+            Err(error) => {
+                message::note(format_args!("{} events are not listed: {error}", words[0]))
+            }
+        }
+    }
+    if found.is_empty() {
+        message::note("no event that can be counted here matches; `prec doctor` shows the limits");
+    }
+    if args.json {
+        let describe = |(entry, kind, _): &(Entry, &str, &str)| json!({"name": entry.name, "aliases": entry.aliases, "kind": kind, "encoding": entry.encoding, "unit": entry.unit});
+        return print_json(&json!({"events": found.iter().map(describe).collect::<Vec<_>>()}));
+    }
+    to_stdout(|out| {
+        for (entry, _, label) in &found {
+            writeln!(out, "  {:<50} [{label}]", spellings(entry).collect::<Vec<_>>().join(" OR "))?;
+        }
+        Ok(())
+    })
+}
+
+fn spellings(entry: &Entry) -> impl Iterator<Item = &str> {
+    [&entry.name].into_iter().chain(&entry.aliases).map(String::as_str)
+}
+
+fn matches(entry: &Entry, pattern: &str) -> bool {
+    let pattern =
+        if glob::is_pattern(pattern) { pattern.to_owned() } else { format!("*{pattern}*") };
+    spellings(entry).any(|name| glob::matches(&pattern, name))
+}

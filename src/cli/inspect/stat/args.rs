@@ -1,0 +1,212 @@
+//! The flags of `prec stat`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use prec_kernel_abi::attr::Flags;
+
+use crate::cli::target::TargetArgs;
+use crate::cli::values;
+use crate::error::Result;
+use crate::event::{self, Group};
+use crate::stat::{Breakdown, defaults};
+
+pub(in crate::cli) const EXAMPLES: &str = "\
+Examples:
+  prec stat -d ./program
+  prec stat -r 10 -e '{cycles,instructions}:u' ./program
+  prec stat -p 21483,21485 --per-thread --duration 10
+  prec stat -a -A -I 1000 -x, -e context-switches";
+
+#[derive(Debug, clap::Args)]
+#[group(id = "stat")]
+pub(in crate::cli) struct Args {
+    #[command(flatten)]
+    events: EventArgs,
+
+    /// Add cache events; -dd and -ddd add more
+    #[arg(short, long, action = ArgAction::Count)]
+    detailed: u8,
+
+    /// Count nothing, and only measure the time
+    #[arg(short, long, conflicts_with_all = ["event", "detailed"])]
+    null: bool,
+
+    /// Count every event in user space only
+    #[arg(long, conflicts_with = "all_kernel")]
+    all_user: bool,
+
+    /// Count every event in the kernel only
+    #[arg(long)]
+    all_kernel: bool,
+
+    /// Run the command this many times, and show means; 0 repeats it until interrupted
+    #[arg(short, long, value_name = "RUNS", default_value_t = 1, requires = "command")]
+    pub repeat: u32,
+
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    duration: Option<Duration>,
+
+    /// The same, in milliseconds
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(1..), conflicts_with = "duration")]
+    timeout: Option<u32>,
+
+    /// Print what was counted in each interval of this many milliseconds
+    #[arg(short = 'I', long, value_name = "MS", value_parser = value_parser!(u32).range(1..), conflicts_with = "repeat")]
+    interval_print: Option<u32>,
+
+    /// Stop after this many intervals
+    #[arg(long, value_name = "COUNT", value_parser = value_parser!(u64).range(1..), requires = "interval_print")]
+    pub interval_count: Option<u64>,
+
+    #[command(flatten)]
+    pub target: TargetArgs,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+
+    /// The command to count; with -a, -C, -p, -t or -u it only sets the duration
+    #[arg(trailing_var_arg = true, help_heading = "Arguments")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputArgs {
+    /// A row for each CPU
+    #[arg(short = 'A', long, conflicts_with = "per_thread")]
+    no_aggr: bool,
+
+    /// A row for each thread; needs -p, -t, -u or -a
+    #[arg(long)]
+    per_thread: bool,
+
+    /// Do not scale up the counts of events that had to share a counter
+    #[arg(long)]
+    pub no_scale: bool,
+
+    /// Print perf's CSV columns, with this between them
+    #[arg(short = 'x', long, value_name = "SEP", allow_hyphen_values = true)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub field_separator: Option<String>,
+
+    /// Print a JSON object on each line, with perf's keys
+    #[arg(short, long, visible_alias = "json", conflicts_with = "field_separator")]
+    pub json_output: bool,
+
+    /// Separate thousands, as is the default in an English locale
+    #[arg(short = 'B', long, overrides_with = "no_big_num", conflicts_with_all = ["field_separator", "json_output"])]
+    pub big_num: bool,
+
+    /// Do not separate thousands
+    #[arg(long)]
+    pub no_big_num: bool,
+
+    /// Write to this file, not to standard error
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Add to the file, instead of replacing it
+    #[arg(long)]
+    pub append: bool,
+
+    /// Write to this descriptor, not to standard error
+    #[arg(long, value_name = "FD", conflicts_with = "output")]
+    pub log_fd: Option<u16>,
+
+    /// Say why an event is not supported
+    #[arg(short, long, action = ArgAction::Count)]
+    pub verbose: u8,
+}
+
+impl Args {
+    pub(super) fn groups(&self, system_wide: bool) -> Result<Vec<Group>> {
+        let (mut groups, mut latest) = (Vec::new(), 0);
+        for flag in &self.events.0 {
+            match flag {
+                EventFlag::Event(text) => {
+                    latest = groups.len();
+                    groups.extend(event::parse_counters(text)?);
+                }
+                EventFlag::Filter(filter) => event::set_filter(&mut groups[latest..], filter)?,
+            }
+        }
+        if groups.is_empty() && !self.null {
+            groups = defaults::basic(system_wide)?;
+        }
+        groups.extend(defaults::detailed(self.detailed)?);
+        if self.all_user || self.all_kernel {
+            for event in groups.iter_mut().flat_map(|group| &mut group.events) {
+                event.attr.flags.set(Flags::EXCLUDE_KERNEL, self.all_user);
+                event.attr.flags.set(Flags::EXCLUDE_USER, self.all_kernel);
+                event.privilege_chosen = true;
+            }
+        }
+        Ok(groups)
+    }
+
+    pub(super) fn breakdown(&self) -> Breakdown {
+        match (self.output.no_aggr, self.output.per_thread) {
+            (true, _) => Breakdown::PerCpu,
+            (_, true) => Breakdown::PerThread,
+            _ => Breakdown::None,
+        }
+    }
+
+    pub(super) fn duration(&self) -> Option<Duration> {
+        self.duration.or(self.timeout.map(|ms| Duration::from_millis(ms.into())))
+    }
+
+    pub(super) fn interval(&self) -> Option<Duration> {
+        self.interval_print.map(|ms| Duration::from_millis(ms.into()))
+    }
+}
+
+/// `-e` and `--filter` in the order in which they were typed, which derived parsing forgets.
+#[derive(Debug)]
+struct EventArgs(Vec<EventFlag>);
+
+#[derive(Debug)]
+enum EventFlag {
+    Event(String),
+    Filter(String),
+}
+
+impl clap::Args for EventArgs {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let flag = |name| Arg::new(name).long(name).action(ArgAction::Append);
+        command.args([
+            flag("event")
+                .short('e')
+                .value_name("EVENTS")
+                .help("The events to count; see `prec list`"),
+            flag("filter")
+                .value_name("FILTER")
+                .help("A condition on the fields of the tracepoints of the -e before it"),
+        ])
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for EventArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let placed = |id, flag: fn(String) -> EventFlag| {
+            let values = matches.get_many::<String>(id).into_iter().flatten().cloned().map(flag);
+            matches.indices_of(id).into_iter().flatten().zip(values)
+        };
+        let mut flags: Vec<_> =
+            placed("event", EventFlag::Event).chain(placed("filter", EventFlag::Filter)).collect();
+        flags.sort_by_key(|(index, _)| *index);
+        Ok(Self(flags.into_iter().map(|(_, flag)| flag).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|new| *self = new)
+    }
+}

@@ -1,0 +1,177 @@
+//! One row of counts as text, CSV or JSON, in perf's columns.
+
+use std::time::Duration;
+
+use super::args::OutputArgs;
+use crate::cli::read::printable;
+use crate::stat::{Ratio, Row, Scope, Value};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Layout {
+    Text { thousands: bool },
+    Csv { separator: String },
+    Json,
+}
+
+pub(super) struct Line<'a> {
+    /// The end of the interval, since the start.
+    pub time: Option<Duration>,
+    pub row: &'a Row<'a>,
+    pub ratio: Option<Ratio>,
+    pub repeated: bool,
+}
+
+impl Layout {
+    pub fn new(args: &OutputArgs) -> Self {
+        match &args.field_separator {
+            Some(separator) => Self::Csv { separator: separator.replace("\\t", "\t") },
+            None if args.json_output => Self::Json,
+            None => {
+                Self::Text { thousands: args.big_num || !args.no_big_num && is_english_locale() }
+            }
+        }
+    }
+
+    pub fn format(&self, line: &Line) -> String {
+        let text = match self {
+            Self::Text { thousands } => line.text(*thousands),
+            Self::Csv { separator } => line.columns().join(separator),
+            Self::Json => line.json(),
+        };
+        text + "\n"
+    }
+}
+
+impl Line<'_> {
+    fn text(&self, thousands: bool) -> String {
+        let Row { column, scope, percent_running, .. } = self.row;
+        let time = self.time().map(|time| format!("{time:>16} ")).unwrap_or_default();
+        let scope = match (scope, self.scope()) {
+            (Scope::Cpu(_), Some(name)) => format!("{name:<11}"),
+            (_, name) => name.map(|name| format!("{name:>24}  ")).unwrap_or_default(),
+        };
+        let value = self.value(self.decimals());
+        let value = if thousands { separate_thousands(&value) } else { value };
+        let ratio = match self.ratio {
+            Some(Ratio { value, decimals, is_percent: true, unit }) => {
+                format!("# {value:7.decimals$}% {unit}")
+            }
+            Some(Ratio { value, decimals, unit, .. }) => format!("# {value:8.decimals$} {unit}"),
+            None => String::new(),
+        };
+        let mut text = format!(
+            "{time}{scope}{value:>18} {:<4} {:<32} {ratio:<34}",
+            column.unit().0,
+            column.event.name
+        );
+        if let Some(noise) = self.noise().filter(|&noise| noise > 0.0) {
+            text += &format!("  ( +-{noise:6.2}% )");
+        }
+        if *percent_running < 99.995 {
+            text += &format!("  ({percent_running:.2}%)");
+        }
+        text.trim_end().to_owned()
+    }
+
+    fn columns(&self) -> Vec<String> {
+        let Row { column, running, percent_running, .. } = self.row;
+        let mut columns = Vec::from_iter(self.time().map(|time| format!("{time:>16}")));
+        columns.extend(self.scope());
+        columns.extend([
+            self.value(self.decimals()),
+            column.unit().0.to_owned(),
+            column.event.name.clone(),
+        ]);
+        columns.extend(self.noise().map(|noise| format!("{noise:.2}%")));
+        columns.extend([format!("{running:.0}"), format!("{percent_running:.2}")]);
+        let ratio = self
+            .ratio
+            .map(|ratio| [format!("{:.*}", ratio.decimals, ratio.value), ratio.unit.to_owned()]);
+        columns.extend(ratio.unwrap_or_default());
+        columns
+    }
+
+    fn json(&self) -> String {
+        let Row { column, scope, running, percent_running, .. } = self.row;
+        let string = |text: &str| serde_json::Value::from(text).to_string();
+        let mut fields = Vec::from_iter(self.time().map(|time| ("interval", time)));
+        fields.extend(match scope {
+            Scope::Cpu(cpu) => Some(("cpu", string(&cpu.to_string()))),
+            _ => self.scope().map(|name| ("thread", string(&name))),
+        });
+        fields.extend([
+            ("counter-value", string(&self.value(6))),
+            ("unit", string(column.unit().0)),
+            ("event", string(&column.event.name)),
+        ]);
+        fields.extend(self.noise().map(|noise| ("variance", format!("{noise:.2}"))));
+        let (ratio, unit) = self.ratio.map(|ratio| (ratio.value, ratio.unit)).unwrap_or_default();
+        fields.extend([
+            ("event-runtime", format!("{running:.0}")),
+            ("pcnt-running", format!("{percent_running:.2}")),
+            ("metric-value", format!("{ratio:.6}")),
+            ("metric-unit", string(unit)),
+        ]);
+        let fields: Vec<_> =
+            fields.iter().map(|(key, value)| format!("\"{key}\" : {value}")).collect();
+        format!("{{{}}}", fields.join(", "))
+    }
+
+    fn time(&self) -> Option<String> {
+        self.time.map(|time| format!("{}.{:09}", time.as_secs(), time.subsec_nanos()))
+    }
+
+    fn scope(&self) -> Option<String> {
+        match self.row.scope {
+            Scope::Everything => None,
+            Scope::Cpu(cpu) => Some(format!("CPU{cpu}")),
+            Scope::Thread { tid, name } => Some(format!("{}-{tid}", printable(name))),
+        }
+    }
+
+    fn decimals(&self) -> usize {
+        if self.row.column.unit().1.fract() == 0.0 { 0 } else { 2 }
+    }
+
+    fn value(&self, decimals: usize) -> String {
+        match self.row.value {
+            Value::NotSupported => "<not supported>".to_owned(),
+            Value::NotCounted => "<not counted>".to_owned(),
+            Value::Counted(series) => {
+                format!("{:.decimals$}", series.mean * self.row.column.unit().1)
+            }
+        }
+    }
+
+    /// The standard error over the runs, in percent.
+    fn noise(&self) -> Option<f64> {
+        let counted =
+            if let Value::Counted(series) = self.row.value { series.error_percent() } else { 0.0 };
+        self.repeated.then_some(counted)
+    }
+}
+
+fn is_english_locale() -> bool {
+    let mut settings =
+        ["LC_ALL", "LC_NUMERIC", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
+    settings.find(|locale| !locale.is_empty()).is_some_and(|locale| locale.starts_with("en_"))
+}
+
+fn separate_thousands(number: &str) -> String {
+    let digits = number.find(|c: char| !c.is_ascii_digit()).unwrap_or(number.len());
+    let mut text = number.to_owned();
+    (1..digits).rev().skip(2).step_by(3).for_each(|index| text.insert(index, ','));
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_whole_digits_are_separated() {
+        let numbers = ["999", "1000", "1234567.89", "<not counted>"];
+        assert_eq!(
+            numbers.map(super::separate_thousands),
+            ["999", "1,000", "1,234,567.89", "<not counted>"]
+        );
+    }
+}

@@ -1,0 +1,286 @@
+//! Opening counters on a target, and reading them.
+
+mod sites;
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+
+use prec_kernel_abi::attr::event_type::{BREAKPOINT, SOFTWARE, TRACEPOINT};
+use prec_kernel_abi::attr::{Attr, Flags, ReadFormat, SampleType};
+
+pub(crate) use sites::Breakdown;
+use sites::Site;
+
+use super::tally::{Column, Count, Scope};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::open::{self, Privilege};
+use crate::event::{Event, Group};
+use crate::record::target::{Running, Target, Tasks};
+use crate::sys::limits;
+use crate::sys::perf_event::{PerfEvent, Place};
+
+/// How often attaching starts over because a thread appeared meanwhile.
+const ATTACH_RETRIES: usize = 3;
+const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
+
+/// The counters of a set of events. They can be opened again for each run.
+#[derive(Debug, Default)]
+pub(crate) struct Counters {
+    pub columns: Vec<Column>,
+    /// Why each event that is not supported is not.
+    pub refusals: Vec<Error>,
+    /// Whether an event had to leave out the kernel, for lack of permission.
+    pub narrowed: bool,
+    groups: Vec<Vec<Member>>,
+    sites: Vec<Site>,
+    open: Vec<Counter>,
+    /// By site, for a thread on one CPU. The kernel's "enabled" time also covers the other CPUs,
+    /// so these events, which never wait for a counter, tell the time spent on that one.
+    site_clocks: BTreeMap<usize, PerfEvent>,
+}
+
+#[derive(Debug)]
+struct Member {
+    event: Event,
+    column: usize,
+    /// `None` until it has been tried.
+    supported: Option<bool>,
+}
+
+#[derive(Debug)]
+struct Counter {
+    event: PerfEvent,
+    column: usize,
+    site: usize,
+    leads: bool,
+    last: Count,
+}
+
+impl Counters {
+    pub fn new(groups: Vec<Group>) -> Self {
+        let mut this = Self::default();
+        for (group, Group { events, .. }) in groups.into_iter().enumerate() {
+            this.groups.push(Vec::new());
+            for mut event in events {
+                let (sample_type, read_format) = (SampleType::empty(), TIMES);
+                event.attr = Attr { sample_period: 0, sample_type, read_format, ..event.attr };
+                let column = this.column_to_share(&event).unwrap_or_else(|| {
+                    this.columns.push(Column { event: event.clone(), group, supported: true });
+                    this.columns.len() - 1
+                });
+                if event.timer.is_none() {
+                    this.groups[group].push(Member { event, column, supported: None });
+                }
+            }
+        }
+        this
+    }
+
+    /// The column of the same event on another instance of its uncore PMU.
+    fn column_to_share(&self, event: &Event) -> Option<usize> {
+        let same_name = |column: &Column| event.uncore && column.event.name == event.name;
+        let column = self.columns.iter().rposition(same_name)?;
+        let mut members = self.groups.iter().flatten().filter(|member| member.column == column);
+        members.all(|member| member.event.pmu != event.pmu).then_some(column)
+    }
+
+    /// Opens every counter, stopped. Those on a command start by themselves at its exec.
+    pub fn open(
+        &mut self,
+        target: &Target,
+        running: Option<&Running>,
+        command: Option<u32>,
+        breakdown: Breakdown,
+    ) -> Result<()> {
+        limits::raise_descriptors();
+        for _ in 0..=ATTACH_RETRIES {
+            self.open.clear();
+            self.site_clocks.clear();
+            self.sites = sites::find(target, running, command, breakdown)?;
+            for site in 0..self.sites.len() {
+                self.open_site(site, target.tasks == Tasks::Command)?;
+            }
+            // A new thread may or may not have inherited counters, and there is no way to ask.
+            let known: HashSet<_> = self.sites.iter().filter_map(|site| site.tid).collect();
+            let is_known =
+                |running: &Running| running.threads().iter().all(|t| known.contains(&t.0.tid));
+            if running.is_none_or(is_known) {
+                break;
+            }
+        }
+        self.columns.iter_mut().for_each(|column| column.supported = column.event.timer.is_some());
+        for member in self.groups.iter().flatten().filter(|member| member.supported != Some(false))
+        {
+            let column = &mut self.columns[member.column];
+            // Settling may have narrowed it.
+            column.event.clone_from(&member.event);
+            column.supported = true;
+        }
+        Ok(())
+    }
+
+    fn open_site(&mut self, site: usize, at_exec: bool) -> Result<()> {
+        let Site { tid, cpu, inherit, .. } = self.sites[site];
+        let place = self.sites[site].place();
+        let mut flags = Flags::DISABLED;
+        flags.set(Flags::INHERIT, inherit);
+        flags.set(Flags::ENABLE_ON_EXEC, at_exec);
+        for group in 0..self.groups.len() {
+            let mut leader = None;
+            for member in 0..self.groups[group].len() {
+                let Member { event, column, supported } = &self.groups[group][member];
+                if *supported == Some(false) || !event.runs_on(cpu) {
+                    continue;
+                }
+                let (column, weak) = (*column, event.weak);
+                let mut opened = self.open_member((group, member), place, flags, leader);
+                if weak && leader.is_some() && opened.is_err() {
+                    leader = None;
+                    opened = self.open_member((group, member), place, flags, leader);
+                }
+                if let Some(event) = opened? {
+                    self.open.push(Counter {
+                        event,
+                        column,
+                        site,
+                        leads: leader.is_none(),
+                        last: Count::default(),
+                    });
+                    leader = leader.or(Some(self.open.len() - 1));
+                }
+            }
+        }
+        if tid.is_some() && cpu.is_some() {
+            let attr =
+                Attr { flags: flags | Flags::EXCLUDE_KERNEL, read_format: TIMES, ..Attr::dummy() };
+            let clock = Event { name: "dummy".to_owned(), attr, ..Event::default() };
+            self.site_clocks
+                .extend(open::open(&clock, &attr, place, None)?.map(|event| (site, event)));
+        }
+        Ok(())
+    }
+
+    /// Gives `None` if the event is not supported, or the thread has exited.
+    fn open_member(
+        &mut self,
+        (group, member): (usize, usize),
+        place: Place,
+        leader_flags: Flags,
+        leader: Option<usize>,
+    ) -> Result<Option<PerfEvent>> {
+        let leader = leader.map(|index| &self.open[index].event);
+        let flags = if leader.is_some() { leader_flags & Flags::INHERIT } else { leader_flags };
+        let attempt = |event: &Event| {
+            open::open(
+                event,
+                &Attr { flags: event.attr.flags | flags, ..event.attr },
+                place,
+                leader,
+            )
+        };
+        let Member { event, supported, .. } = &mut self.groups[group][member];
+        // Settling costs an extra close, and closing a tracepoint takes tens of milliseconds.
+        let needs_settling = event.highest_precision && supported.is_none();
+        let opened = match (!needs_settling).then(|| attempt(event)) {
+            Some(Ok(opened)) => opened,
+            _ => match open::settle(event, place) {
+                Ok(privilege) => {
+                    self.narrowed |= privilege == Privilege::UserOnly;
+                    attempt(event)?
+                }
+                Err(error) if error.raw_os_error() == Some(libc::ESRCH) => None,
+                Err(error) if error.raw_os_error() == Some(libc::EMFILE) => {
+                    return Err(self.too_many());
+                }
+                Err(error) if supported.is_none() && is_absent(&error) => {
+                    *supported = Some(false);
+                    self.refusals.push(open::explain(event, place, error));
+                    None
+                }
+                Err(error) => return Err(open::explain(event, place, error)),
+            },
+        };
+        if opened.is_some() {
+            *supported = Some(true);
+        }
+        Ok(opened)
+    }
+
+    fn too_many(&self) -> Error {
+        /// For standard streams, pipes and the like.
+        const SPARE: usize = 32;
+        let events =
+            self.groups.iter().flatten().filter(|member| member.supported != Some(false)).count();
+        // Each site may also have a clock, and a file through which its end is noticed.
+        let needed = (events + 2) * self.sites.len() + SPARE;
+        let limit = limits::raise_descriptors();
+        Error::new(
+            ErrorKind::Other,
+            format!("counting needs up to {needed} descriptors, and the hard limit is {limit}"),
+        )
+        .remedy(format!(
+            "run `sudo prlimit --pid $$ --nofile={needed}`, or count fewer events or threads"
+        ))
+    }
+
+    pub fn set_enabled(&self, enabled: bool) -> Result<()> {
+        let leaders =
+            self.open.iter().filter(|counter| counter.leads).map(|counter| &counter.event);
+        let verb = if enabled { "start" } else { "stop" };
+        let outcome = leaders
+            .chain(self.site_clocks.values())
+            .try_for_each(|event| event.set_enabled(enabled));
+        outcome.map_err(|error| Error::io(format_args!("{verb} the counters"), error))
+    }
+
+    /// What was counted since the last call.
+    pub fn read(&mut self) -> Result<BTreeMap<(usize, Scope), Count>> {
+        let mut counts = BTreeMap::<_, Count>::new();
+        for site in &self.sites {
+            let columns = self.columns.iter().enumerate();
+            for (index, column) in
+                columns.filter(|c| site.scope == Scope::Everything || c.1.event.runs_on(site.cpu))
+            {
+                // A timer has one value, which the first row shows.
+                if column.event.timer.is_none() || site.scope == self.sites[0].scope {
+                    counts.entry((index, site.scope.clone())).or_default();
+                }
+            }
+        }
+        let mut buffer = Vec::new();
+        // One by one: reading an inherited group at once fails while a child lacks a member.
+        for counter in &mut self.open {
+            let Some(mut count) = read(&counter.event, &mut buffer)? else { continue };
+            if let Some(clock) = self.site_clocks.get(&counter.site) {
+                let event_type = self.columns[counter.column].event.attr.event_type;
+                let never_waits = matches!(event_type, SOFTWARE | TRACEPOINT | BREAKPOINT);
+                let on_cpu = if never_waits { None } else { read(clock, &mut buffer)? };
+                count.enabled = on_cpu.unwrap_or(count).running;
+            }
+            let key = (counter.column, self.sites[counter.site].scope.clone());
+            counts
+                .entry(key)
+                .or_default()
+                .add_between(std::mem::replace(&mut counter.last, count), count);
+        }
+        Ok(counts)
+    }
+}
+
+/// Gives `None` for a pinned event that lost its counter.
+fn read(event: &PerfEvent, buffer: &mut Vec<u8>) -> Result<Option<Count>> {
+    match event.read(buffer) {
+        Ok(reading) => Ok(reading.counts().next().map(|count| Count {
+            value: count.value,
+            enabled: reading.time_enabled,
+            running: reading.time_running,
+        })),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
+        Err(error) => Err(Error::io("read a counter", error)),
+    }
+}
+
+/// Many PMUs answer `EINVAL` for an event that they do not have.
+fn is_absent(error: &io::Error) -> bool {
+    open::is_unsupported(error) || error.raw_os_error() == Some(libc::EINVAL)
+}

@@ -1,0 +1,66 @@
+//! The threads and CPUs that a target's counters are opened on.
+
+use crate::error::Result;
+use crate::record::target::{Running, Target, Tasks};
+use crate::stat::Scope;
+use crate::sys::perf_event::{Place, Subject};
+use crate::sys::procfs::{self, StatFile};
+
+/// What gets rows of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Breakdown {
+    None,
+    PerCpu,
+    PerThread,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Site {
+    pub tid: Option<u32>,
+    pub cpu: Option<u32>,
+    pub inherit: bool,
+    pub scope: Scope,
+}
+
+impl Site {
+    pub fn place(&self) -> Place<'static> {
+        Place { subject: self.tid.map_or(Subject::Everything, Subject::Thread), cpu: self.cpu }
+    }
+}
+
+pub(super) fn find(
+    target: &Target,
+    running: Option<&Running>,
+    command: Option<u32>,
+    breakdown: Breakdown,
+) -> Result<Vec<Site>> {
+    let inherit = target.inherit.unwrap_or(true);
+    let threads: Vec<_> = match (running, &target.tasks) {
+        (Some(running), _) => {
+            running.threads().iter().map(|&(thread, inherit)| (Some(thread.tid), inherit)).collect()
+        }
+        (None, Tasks::Command) => command.map(|pid| (Some(pid), inherit)).into_iter().collect(),
+        (None, _) if breakdown == Breakdown::PerThread => {
+            let threads = procfs::processes().into_iter().flat_map(procfs::threads_of);
+            threads.map(|thread| (Some(thread.tid), inherit)).collect()
+        }
+        (None, _) => vec![(None, false)],
+    };
+    let online = target.online_cpus()?;
+    let mut sites = Vec::new();
+    for (tid, inherit) in threads {
+        let per_cpu = tid.is_none() || target.cpus.is_some() || breakdown == Breakdown::PerCpu;
+        let cpus = if per_cpu { online.iter().map(Some).collect() } else { vec![None] };
+        sites.extend(cpus.into_iter().filter_map(|cpu| {
+            let scope = match breakdown {
+                Breakdown::None => Scope::Everything,
+                Breakdown::PerCpu => Scope::Cpu(cpu?),
+                Breakdown::PerThread => {
+                    Scope::Thread { tid: tid?, name: StatFile::open(tid?)?.read()?.name }
+                }
+            };
+            Some(Site { tid, cpu, inherit, scope })
+        }));
+    }
+    Ok(sites)
+}

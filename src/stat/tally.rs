@@ -1,0 +1,210 @@
+//! From the kernel's counts to the rows of a report: scaling, units, and means over runs.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use prec_kernel_abi::attr::config::{SW_CPU_CLOCK, SW_TASK_CLOCK};
+use prec_kernel_abi::attr::event_type::SOFTWARE;
+
+use super::times::CpuTime;
+use crate::event::{Event, Timer};
+
+/// What a row adds up.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scope {
+    Everything,
+    Cpu(u32),
+    Thread { tid: u32, name: Vec<u8> },
+}
+
+/// An event as it is reported. The instances of an uncore PMU share one.
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    pub event: Event,
+    /// The number of its group.
+    pub group: usize,
+    pub supported: bool,
+}
+
+impl Column {
+    pub fn is_clock(&self) -> bool {
+        let attr = &self.event.attr;
+        attr.event_type == SOFTWARE && matches!(attr.config, SW_CPU_CLOCK | SW_TASK_CLOCK)
+    }
+
+    /// The unit's name, and how much of it one count is.
+    pub fn unit(&self) -> (&str, f64) {
+        match &self.event.unit {
+            Some(unit) => (&unit.name, unit.scale),
+            None if self.is_clock() => ("msec", 1e-6),
+            None if self.event.timer.is_some() => ("ns", 1.0),
+            None => ("", 1.0),
+        }
+    }
+}
+
+/// A count, with the nanoseconds for which its event was wanted and for which it had a counter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Count {
+    pub value: u64,
+    pub enabled: u64,
+    pub running: u64,
+}
+
+impl Count {
+    /// Adds what happened between two readings.
+    pub(super) fn add_between(&mut self, before: Self, after: Self) {
+        self.value = self.value.saturating_add(after.value.saturating_sub(before.value));
+        self.enabled += after.enabled.saturating_sub(before.enabled);
+        self.running += after.running.saturating_sub(before.running);
+    }
+
+    /// What the count would be had the event never waited for a counter.
+    fn scaled(self) -> f64 {
+        self.value as f64 * (self.enabled as f64 / self.running as f64).max(1.0)
+    }
+}
+
+/// One run, or one interval.
+#[derive(Debug, Default)]
+pub(crate) struct Measurement {
+    /// By the number of the column, and by scope.
+    pub counts: BTreeMap<(usize, Scope), Count>,
+    pub elapsed: Duration,
+    /// The command's, once it has ended.
+    pub cpu_time: Option<CpuTime>,
+}
+
+/// A running mean and variance, by Welford's method.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Series {
+    pub length: u64,
+    pub mean: f64,
+    squares: f64,
+}
+
+impl Series {
+    fn push(&mut self, value: f64) {
+        self.length += 1;
+        let distance = value - self.mean;
+        self.mean += distance / self.length as f64;
+        self.squares += distance * (value - self.mean);
+    }
+
+    /// The standard error of the mean.
+    pub fn error(&self) -> f64 {
+        let length = self.length as f64;
+        if self.length < 2 { 0.0 } else { (self.squares / (length - 1.0) / length).sqrt() }
+    }
+
+    pub fn error_percent(&self) -> f64 {
+        if self.mean == 0.0 { 0.0 } else { 100.0 * self.error() / self.mean }
+    }
+}
+
+/// The measurements of one or more runs.
+#[derive(Debug, Default)]
+pub(crate) struct Summary {
+    /// The value, the time enabled and the time running.
+    cells: BTreeMap<(usize, Scope), [Series; 3]>,
+    /// In seconds.
+    pub elapsed: Series,
+    /// That of the last run.
+    pub cpu_time: Option<CpuTime>,
+}
+
+/// One line of a report.
+#[derive(Debug)]
+pub(crate) struct Row<'a> {
+    pub column: &'a Column,
+    pub scope: &'a Scope,
+    pub value: Value,
+    /// Nanoseconds.
+    pub running: f64,
+    pub percent_running: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Value {
+    NotSupported,
+    /// The event never had a counter, or its thread never ran.
+    NotCounted,
+    Counted(Series),
+}
+
+impl Summary {
+    /// `scale` makes up for the time that an event waited for a counter.
+    pub fn add(&mut self, columns: &[Column], measurement: Measurement, scale: bool) {
+        let Measurement { counts, elapsed, cpu_time } = measurement;
+        for (key, mut count) in counts {
+            let time = columns[key.0].event.timer.and_then(|timer| match timer {
+                Timer::Elapsed => Some(elapsed),
+                Timer::User => Some(cpu_time?.user),
+                Timer::System => Some(cpu_time?.system),
+            });
+            if let Some(time) = time {
+                let whole = elapsed.as_nanos() as u64;
+                count = Count { value: time.as_nanos() as u64, enabled: whole, running: whole };
+            }
+            let [value, enabled, running] = self.cells.entry(key).or_default();
+            enabled.push(count.enabled as f64);
+            running.push(count.running as f64);
+            if count.running > 0 {
+                value.push(if scale { count.scaled() } else { count.value as f64 });
+            }
+        }
+        self.elapsed.push(elapsed.as_secs_f64());
+        self.cpu_time = cpu_time;
+    }
+
+    pub fn rows<'a>(&'a self, columns: &'a [Column]) -> Vec<Row<'a>> {
+        let row =
+            |((index, scope), [value, enabled, running]): (&'a (usize, Scope), &[Series; 3])| {
+                let column: &Column = &columns[*index];
+                let value = match value.length {
+                    _ if !column.supported => Value::NotSupported,
+                    0 => Value::NotCounted,
+                    _ => Value::Counted(*value),
+                };
+                let share =
+                    if running.mean < enabled.mean { running.mean / enabled.mean } else { 1.0 };
+                Row { column, scope, value, running: running.mean, percent_running: 100.0 * share }
+            };
+        self.cells.iter().map(row).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The one row's mean, error and share of time, after a run for each count.
+    fn outcome(counts: &[[u64; 3]], scale: bool) -> (Option<(f64, f64)>, f64) {
+        let columns = [Column { event: Event::default(), group: 0, supported: true }];
+        let mut summary = Summary::default();
+        for &[value, enabled, running] in counts {
+            let counts = [((0, Scope::Everything), Count { value, enabled, running })].into();
+            summary.add(&columns, Measurement { counts, ..Measurement::default() }, scale);
+        }
+        let row = summary.rows(&columns).remove(0);
+        let value = if let Value::Counted(series) = row.value {
+            Some((series.mean, series.error_percent()))
+        } else {
+            None
+        };
+        (value, row.percent_running)
+    }
+
+    #[test]
+    fn a_multiplexed_count_is_scaled_to_the_whole_time() {
+        assert_eq!(outcome(&[[300, 1000, 250]], true), (Some((1200.0, 0.0)), 25.0));
+        assert_eq!(outcome(&[[300, 1000, 250]], false), (Some((300.0, 0.0)), 25.0));
+        assert_eq!(outcome(&[[0, 1000, 0]], true), (None, 0.0));
+    }
+
+    #[test]
+    fn runs_give_a_mean_and_its_standard_error() {
+        assert_eq!(outcome(&[[90, 1, 1], [110, 1, 1]], true), (Some((100.0, 10.0)), 100.0));
+        assert_eq!(outcome(&[[90, 1, 1], [0, 1, 0]], true), (Some((90.0, 0.0)), 50.0));
+    }
+}
