@@ -15,6 +15,8 @@ mod event;
 
 mod data;
 
+mod tracepoint;
+
 mod process;
 
 mod binary;

@@ -7,6 +7,7 @@ mod manual;
 mod message;
 mod read;
 mod record;
+mod script;
 mod selection;
 mod signals;
 mod target;
@@ -72,6 +73,8 @@ enum Command {
     Record(Box<record::Args>),
     #[command(flatten)]
     Analyse(analyse::Command),
+    /// Print each sample as text, in time order, as perf script does
+    Script(Box<script::Args>),
     #[command(flatten)]
     Read(read::Command),
     #[command(flatten)]
@@ -95,6 +98,7 @@ fn run() -> Result<ExitCode> {
         None => record::run(cli.record),
         Some(Command::Record(args)) => record::run(*args),
         Some(Command::Analyse(command)) => analyse::run(command),
+        Some(Command::Script(args)) => script::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Read(command)) => read::run(command),
         Some(Command::Inspect(command)) => inspect::run(command),
         Some(Command::Manual(args)) => manual::run(&args),

@@ -1,0 +1,1 @@
+//! The fields of tracepoint samples, from the formats that a recording carries.
