@@ -51,6 +51,9 @@ pub mod record_type {
     pub const COMPRESSED2: u32 = 83;
 }
 
+/// The first word of an `EVENT_UPDATE` that goes on with an id and that event's name.
+pub const EVENT_UPDATE_NAME: u64 = 2;
+
 /// `PERF_RECORD_MISC_*`. The high bits mean different things for different types.
 pub mod misc {
     pub const CPUMODE_MASK: u16 = 7;

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use prec_kernel_abi::feature::bit;
-use prec_kernel_abi::record::misc;
-use prec_kernel_abi::sample::Sample;
-use prec_kernel_abi::side_band::{BuildId, FileId, SideBand};
+
+use prec_kernel_abi::side_band::{BuildId, FileId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{InputArgs, printable, progress_bar, to_stdout};
+use super::{InputArgs, printable, processes_of, progress_bar, to_stdout};
 use crate::binary::build_id;
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::error::{Error, ErrorKind, Result};
-use crate::process::Processes;
+use crate::profile::{Address, Mode, Tasks};
 use crate::sys::{kernel_image, mapped_file};
 
 #[derive(Debug, clap::Args)]
@@ -86,30 +85,21 @@ fn list(recording: &Recording, with_hits: bool) -> Result<Vec<Line>> {
 
 /// The files that hold some sample's `ip`, in the order in which they were first mapped.
 fn hit_files(recording: &Recording) -> Result<Vec<Line>> {
-    let mut processes = Processes::default();
-    for (record, identity) in recording.side_band() {
-        if let Ok(Some(record)) = SideBand::decode(record) {
-            processes.apply(identity.time, &record);
-        }
-    }
+    let processes = processes_of(recording);
     let bar = progress_bar("reading", recording.data_size());
-    let hits_in = |buffer: &mut ChunkBuffer, chunk| {
+    let hits_in = |(buffer, tasks): &mut (ChunkBuffer, Tasks), chunk| {
         let mut hits = BTreeMap::new();
-        recording.read_samples(chunk, buffer, |_, bits, Sample { identity, ip, .. }| {
-            let task = processes.at(identity.pid, identity.tid, identity.time);
-            let mapping = match bits & misc::CPUMODE_MASK {
-                misc::KERNEL => task.kernel.find(*ip),
-                misc::USER => task.user.find(*ip),
-                _ => None,
-            };
-            if let Some(mapping) = mapping {
-                hits.entry(mapping.object.id).or_insert(&*mapping.object);
+        recording.read_samples(chunk, buffer, |_, misc, sample| {
+            let ip = Address::exact(sample.ip, Mode::of_record(misc));
+            if let Some(mapping) = ip.mapping(tasks.of(&sample.identity), ip.mode) {
+                hits.entry(mapping.object.id).or_insert_with(|| mapping.object.clone());
             }
         })?;
         bar.inc(chunk.size());
         Ok::<_, Error>(hits)
     };
-    let hits = (recording.chunks().par_iter().map_init(ChunkBuffer::default, hits_in))
+    let new_caches = || (ChunkBuffer::default(), Tasks::new(&processes));
+    let hits = (recording.chunks().par_iter().map_init(new_caches, hits_in))
         .try_reduce(BTreeMap::new, |left, right| Ok(left.into_iter().chain(right).collect()))?;
     let id = |file| if let FileId::BuildId(id) = file { Some(id) } else { None };
     Ok(hits.values().map(|object| (object.long_name().to_vec(), id(object.file))).collect())

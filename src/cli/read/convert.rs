@@ -2,11 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{InputArgs, progress_bar};
+use prec_kernel_abi::sample::Sample;
+
+use super::{InputArgs, processes_of, progress_bar};
+use crate::cli::analyse::FilterArgs;
 use crate::cli::message;
+use crate::cli::signals::StopSignals;
 use crate::data::convert::convert;
 use crate::data::write::{COMPRESSION_LEVELS, Destination};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::profile::{Address, Mode, Tasks};
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Args {
@@ -25,6 +30,8 @@ pub(in crate::cli) struct Args {
     /// Print no summary
     #[arg(short, long)]
     quiet: bool,
+    #[command(flatten)]
+    filters: FilterArgs,
 }
 
 fn levels() -> std::ops::RangeInclusive<i64> {
@@ -35,10 +42,26 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let destination = Destination::check(&args.output, args.multi)?;
     let recording = args.input.open()?;
     protect_input(recording.path(), &destination)?;
+    let filter = &args.filters.filter(&recording)?;
+    let processes = &processes_of(&recording);
+    let new_filter = || {
+        let mut tasks = Tasks::new(processes);
+        move |misc, Sample { identity, ip, .. }: &Sample| {
+            filter.accepts(identity, Address::exact(*ip, Mode::of_record(misc)), tasks.of(identity))
+        }
+    };
+    // A signal would leave half a file. A write to a pipe can block, so there it has to kill.
+    let signals = destination.is_on_disk().then(|| StopSignals::install(|| ())).transpose()?;
     let bar = progress_bar("converting", recording.data_size());
-    let progress = move |done| bar.set_position(done);
+    let progress = move |done| {
+        bar.set_position(done);
+        if signals.as_ref().is_some_and(StopSignals::received) {
+            return Err(Error::new(ErrorKind::Other, "stopped by a signal; nothing was written"));
+        }
+        Ok(())
+    };
     let converted =
-        convert(&recording, &destination, args.compression_level, |_, _| true, progress)?;
+        convert(&recording, &destination, args.compression_level, new_filter, progress)?;
     if converted.dropped > 0 {
         let count = converted.dropped;
         message::warning(format_args!("records that perf would refuse are left out: {count}"));

@@ -64,6 +64,9 @@ impl ReadingArgs {
     /// Starts the threads if they do not run yet, opens a recording and prints its warnings.
     pub fn open(&self, path: &Path) -> Result<Recording> {
         self.start_threads()?;
+        // With a handler, a write past the file size limit fails instead of killing us.
+        signal_hook::flag::register(libc::SIGXFSZ, Default::default())
+            .map_err(|error| Error::io("install signal handlers", error))?;
         let recording = Recording::open(path)?;
         let trusted = [0, rustix::process::geteuid().as_raw()];
         if !self.force

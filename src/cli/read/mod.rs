@@ -12,7 +12,9 @@ use std::process::ExitCode;
 pub(super) use input::InputArgs;
 pub(super) use output::{print_json, printable, progress_bar, to_stdout};
 
+use crate::data::read::Recording;
 use crate::error::Result;
+use crate::process::Processes;
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
@@ -34,4 +36,12 @@ pub(super) fn run(command: Command) -> Result<ExitCode> {
         Command::Evlist(args) => event_list::run(&args),
     }
     .map(|()| ExitCode::SUCCESS)
+}
+
+fn processes_of(recording: &Recording) -> Processes {
+    let mut processes = Processes::default();
+    for (record, identity) in recording.side_band() {
+        crate::profile::apply(&mut processes, record, identity.time);
+    }
+    processes
 }

@@ -65,8 +65,6 @@ pub(in crate::cli) fn progress_bar(what: &'static str, total: u64) -> ProgressBa
 /// A name from a recording, with `\xNN` for each byte of a control code, of a mark that reverses
 /// the direction of text, or of broken UTF-8.
 pub(in crate::cli) fn printable(name: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if let Ok(text) = str::from_utf8(name.as_ref())
         && !text.contains(is_unsafe)
     {
@@ -88,15 +86,18 @@ pub(in crate::cli) fn printable(name: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, s
     Cow::Owned(text)
 }
 
-/// Prints JSON, with the control codes that JSON allows in strings escaped too.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Prints JSON, and also escapes the unsafe characters that JSON allows in strings.
 pub(in crate::cli) fn print_json(value: &serde_json::Value) -> Result<()> {
+    let is_left_raw = |c| c > ' ' && is_unsafe(c);
     to_stdout(|out| {
-        for part in format!("{value:#}\n").split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c)) {
-            match part.char_indices().next_back() {
-                Some((at, c @ '\u{7f}'..='\u{9f}')) => {
-                    write!(out, "{}\\u{:04x}", &part[..at], u32::from(c))?
-                }
-                _ => out.write_all(part.as_bytes())?,
+        for part in format!("{value:#}\n").split_inclusive(is_left_raw) {
+            match part.char_indices().next_back().filter(|&(_, c)| is_left_raw(c)) {
+                Some((at, c)) => write!(out, "{}\\u{:04x}", &part[..at], u32::from(c))?,
+                None => out.write_all(part.as_bytes())?,
             }
         }
         Ok(())

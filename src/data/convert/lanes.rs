@@ -1,8 +1,9 @@
 //! Which file each record goes to, and whether it is compressed.
 
 use prec_kernel_abi::attr::SampleType;
-use prec_kernel_abi::record::record_type;
+use prec_kernel_abi::record::{Header, record_type};
 use rayon::prelude::*;
+use zerocopy::IntoBytes;
 
 use crate::data::read::{Entry, Layout, Recording};
 use crate::data::write::{RecordWriter, Writer};
@@ -16,6 +17,7 @@ const BUFFER_LIMIT: usize = 4 << 20;
 pub(super) struct Lanes {
     lanes: Vec<Lane>,
     route: Route,
+    in_directory: bool,
     last_used: usize,
     batches: usize,
 }
@@ -35,6 +37,7 @@ enum Route {
 struct Lane {
     writer: RecordWriter,
     buffer: Vec<u8>,
+    used: bool,
 }
 
 impl Lane {
@@ -42,6 +45,7 @@ impl Lane {
         if !self.buffer.is_empty() {
             self.writer.write(&[&self.buffer])?;
             self.buffer.clear();
+            self.used = true;
         }
         Ok(())
     }
@@ -76,8 +80,11 @@ impl Lanes {
         for _ in 0..rings {
             writers.push(writer.ring()?);
         }
-        let lanes = writers.into_iter().map(|writer| Lane { writer, buffer: Vec::new() }).collect();
-        Ok(Self { lanes, route, last_used: 0, batches: 0 })
+        let lanes = writers
+            .into_iter()
+            .map(|writer| Lane { writer, buffer: Vec::new(), used: false })
+            .collect();
+        Ok(Self { lanes, route, in_directory: directory, last_used: 0, batches: 0 })
     }
 
     pub fn push(&mut self, entry: &Entry) -> Result<()> {
@@ -102,10 +109,23 @@ impl Lanes {
         if lane.buffer.len() >= BUFFER_LIMIT { self.flush() } else { Ok(()) }
     }
 
-    /// Writes an `AUXTRACE` record and its payload.
-    pub fn write_trace(&mut self, trace: &[u8]) -> Result<()> {
+    /// Writes bytes to the main file as they are, behind everything so far.
+    pub fn write_plain(&mut self, bytes: &[u8]) -> Result<()> {
         self.flush()?;
-        self.lanes[0].writer.write(&[trace]).map(drop)
+        self.lanes[0].used = true;
+        self.lanes[0].writer.write(&[bytes]).map(drop)
+    }
+
+    /// perf takes a file with no data for one whose recorder was killed.
+    pub fn finish(mut self) -> Result<()> {
+        let padding =
+            Header { record_type: record_type::PADDING, misc: 0, size: Header::SIZE as u16 };
+        let has_data = if self.in_directory {
+            self.lanes[0].used
+        } else {
+            self.lanes.iter().any(|lane| lane.used)
+        };
+        if has_data { Ok(()) } else { self.write_plain(padding.as_bytes()) }
     }
 
     pub fn end_batch(&mut self) -> Result<()> {

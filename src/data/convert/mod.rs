@@ -32,14 +32,15 @@ enum Verdict {
     Unreadable,
 }
 
-/// Copies every record, except the samples that `keep` turns down. It gets their `misc` too.
-/// `progress` gets the part of [`Recording::data_size`] that is done.
-pub(crate) fn convert(
+/// Copies every record, except the samples that a filter turns down. `new_filter` makes one for a
+/// thread, and it gets each sample's `misc` too. `progress` gets the part of
+/// [`Recording::data_size`] that is done. After any error, its too, no output is left.
+pub(crate) fn convert<Keep: FnMut(u16, &Sample) -> bool>(
     recording: &Recording,
     destination: &Destination,
     compression: Option<i32>,
-    keep: impl Fn(u16, &Sample) -> bool + Sync,
-    progress: impl Fn(u64),
+    new_filter: impl Fn() -> Keep + Sync,
+    progress: impl Fn(u64) -> Result<()>,
 ) -> Result<Converted> {
     let tally = recording.tally(|_| ())?;
     let mut description = Description {
@@ -51,36 +52,44 @@ pub(crate) fn convert(
         Converted { retyped: retype_tracepoints(&mut description), ..Converted::default() };
     let mut writer = Writer::create(destination, description)?;
     if destination.is_pipe() {
-        writer.side_band().write(&[&build_id_records(recording)])?;
+        writer.side_band().write(&[&pipe_records(recording)])?;
     }
 
     let mut lanes =
         Lanes::new(recording, &mut writer, destination.is_directory(), compression.is_some())?;
     let mut span: Option<[u64; 2]> = None;
     let mut traces = recording.hardware_traces();
+    let mut traces_are_described = false;
     recording.walk(|batch, done| -> Result<()> {
+        let judge = |keep: &mut Keep, entry| judge(recording, entry, keep);
         let verdicts: Vec<_> =
-            batch.par_iter().map(|entry| judge(recording, entry, &keep)).collect();
+            batch.par_iter().with_min_len(4096).map_init(&new_filter, judge).collect();
         for (entry, verdict) in batch.iter().zip(verdicts) {
             converted.dropped += u64::from(verdict == Verdict::Unreadable);
             if verdict != Verdict::Keep {
                 continue;
             }
-            if entry.time != 0 {
-                // Behind the records with no time, which say how to decode them.
-                traces.try_for_each(|trace| lanes.write_trace(trace))?;
+            // Behind the records with no time, which say how to decode them.
+            if traces_are_described && entry.time != 0 {
+                traces.try_for_each(|trace| lanes.write_plain(trace))?;
             }
-            if entry.record.header.record_type == record_type::SAMPLE {
+            let kind = entry.record.header.record_type;
+            traces_are_described |= kind == record_type::AUXTRACE_INFO;
+            if kind == record_type::SAMPLE {
                 converted.samples += 1;
                 span = Some([span.map_or(entry.time, |[first, _]| first), entry.time]);
             }
             lanes.push(entry)?;
         }
         lanes.end_batch()?;
-        progress(done);
-        writer.end_round()
+        writer.end_round()?;
+        progress(done)
     })?;
-    traces.try_for_each(|trace| lanes.write_trace(trace))?;
+    if traces_are_described {
+        traces.try_for_each(|trace| lanes.write_plain(trace))?;
+    }
+    converted.dropped += traces.count() as u64;
+    lanes.finish()?;
 
     writer.update_feature(bit::SAMPLE_TIME, span.unwrap_or_default().as_bytes().to_vec());
     converted.size = writer.finish(&Accounts {
@@ -95,7 +104,11 @@ pub(crate) fn convert(
     Ok(converted)
 }
 
-fn judge(recording: &Recording, entry: &Entry, keep: impl Fn(u16, &Sample) -> bool) -> Verdict {
+fn judge(
+    recording: &Recording,
+    entry: &Entry,
+    mut keep: impl FnMut(u16, &Sample) -> bool,
+) -> Verdict {
     let header = entry.record.header;
     match (header.record_type, entry.event) {
         (record_type::SAMPLE, Some(event)) => {
@@ -138,12 +151,21 @@ fn retype_tracepoints(description: &mut Description) -> usize {
     tracepoints.map(|attr| attr.event_type = event_type::RAW).count()
 }
 
-/// A pipe has the table of build ids as records.
-fn build_id_records(recording: &Recording) -> Vec<u8> {
+/// A pipe has the table of build ids as records, and `perf script` takes names only from records.
+fn pipe_records(recording: &Recording) -> Vec<u8> {
+    const MAX_NAME: usize = 4096;
     let mut out = Vec::new();
     for entry in Records::new(recording.features().raw(bit::BUILD_ID).unwrap_or_default()) {
         record::encode(record_type::HEADER_BUILD_ID, entry.header.misc, &mut out, |out| {
             out.extend_from_slice(entry.body())
+        });
+    }
+    for event in recording.events().iter().filter(|event| event.name.len() < MAX_NAME) {
+        let Some(&id) = event.ids.first() else { continue };
+        record::encode(record_type::EVENT_UPDATE, 0, &mut out, |out| {
+            out.extend_from_slice([record::EVENT_UPDATE_NAME, id].as_bytes());
+            out.extend_from_slice(event.name.as_bytes());
+            out.extend_from_slice(&[0; 8][event.name.len() % 8..]);
         });
     }
     out

@@ -6,7 +6,7 @@ use prec_kernel_abi::Cursor;
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::feature::{EventDesc, bit};
 use prec_kernel_abi::file::Preamble;
-use prec_kernel_abi::record::{Header, record_type};
+use prec_kernel_abi::record::{EVENT_UPDATE_NAME, Header, record_type};
 use rustc_hash::FxHashMap;
 
 use super::front::{Front, MAX_EVENTS, too_many_events, unnamed_event};
@@ -16,7 +16,6 @@ use crate::error::Result;
 
 /// Adds what the records at `offsets` say about events and features, and names every event.
 pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) -> Result<()> {
-    const UPDATE_NAME: u64 = 2;
     let mut names = Vec::new();
     // prec repeats an attribute to add ids. One in the opening run is an event of its own.
     let mut opening_run_end = None;
@@ -48,7 +47,7 @@ pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) ->
                 }
             }
             _ => {
-                if let Ok([UPDATE_NAME, id]) = body.read::<[u64; 2]>() {
+                if let Ok([EVENT_UPDATE_NAME, id]) = body.read::<[u64; 2]>() {
                     let name = body.rest().split(|&byte| byte == 0).next().unwrap_or_default();
                     names.push((id, String::from_utf8_lossy(name).into_owned()));
                 }

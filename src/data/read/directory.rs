@@ -24,6 +24,9 @@ pub(super) fn header_path(path: &Path) -> Result<PathBuf> {
             .remedy("name what `prec record` or `perf record` wrote")
         });
     }
+    if fs::read_link(path).is_ok_and(|target| target == Path::new(DIRECTORY_HEADER)) {
+        return Ok(path.with_file_name(DIRECTORY_HEADER));
+    }
     let is_ring = ring_index(path).is_some() && path.is_file() && !has_magic(path);
     Ok(is_ring.then(|| header_in(parent(path))).flatten().unwrap_or_else(|| path.to_owned()))
 }
