@@ -28,19 +28,35 @@ fn cpp(name: &str) -> Option<String> {
     // Like the parameters, suffixes such as `.cold` and `@@GLIBCXX_3.4` are left out.
     let name = name.split(['.', '@']).next()?;
     // A thunk is named after the whole signature of its target.
-    let options = match encoding.as_bytes() {
-        [b'T' | b'G', ..] => DemangleOptions::new(),
-        _ => DemangleOptions::new().no_params().no_return_type(),
-    };
+    let is_thunk = encoding.starts_with(['T', 'G']);
+    let options = DemangleOptions::new();
+    let options = if is_thunk { options } else { options.no_params().no_return_type() };
     // A signature that does not parse is left over as the tail, and the name is still good.
     let (symbol, _tail) = cpp_demangle::Symbol::with_tail(name).ok()?;
     let text = symbol.demangle_with_options(&options).ok()?;
-    let text = text.strip_suffix(" &&").or(text.strip_suffix(" &")).unwrap_or(&text);
-    let text = text
-        .replace(", >", ">")
-        .replace(", , ", ", ")
-        .replace("std::nullptr_t", "decltype(nullptr)");
+    let qualifiers = [" &&", " &", " volatile", " const"].iter().filter(|_| !is_thunk);
+    let text = qualifiers.fold(&*text, |text, last| text.strip_suffix(last).unwrap_or(text));
+    let text = space_function_types(&text.replace(", >", ">").replace(", , ", ", "));
+    let text = text.replace("std::nullptr_t", "decltype(nullptr)");
     Some(respell_literals(respell_class(text, encoding)))
+}
+
+/// `function<Box (int)>` for `function<Box(int)>`: such parameters end a template's argument.
+fn space_function_types(text: &str) -> String {
+    let (mut spaced, mut open) = (String::with_capacity(text.len()), Vec::new());
+    for (at, next) in text.char_indices() {
+        if next == '(' {
+            open.push(spaced.len());
+        } else if next == ')'
+            && let Some(start) = open.pop()
+            && text[at + 1..].starts_with(['>', ','])
+            && !spaced[..start].ends_with([' ', ')', '<', '('])
+        {
+            spaced.insert(start, ' ');
+        }
+        spaced.push(next);
+    }
+    spaced
 }
 
 /// GNU tools, and so perf, spell out a class that the mangling abbreviates only in the names of
@@ -103,6 +119,8 @@ mod tests {
             ("_ZN5shape3BoxIiJEE4areaEv", "shape::Box<int>::area"),
             ("_ZNKR3Box3strEv", "Box::str"),
             ("_ZThn16_N3BoxD0Ev", "non-virtual thunk to Box::~Box()"),
+            ("_ZZ3runiENKUlvE_clEv", "run(int)::{lambda()#1}::operator()"),
+            ("_ZNSt8functionIF3BoxiEE4swapERS2_", "std::function<Box (int)>::swap"),
             ("_ZNSi4peekEv", "std::istream::peek"),
             ("_ZNSoC2Ev", "std::basic_ostream<char, std::char_traits<char> >::basic_ostream"),
             ("_ZN3app4main17ha9b4e11d58c53373E", "app::main"),

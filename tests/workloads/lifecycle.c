@@ -3,11 +3,14 @@
 //   lifecycle load LIBRARY...   opens each build of named.c, runs it and closes it
 //   lifecycle fork PROGRAM      runs `own`, and then has a child run `inherited` and PROGRAM
 //   lifecycle move              moves `own` onto anonymous memory in place, and runs it
+//   lifecycle reuse PROGRAM...  runs each in turn, as pid 1000; needs a pid namespace of its own
 #define _GNU_SOURCE
 #include "burn.h"
 #include <dlfcn.h>
+#include <linux/sched.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,6 +50,19 @@ static int fork_and_exec(char **command)
 	return wait(&status) < 0 || status != 0;
 }
 
+static int reuse_pid(char **programs)
+{
+	pid_t pid = 1000;
+	struct clone_args args = { .exit_signal = SIGCHLD, .set_tid = (unsigned long)&pid, .set_tid_size = 1 };
+	for (int status; *programs; programs++) {
+		if (syscall(SYS_clone3, &args, sizeof args) == 0)
+			_exit(execl(*programs, *programs, NULL));
+		if (wait(&status) < 0 || status != 0)
+			return 1;
+	}
+	return 0;
+}
+
 static int move(void)
 {
 	static char copy[BLOCK];
@@ -67,5 +83,7 @@ int main(int argc, char **argv)
 		return load(argv + 2);
 	if (argc > 2 && !strcmp(argv[1], "fork"))
 		return fork_and_exec(argv + 2);
+	if (argc > 2 && !strcmp(argv[1], "reuse"))
+		return reuse_pid(argv + 2);
 	return argc == 2 && !strcmp(argv[1], "move") ? move() : 2;
 }

@@ -1,0 +1,83 @@
+//! Linkers and languages.
+
+use crate::*;
+
+#[test]
+fn every_linker_gives_the_same_symbols_lines_and_stacks() {
+    for linker in ["bfd", "lld", "mold"] {
+        for position in ["-pie", "-no-pie"] {
+            let scratch = Scratch::new();
+            scratch.sh(&format!(
+                "{} -fuse-ld={linker} {position} && {RECORD} -g ./app",
+                named("hot", "app")
+            ));
+            Report::of(&scratch, "dso,sym", "")
+                .has("app hot")
+                .is_quiet()
+                .agrees_with_perf(&scratch, "app");
+            Report::of(&scratch, "sym,srcline", "").has(&format!("hot {}", hot_line()));
+            let tree =
+                scratch.sh("prec report --stdio --no-children --sort sym --dsos app -g callee");
+            let names = tree.split(|next: char| !next.is_alphabetic());
+            let mut names: Vec<_> =
+                names.filter(|name| ["hot", "run", "main"].contains(name)).collect();
+            names.dedup();
+            assert_eq!(names[..3], ["hot", "run", "main"], "{linker} {position}\n{tree}");
+        }
+    }
+}
+
+#[test]
+fn cpp_names_are_those_of_perf() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!(
+        "c++ -O2 '{}' -o app && {RECORD} ./app",
+        workload_source("shapes.cpp").display()
+    ));
+    Report::of(&scratch, "dso,sym", "")
+        .has("app shapes::Box<double, 4u>::Box")
+        .agrees_with_perf(&scratch, "app");
+}
+
+#[test]
+fn rust_names_are_those_of_perf_in_both_manglings_and_lines_need_no_other_program() {
+    for mangling in ["", "-Csymbol-mangling-version=v0"] {
+        let scratch = Scratch::new();
+        let source = workload_source("inlined.rs");
+        scratch
+            .sh(&format!("rustc -O -g {mangling} '{}' && {RECORD} -g ./inlined", source.display()));
+        Report::of(&scratch, "dso,sym", "")
+            .has("inlined <inlined::Rounds as inlined::Work>::work")
+            .agrees_with_perf(&scratch, "inlined");
+        let mut alone = scratch.command(support::PREC);
+        alone.env("PATH", "/nonexistent").args([
+            "report",
+            "--json",
+            "--no-children",
+            "--sort",
+            "srcline",
+        ]);
+        Report::from(Running::start(&mut alone).wait(), "srcline").has("inlined.rs:10");
+    }
+}
+
+#[test]
+fn stubs_libc_the_vdso_and_the_kernel_are_named() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!("{} -fno-builtin -o app && {RECORD} ./app", cc("calls.c")));
+    let report = Report::of(&scratch, "dso,sym", "")
+        .is_quiet()
+        .agrees_with_perf(&scratch, "[kernel.kallsyms]");
+    let samples = |prefix: &str, part: &str| {
+        let rows =
+            report.counts.iter().filter(|(row, _)| row.starts_with(prefix) && row.contains(part));
+        rows.map(|(_, count)| count).sum::<u64>()
+    };
+    assert!(samples("app ", "@plt") > 0 && samples("libc.so", "abs") > 0, "{:#?}", report.counts);
+    // Only x86-64's vdso has the code of `time` in an exported function.
+    assert!(
+        samples("[vdso] ", "time") > 0 || !cfg!(target_arch = "x86_64"),
+        "{:#?}",
+        report.counts
+    );
+}
