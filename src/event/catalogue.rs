@@ -19,7 +19,6 @@ pub(crate) enum Kind {
 
 #[derive(Debug)]
 pub(crate) struct Entry {
-    pub kind: Kind,
     /// What `-e` takes.
     pub name: String,
     pub aliases: Vec<String>,
@@ -32,8 +31,7 @@ pub(crate) struct Entry {
 /// what the kernel says it has.
 pub(crate) fn entries(kind: Kind) -> Result<Vec<Entry>> {
     let machine = Machine::this();
-    let entry =
-        |name: String| Entry { kind, name, aliases: Vec::new(), encoding: None, unit: None };
+    let entry = |name: String| Entry { name, aliases: Vec::new(), encoding: None, unit: None };
     let works = |entry: &Entry| {
         let groups = resolve::groups(&entry.name, &machine, Purpose::Counting).unwrap_or_default();
         groups.iter().flat_map(|group| &group.events).any(opens)

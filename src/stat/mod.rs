@@ -8,4 +8,4 @@ pub(crate) mod times;
 
 pub(crate) use counters::{Breakdown, Counters};
 pub(crate) use ratios::{Ratio, ratios};
-pub(crate) use tally::{Column, Measurement, Row, Scope, Series, Summary, Value};
+pub(crate) use tally::{Column, Measurement, Row, Scope, Summary, Value};

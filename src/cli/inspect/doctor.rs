@@ -16,26 +16,20 @@ use crate::sys::{CpuMap, host, kernel_image, limits};
 
 /// What works, or else the limit and its remedy.
 type Finding = Result<String>;
+type Check = fn() -> Finding;
 
 const MYSELF: Place = Place { subject: Subject::ThisThread, cpu: None };
 
-const CHECKS: &[(&str, fn() -> Finding)] = &[
+const CHECKS: &[(&str, Check)] = &[
     ("paranoid", paranoid),
-    ("own_processes", || {
-        sample("cpu-clock:u", MYSELF, |_| ()).map(|_| "this user's programs can be sampled".into())
-    }),
-    ("kernel_samples", || {
-        sample("cpu-clock:k", MYSELF, |_| ()).map(|_| "time in the kernel can be sampled".into())
-    }),
+    ("own_processes", || can_sample("cpu-clock:u", "this user's programs")),
+    ("kernel_samples", || can_sample("cpu-clock:k", "time in the kernel")),
     ("system_wide", system_wide),
-    ("pmu", || sample("cycles:u", MYSELF, |_| ()).map(|_| "hardware events can be sampled".into())),
+    ("pmu", pmu),
     ("precise_events", precise_events),
     ("branch_stacks", branch_stacks),
     ("kernel_symbols", kernel_symbols),
-    ("tracefs", || {
-        sample("sched:sched_switch", MYSELF, |_| ())
-            .map(|_| "tracepoints can be recorded with their fields".into())
-    }),
+    ("tracefs", || can_sample("sched:sched_switch", "tracepoints and their fields")),
     ("locked_memory", locked_memory),
     ("descriptor_limit", descriptors),
 ];
@@ -94,6 +88,10 @@ fn sample(name: &str, place: Place, adjust: fn(&mut Attr)) -> Result<Event> {
     Ok(event)
 }
 
+fn can_sample(event: &str, what: &str) -> Finding {
+    sample(event, MYSELF, |_| ()).map(|_| format!("{what} can be recorded"))
+}
+
 fn limit(cause: impl Into<String>, remedy: impl Into<String>) -> Error {
     Error::new(ErrorKind::Other, cause).remedy(remedy)
 }
@@ -126,7 +124,18 @@ fn system_wide() -> Finding {
     sample("cpu-clock:u", place, |_| ()).map(|_| "-a and -C work".to_owned())
 }
 
+fn pmu() -> Finding {
+    can_sample("cycles:u", "hardware events").map_err(|error| match error.kind() {
+        ErrorKind::Unsupported => error.remedy(
+            "give a virtual machine a PMU (`qemu -cpu host,pmu=on`, or a cloud instance type that \
+             has one); until then, use cpu-clock",
+        ),
+        _ => error,
+    })
+}
+
 fn precise_events() -> Finding {
+    pmu()?;
     match sample("cycles:uP", MYSELF, |_| ())?.attr.precise_ip() {
         0 => Err(limit(
             "the PMU has no precise samples for a thread",
@@ -137,6 +146,7 @@ fn precise_events() -> Finding {
 }
 
 fn branch_stacks() -> Finding {
+    pmu()?;
     let with_branches = |attr: &mut Attr| {
         attr.sample_type |= SampleType::BRANCH_STACK;
         attr.branch_sample_type = BranchSampleType::ANY | BranchSampleType::USER;

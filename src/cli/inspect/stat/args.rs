@@ -66,7 +66,7 @@ pub(in crate::cli) struct Args {
     pub target: TargetArgs,
 
     #[command(flatten)]
-    pub output: OutputArgs,
+    pub(super) output: OutputArgs,
 
     /// The command to count; with -a, -C, -p, -t or -u it only sets the duration
     #[arg(trailing_var_arg = true, help_heading = "Arguments")]
