@@ -1,9 +1,13 @@
 //! Event syntax, `prec stat`, `prec list`, `prec doctor` and `prec version`, against the kernel
 //! and stock perf.
 
+#[path = "../support/attributes.rs"]
+mod attributes;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod event_attributes;
+mod event_samples;
 mod machine;
 mod stat_counts;
 mod stat_output;

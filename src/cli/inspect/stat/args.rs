@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use clap::{ArgAction, value_parser};
 use prec_kernel_abi::attr::Flags;
 
+use crate::cli::selection::Selection;
 use crate::cli::target::TargetArgs;
 use crate::cli::values;
 use crate::error::Result;
@@ -24,7 +25,7 @@ Examples:
 #[group(id = "stat")]
 pub(in crate::cli) struct Args {
     #[command(flatten)]
-    events: EventArgs,
+    events: Selection,
 
     /// Add cache events; -dd and -ddd add more
     #[arg(short, long, action = ArgAction::Count)]
@@ -124,16 +125,7 @@ pub(super) struct OutputArgs {
 
 impl Args {
     pub(super) fn groups(&self, system_wide: bool) -> Result<Vec<Group>> {
-        let (mut groups, mut latest) = (Vec::new(), 0);
-        for flag in &self.events.0 {
-            match flag {
-                EventFlag::Event(text) => {
-                    latest = groups.len();
-                    groups.extend(event::parse_counters(text)?);
-                }
-                EventFlag::Filter(filter) => event::set_filter(&mut groups[latest..], filter)?,
-            }
-        }
+        let mut groups = self.events.groups(event::parse_counters)?;
         if groups.is_empty() && !self.null {
             groups = defaults::basic(system_wide)?;
         }
@@ -162,51 +154,5 @@ impl Args {
 
     pub(super) fn interval(&self) -> Option<Duration> {
         self.interval_print.map(|ms| Duration::from_millis(ms.into()))
-    }
-}
-
-/// `-e` and `--filter` in the order in which they were typed, which derived parsing forgets.
-#[derive(Debug)]
-struct EventArgs(Vec<EventFlag>);
-
-#[derive(Debug)]
-enum EventFlag {
-    Event(String),
-    Filter(String),
-}
-
-impl clap::Args for EventArgs {
-    fn augment_args(command: clap::Command) -> clap::Command {
-        let flag = |name| Arg::new(name).long(name).action(ArgAction::Append);
-        command.args([
-            flag("event")
-                .short('e')
-                .value_name("EVENTS")
-                .help("The events to count; see `prec list`"),
-            flag("filter")
-                .value_name("FILTER")
-                .help("A condition on the fields of the tracepoints of the -e before it"),
-        ])
-    }
-
-    fn augment_args_for_update(command: clap::Command) -> clap::Command {
-        Self::augment_args(command)
-    }
-}
-
-impl clap::FromArgMatches for EventArgs {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let placed = |id, flag: fn(String) -> EventFlag| {
-            let values = matches.get_many::<String>(id).into_iter().flatten().cloned().map(flag);
-            matches.indices_of(id).into_iter().flatten().zip(values)
-        };
-        let mut flags: Vec<_> =
-            placed("event", EventFlag::Event).chain(placed("filter", EventFlag::Filter)).collect();
-        flags.sort_by_key(|(index, _)| *index);
-        Ok(Self(flags.into_iter().map(|(_, flag)| flag).collect()))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|new| *self = new)
     }
 }
