@@ -131,6 +131,12 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
+    /// Makes room for symbol tables, once all chunks are read.
+    pub fn free_caches(&mut self) {
+        self.recent.clear();
+        self.locations.free_cache();
+    }
+
     /// Counts the first sample of one of this collector's runs, given the counter's value before.
     pub fn settle(&mut self, run: &Run, before: u64) {
         self.add_growth(run.event, run.target, before, run.first_value);
@@ -188,7 +194,7 @@ impl<'a> Collector<'a> {
         let fleeting_answers = self.locations.fleeting_answers;
         let target = self.look_up(event, attr, mode, cpu, sample);
         if self.locations.fleeting_answers == fleeting_answers {
-            let recent = self.recent.slot((head, chain));
+            let recent = self.recent.slot_to_fill((head, chain));
             (recent.head, recent.target) = (head, Some(target));
             recent.chain.clear();
             recent.chain.reserve_exact(chain.len());

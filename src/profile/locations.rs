@@ -48,10 +48,14 @@ impl<'a> Locations<'a> {
         Self {
             list,
             ids,
-            recent: Memo::new(13),
+            recent: Memo::new(14),
             symbols: Symbols::new(machine),
             fleeting_answers: 0,
         }
+    }
+
+    pub fn free_cache(&mut self) {
+        self.recent.clear();
     }
 
     #[inline]
@@ -85,7 +89,7 @@ impl<'a> Locations<'a> {
             *earliest = time.min(*earliest);
             self.fleeting_answers += 1;
         } else {
-            *self.recent.slot((value, question.1)) = Some((question, id));
+            *self.recent.slot_to_fill((value, question.1)) = Some((question, id));
         }
         id
     }

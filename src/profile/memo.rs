@@ -1,20 +1,46 @@
-//! A cache of fixed size, in which a new entry replaces the one with the same slot.
+//! A cache of bounded size, in which a new entry replaces the one with the same slot.
 
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 
-pub(super) struct Memo<T>(Box<[T]>);
+const FIRST_SIZE: usize = 256;
+const GROWTH: usize = 4;
+
+pub(super) struct Memo<T> {
+    slots: Box<[T]>,
+    max_size: usize,
+    insertions: usize,
+}
 
 impl<T: Default> Memo<T> {
-    /// Makes `1 << bits` slots.
-    pub fn new(bits: u32) -> Self {
-        Self((0..1usize << bits).map(|_| T::default()).collect())
+    /// It starts small, and grows to `1 << max_bits` slots if entries keep coming.
+    pub fn new(max_bits: u32) -> Self {
+        Self::sized(FIRST_SIZE, 1 << max_bits)
+    }
+
+    fn sized(size: usize, max_size: usize) -> Self {
+        let slots = (0..size.min(max_size)).map(|_| T::default()).collect();
+        Self { slots, max_size, insertions: 0 }
     }
 
     /// Where the entry for `key` belongs. The caller checks whose entry is there.
     #[inline]
     pub fn slot(&mut self, key: impl Hash) -> &mut T {
-        &mut self.0[FxBuildHasher.hash_one(key) as usize & (self.0.len() - 1)]
+        &mut self.slots[FxBuildHasher.hash_one(key) as usize & (self.slots.len() - 1)]
+    }
+
+    /// [`Self::slot`], to put a new entry in.
+    pub fn slot_to_fill(&mut self, key: impl Hash) -> &mut T {
+        self.insertions += 1;
+        if self.slots.len() < self.max_size && self.insertions > self.slots.len() * GROWTH {
+            *self = Self::sized(self.slots.len() * GROWTH, self.max_size);
+        }
+        self.slot(key)
+    }
+
+    /// Frees the entries.
+    pub fn clear(&mut self) {
+        *self = Self::sized(1, self.max_size);
     }
 }

@@ -1,18 +1,16 @@
 //! The parallel pass: collect on each thread, merge, and name each distinct address once.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use prec_kernel_abi::attr::{Attr, Flags, SampleType};
 use rayon::prelude::*;
 
-use super::collector::{Collector, RawOrigin};
-use super::locations::Location;
+use super::collector::Collector;
+use super::merge::{distinct_locations, distinct_stacks};
 use super::model::FrameTable;
 use super::resolve::resolve;
-use super::{Event, Filter, Machine, Origin, Profile, Stack, Weight, has_call_chains};
+use super::{Event, Filter, Machine, Profile, Weight, has_call_chains};
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::error::Result;
 
@@ -26,8 +24,19 @@ pub(crate) struct Plan {
     pub callers: bool,
     pub functions: bool,
     /// Like `lines`, it needs `functions`.
-    pub inlines: bool,
+    pub inlines: Inlines,
     pub lines: bool,
+}
+
+/// Whose inlined frames to look up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Inlines {
+    #[default]
+    None,
+    /// Not those of the kernel and the system's libraries. Nearly every stack passes through
+    /// them, and unpacking their debug files can cost more than all the rest.
+    Application,
+    All,
 }
 
 impl Plan {
@@ -44,18 +53,20 @@ impl Plan {
         let mut events = events_of(recording, &collectors);
         let unreadable: u64 = collectors.iter().map(|it| it.unreadable_samples).sum();
 
-        let mut locations: Vec<Location> =
-            collectors.iter().flat_map(|it| &it.locations.list).copied().collect();
-        locations.par_sort_unstable_by_key(|location| (location.code, location.time));
-        locations.dedup_by_key(|location| location.code);
-        let (frames, ranges) = resolve(&locations, machine, self);
-        let frames = FrameTable(Arc::new(frames));
+        let name_stacks = || {
+            let locations = distinct_locations(&collectors);
+            let (frames, ranges) = resolve(&locations, machine, self);
+            let frames = FrameTable(Arc::new(frames));
+            for stack in distinct_stacks(collectors, &locations, &ranges, &frames) {
+                let event = &mut events[stack.origin.event];
+                event.weight += stack.weight;
+                event.stacks.push(stack);
+            }
+            frames
+        };
+        // One thread loads an object's symbols, so the others count losses meanwhile.
+        let (frames, tally) = rayon::join(name_stacks, || recording.tally(|_| ()));
 
-        for stack in merge(collectors, &locations, &ranges, &frames) {
-            let event = &mut events[stack.origin.event];
-            event.weight += stack.weight;
-            event.stacks.push(stack);
-        }
         let mut warnings: Vec<_> =
             machine.symbolizer.warnings().iter().map(|it| it.to_string()).collect();
         if unreadable > 0 {
@@ -72,7 +83,7 @@ impl Plan {
         Ok(Profile {
             events: shown.map(|(_, event)| event).collect(),
             frames,
-            lost_samples: recording.tally(|_| ())?.lost_samples,
+            lost_samples: tally?.lost_samples,
             complete: recording.is_complete(),
             warnings,
         })
@@ -91,7 +102,10 @@ impl Plan {
             loop {
                 // Relaxed: it hands out numbers, and publishes no other memory.
                 let number = next.fetch_add(1, Ordering::Relaxed);
-                let Some(chunk) = chunks.get(number) else { return Ok(collector) };
+                let Some(chunk) = chunks.get(number) else {
+                    collector.free_caches();
+                    return Ok(collector);
+                };
                 let read = collector.read(recording, (number, chunk), &mut buffer);
                 read.map_err(|error| (number, error))?;
                 progress(chunk.size());
@@ -144,63 +158,4 @@ fn events_of(recording: &Recording, collectors: &[Collector]) -> Vec<Event> {
         Event { name, has_call_chains, weight, filtered, squared_periods, stacks }
     });
     events.collect()
-}
-
-/// Renumbers each thread's stacks, after which sorting brings equal ones together. That also
-/// gives them an order that does not depend on threads.
-fn merge(
-    mut collectors: Vec<Collector>,
-    locations: &[Location],
-    frames_of: &[Range<u32>],
-    table: &FrameTable,
-) -> impl Iterator<Item = Stack> {
-    let origins_of = |collector: &mut Collector| -> Vec<Origin> {
-        let raw = std::mem::take(&mut collector.origins).into_values();
-        let origin = |RawOrigin { event, pid, tid, cpu, thread_name }| Origin {
-            event,
-            pid,
-            tid,
-            cpu,
-            thread_name: String::from_utf8_lossy(&thread_name).into(),
-        };
-        raw.into_iter().map(origin).collect()
-    };
-    let own_origins: Vec<_> = collectors.iter_mut().map(origins_of).collect();
-    let origins: BTreeSet<&Origin> = own_origins.iter().flatten().collect();
-    let origins: Vec<Arc<Origin>> = origins.into_iter().cloned().map(Arc::new).collect();
-
-    let renumber = |(collector, own_origins): (Collector, &Vec<Origin>)| {
-        let origin = |own: &Origin| origins.partition_point(|it| **it < *own);
-        let origin_of: Vec<_> = own_origins.iter().map(origin).collect();
-        let frames =
-            |own: &Location| &frames_of[locations.partition_point(|it| it.code < own.code)];
-        let frames_of: Vec<_> = collector.locations.list.iter().map(frames).collect();
-        let stacks = collector.stacks.into_iter().filter_map(|(key, index)| {
-            let (&origin, own) = key.split_last()?;
-            let ranges = || own.iter().map(|&location| frames_of[location as usize].clone());
-            let mut frames = Vec::with_capacity(ranges().map(|range| range.len()).sum());
-            ranges().for_each(|range| frames.extend(range));
-            let weight = collector.weights[index as usize];
-            (weight.samples > 0)
-                .then(|| (origin_of[origin as usize], frames.into_boxed_slice(), weight))
-        });
-        stacks.collect::<Vec<_>>()
-    };
-    let parts = collectors.into_par_iter().zip(&own_origins).with_max_len(1);
-    let mut stacks: Vec<_> = parts.flat_map_iter(renumber).collect();
-    stacks.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-    stacks.dedup_by(|next, kept| {
-        let is_same = (next.0, &next.1) == (kept.0, &kept.1);
-        if is_same {
-            kept.2 += next.2;
-        }
-        is_same
-    });
-    let table = table.clone();
-    stacks.into_iter().map(move |(origin, frames, weight)| Stack {
-        origin: origins[origin].clone(),
-        weight,
-        frames,
-        table: table.clone(),
-    })
 }

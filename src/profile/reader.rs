@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Machine, Plan, Profile};
+use super::{Inlines, Machine, Plan, Profile};
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::symbols;
@@ -42,7 +42,8 @@ impl Reader {
 
     /// Adds inlined frames, files and lines from debug information, which takes longer.
     pub fn debug_info(self, wanted: bool) -> Self {
-        Self { plan: Plan { inlines: wanted, lines: wanted, ..self.plan }, ..self }
+        let inlines = if wanted { Inlines::All } else { Inlines::None };
+        Self { plan: Plan { inlines, lines: wanted, ..self.plan }, ..self }
     }
 
     /// Looks for binaries under a directory that stands for the recorded machine's `/`.

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::locations::Location;
 use super::model::ObjectNames;
-use super::{Frame, Machine, Plan, Symbols};
+use super::{Frame, Inlines, Machine, Plan, Symbols};
+use crate::process::{Object, ObjectKind};
 
 /// Neighbours share debug information, so one thread does a run of them.
 const LOCATIONS_PER_JOB: usize = 512;
@@ -83,7 +84,12 @@ impl<'a> Resolver<'a> {
             })
         };
         let mapping = mapping.filter(|_| plan.functions);
-        let with_source = mapping.filter(|_| plan.inlines || plan.lines);
+        let inlines = mapping.is_some_and(|mapping| match plan.inlines {
+            Inlines::None => false,
+            Inlines::Application => !is_the_systems(&mapping.object),
+            Inlines::All => true,
+        });
+        let with_source = mapping.filter(|_| inlines || plan.lines);
         let source = with_source.map_or(Vec::new(), |it| symbols.frames(it, address, time));
         let symbol = mapping.and_then(|mapping| symbols.function(mapping, address, time));
         let outer_name = symbol.map(|it| it.name).or_else(|| source.last()?.name.as_deref());
@@ -100,11 +106,19 @@ impl<'a> Resolver<'a> {
             });
         };
         match source.split_last() {
-            Some((outer, inlined)) if plan.inlines => {
+            Some((outer, inlined)) if inlines => {
                 inlined.iter().for_each(|frame| push(frame.name.as_deref(), Some(frame), true));
                 push(outer_name, Some(outer), false);
             }
             _ => push(outer_name, source.first(), false),
         }
+    }
+}
+
+fn is_the_systems(object: &Object) -> bool {
+    let path = object.path.strip_prefix(b"/usr").unwrap_or(&object.path);
+    match object.kind {
+        ObjectKind::File => path.starts_with(b"/lib") && path.windows(3).any(|part| part == b".so"),
+        kind => kind != ObjectKind::Anonymous,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use clap::builder::NonEmptyStringValueParser;
 use prec_kernel_abi::attr::SampleType;
 
 use crate::cli::values::{self, Ids};
@@ -21,12 +22,14 @@ pub(in crate::cli) struct FilterArgs {
     tid: Vec<Ids>,
     /// Only threads with these names
     #[arg(short, long, alias = "comm", value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     comms: Vec<String>,
     /// Only samples taken in these binaries, by file name or path
     #[arg(short, long, alias = "dso", value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     dsos: Vec<String>,
     /// Only these CPUs, such as 0,2-3
-    #[arg(short = 'C', long, value_name = "CPUS")]
+    #[arg(short = 'C', long, value_name = "CPUS", value_parser = cpus)]
     cpu: Vec<CpuMap>,
     /// Only this time: START,STOP in seconds (either may be empty), 0%-50%, or 10%/2 for the
     /// second tenth
@@ -86,6 +89,12 @@ fn task_ids(list: &str) -> Result<Ids> {
     let mut ids = if only_idle { Ids(Vec::new()) } else { values::ids(&others.join(","))? };
     ids.0.extend(idle.first().map(|_| 0));
     Ok(ids)
+}
+
+fn cpus(list: &str) -> Result<CpuMap> {
+    Some(list.parse::<CpuMap>()?)
+        .filter(|cpus| !cpus.is_empty())
+        .ok_or_else(|| Error::usage("the list is empty").remedy("write one such as 0,2-3"))
 }
 
 /// Only the last part includes its end, so that adjacent parts share no sample.

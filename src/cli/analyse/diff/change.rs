@@ -50,12 +50,15 @@ fn effective_samples(event: &Event) -> f64 {
     ((event.period() as f64).powi(2) / event.squared_periods.max(1) as f64).max(1.0)
 }
 
-/// A two-proportion z-test with a pooled variance. The risk is shared out over all `tests`, and
-/// z comes from the bound exp(-z²/2) on a normal distribution's two tails.
+/// Bernstein's bound on the difference of two proportions, with a pooled variance. Unlike a
+/// z-test it holds for a handful of samples. The risk is shared by both tails of all `tests`.
 fn margin([old, new]: [f64; 2], [old_size, new_size]: [f64; 2], tests: usize) -> f64 {
     let pooled = ((old * old_size + new * new_size) / (old_size + new_size)).min(100.0);
     let variance = pooled * (100.0 - pooled) * (1.0 / old_size + 1.0 / new_size);
-    (2.0 * (tests as f64 / FALSE_ALARM).ln() * variance).sqrt()
+    let surprise = (2.0 * tests as f64 / FALSE_ALARM).ln();
+    let one_sample = 100.0 / old_size.min(new_size);
+    let skew = one_sample * surprise / 3.0;
+    skew + (skew * skew + 2.0 * variance * surprise).sqrt()
 }
 
 #[cfg(test)]
@@ -64,9 +67,14 @@ mod tests {
 
     #[test]
     fn the_margin_shrinks_with_samples_and_grows_with_tests() {
-        // The standard error is 1 point, and z is the root of 2 ln 100.
-        assert!((margin([45.0, 55.0], [5000.0; 2], 1) - 3.0349).abs() < 1e-3);
-        assert!((margin([45.0, 55.0], [500_000.0; 2], 1) - 0.30349).abs() < 1e-4);
-        assert!((margin([45.0, 55.0], [5000.0; 2], 100) - 4.2919).abs() < 1e-3);
+        // The standard error is 1 point, and the root of 2 ln 200 is 3.255.
+        assert!((margin([45.0, 55.0], [5000.0; 2], 1) - 3.291).abs() < 1e-3);
+        assert!((margin([45.0, 55.0], [500_000.0; 2], 1) - 0.3259).abs() < 1e-4);
+        assert!((margin([45.0, 55.0], [5000.0; 2], 100) - 4.517).abs() < 1e-3);
+    }
+
+    #[test]
+    fn a_stray_sample_in_a_short_recording_is_no_change() {
+        assert!(margin([0.2, 0.0], [500.0, 400_000.0], 1) > 0.2);
     }
 }

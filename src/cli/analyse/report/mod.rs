@@ -16,7 +16,7 @@ use crate::cli::message;
 use crate::cli::read::{InputArgs, print_json, to_stdout};
 use crate::data::read::Recording;
 use crate::error::Result;
-use crate::profile::{Event, Plan, has_call_chains};
+use crate::profile::{Event, Inlines, Plan, has_call_chains};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -56,10 +56,10 @@ pub(in crate::cli) struct Args {
     /// The same as -g caller
     #[arg(short = 'G', long)]
     inverted: bool,
-    /// Show inlined functions in call chains [default]
+    /// Show inlined functions in the kernel and the system's libraries too, not only elsewhere
     #[arg(long, overrides_with = "no_inline")]
     inline: bool,
-    /// Leave inlined functions out, which is faster
+    /// Show no inlined functions
     #[arg(long)]
     no_inline: bool,
     /// Add a column with the number of samples
@@ -120,7 +120,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         filter: args.filter.filter(&recording)?,
         callers,
         functions: keys.functions || view.shape != Shape::None,
-        inlines: callers && !args.no_inline,
+        inlines: match args.inline {
+            _ if args.no_inline || !callers => Inlines::None,
+            true => Inlines::All,
+            false => Inlines::Application,
+        },
         ..keys
     };
     let profile = read_profile(&recording, &plan, &args.symbols)?;

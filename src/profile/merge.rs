@@ -1,0 +1,80 @@
+//! Joining what the threads collected.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::collector::{Collector, RawOrigin};
+use super::locations::Location;
+use super::model::FrameTable;
+use super::{Origin, Stack};
+
+/// Each location once, in an order that does not depend on threads.
+pub(super) fn distinct_locations<'a>(collectors: &[Collector<'a>]) -> Vec<Location<'a>> {
+    let mut locations: Vec<Location> =
+        collectors.iter().flat_map(|it| &it.locations.list).copied().collect();
+    locations.par_sort_unstable_by_key(|location| (location.code, location.time));
+    locations.dedup_by_key(|location| location.code);
+    locations
+}
+
+/// Renumbers each thread's stacks, after which sorting brings equal ones together. That also
+/// gives them an order that does not depend on threads.
+pub(super) fn distinct_stacks(
+    mut collectors: Vec<Collector>,
+    locations: &[Location],
+    frames_of: &[Range<u32>],
+    table: &FrameTable,
+) -> impl Iterator<Item = Stack> {
+    let origins_of = |collector: &mut Collector| -> Vec<Origin> {
+        let raw = std::mem::take(&mut collector.origins).into_values();
+        let origin = |RawOrigin { event, pid, tid, cpu, thread_name }| Origin {
+            event,
+            pid,
+            tid,
+            cpu,
+            thread_name: String::from_utf8_lossy(&thread_name).into(),
+        };
+        raw.into_iter().map(origin).collect()
+    };
+    let own_origins: Vec<_> = collectors.iter_mut().map(origins_of).collect();
+    let origins: BTreeSet<&Origin> = own_origins.iter().flatten().collect();
+    let origins: Vec<Arc<Origin>> = origins.into_iter().cloned().map(Arc::new).collect();
+
+    let renumber = |(collector, own_origins): (Collector, &Vec<Origin>)| {
+        let origin = |own: &Origin| origins.partition_point(|it| **it < *own);
+        let origin_of: Vec<_> = own_origins.iter().map(origin).collect();
+        let frames =
+            |own: &Location| &frames_of[locations.partition_point(|it| it.code < own.code)];
+        let frames_of: Vec<_> = collector.locations.list.iter().map(frames).collect();
+        let stacks = collector.stacks.into_iter().filter_map(|(key, index)| {
+            let (&origin, own) = key.split_last()?;
+            let ranges = || own.iter().map(|&location| frames_of[location as usize].clone());
+            let mut frames = Vec::with_capacity(ranges().map(|range| range.len()).sum());
+            ranges().for_each(|range| frames.extend(range));
+            let weight = collector.weights[index as usize];
+            (weight.samples > 0)
+                .then(|| (origin_of[origin as usize], frames.into_boxed_slice(), weight))
+        });
+        stacks.collect::<Vec<_>>()
+    };
+    let parts = collectors.into_par_iter().zip(&own_origins).with_max_len(1);
+    let mut stacks: Vec<_> = parts.flat_map_iter(renumber).collect();
+    stacks.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+    stacks.dedup_by(|next, kept| {
+        let is_same = (next.0, &next.1) == (kept.0, &kept.1);
+        if is_same {
+            kept.2 += next.2;
+        }
+        is_same
+    });
+    let table = table.clone();
+    stacks.into_iter().map(move |(origin, frames, weight)| Stack {
+        origin: origins[origin].clone(),
+        weight,
+        frames,
+        table: table.clone(),
+    })
+}
