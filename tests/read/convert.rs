@@ -74,13 +74,17 @@ fn many_chunks_come_out_in_time_order_for_any_number_of_jobs() {
 fn hardware_traces_are_kept() {
     let trace = Stream::bare().record(record_type::AUXTRACE, [16u64, 0, 0, 0, 0].as_bytes());
     let trace = trace.bytes(b"a hardware trace").0;
-    let intel_bts = [2u64, 8, 0, 0, 0, 0, 0];
+    let intel_bts = [2u64, 8, 0, 1, 0, 0, 0];
     let described = Stream::new().record(record_type::AUXTRACE_INFO, intel_bts.as_bytes());
     let scratch = described.samples(2).bytes(&trace).saved();
     scratch.sh("prec convert -z -o copy");
     let bytes = fs::read(scratch.path("copy")).unwrap();
     assert!(bytes.windows(trace.len()).any(|window| window == trace));
-    assert_eq!(scratch.sh("perf script --no-itrace -F tid -i copy").lines().count(), 2);
+    let counts = scratch.sh("perf report --stats -i copy | tr -s ' '");
+    assert!(
+        counts.contains("AUXTRACE events: 1") && counts.contains("SAMPLE events: 2"),
+        "{counts}"
+    );
 }
 
 #[test]
