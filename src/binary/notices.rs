@@ -18,6 +18,10 @@ impl Notices {
         }
     }
 
+    pub fn clear(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     pub fn sorted(&self) -> Vec<Error> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }

@@ -159,6 +159,12 @@ impl Symbolizer {
         warnings
     }
 
+    /// Frees the tables that nobody else holds, and the warnings that came from loading.
+    pub fn forget_unused(&self) {
+        self.tables().retain(|_, slot| slot.get().is_none_or(|it| Arc::strong_count(it) > 1));
+        self.finder.notices.clear();
+    }
+
     fn tables(&self) -> MutexGuard<'_, Tables> {
         self.tables.lock().unwrap_or_else(PoisonError::into_inner)
     }
