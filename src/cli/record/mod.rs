@@ -3,7 +3,7 @@
 mod args;
 mod control;
 mod options;
-mod parse;
+pub(super) mod parse;
 mod perf_only;
 mod spelling;
 mod status;

@@ -15,14 +15,14 @@ fn positive(text: &str) -> Option<u64> {
     text.trim().parse::<i64>().ok().filter(|&number| number > 0).map(|number| number as u64)
 }
 
-pub(super) fn frequency(text: &str) -> Result<Rate> {
+pub(in crate::cli) fn frequency(text: &str) -> Result<Rate> {
     let max = text.eq_ignore_ascii_case("max").then_some(Rate::MaxFrequency);
     max.or(positive(text).map(Rate::Frequency)).ok_or_else(|| {
         Error::usage("it is not a frequency").remedy("give a whole number above zero, or `max`")
     })
 }
 
-pub(super) fn period(text: &str) -> Result<Rate> {
+pub(in crate::cli) fn period(text: &str) -> Result<Rate> {
     positive(text)
         .map(Rate::Period)
         .ok_or_else(|| Error::usage("it is not a period").remedy("give a whole number above zero"))
