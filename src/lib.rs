@@ -31,6 +31,9 @@ mod symbols;
 #[cfg(feature = "symbols")]
 pub mod profile;
 
+#[cfg(feature = "symbols")]
+mod live;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

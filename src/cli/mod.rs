@@ -11,6 +11,7 @@ mod script;
 mod selection;
 mod signals;
 mod target;
+mod top;
 mod values;
 
 use std::ffi::{OsStr, OsString};
@@ -75,6 +76,9 @@ enum Command {
     Analyse(analyse::Command),
     /// Print each sample as text, in time order, as perf script does
     Script(Box<script::Args>),
+    /// Show the hottest functions, live
+    #[command(after_help = top::EXAMPLES)]
+    Top(Box<top::Args>),
     #[command(flatten)]
     Read(read::Command),
     #[command(flatten)]
@@ -99,6 +103,7 @@ fn run() -> Result<ExitCode> {
         Some(Command::Record(args)) => record::run(*args),
         Some(Command::Analyse(command)) => analyse::run(command),
         Some(Command::Script(args)) => script::run(&args).map(|()| ExitCode::SUCCESS),
+        Some(Command::Top(args)) => top::run(&args),
         Some(Command::Read(command)) => read::run(command),
         Some(Command::Inspect(command)) => inspect::run(command),
         Some(Command::Manual(args)) => manual::run(&args),

@@ -1,0 +1,122 @@
+//! `prec top`.
+
+mod draw;
+mod plain;
+mod screen;
+mod table;
+mod terminal;
+mod view;
+
+use std::io::{self, IsTerminal};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::analyse::SymbolArgs;
+use super::record::parse;
+use super::selection::Selection;
+use super::target::TargetArgs;
+use super::{message, values};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{self, CallGraph, Rate};
+use crate::live::{Monitor, Pace, Query, Snapshot};
+use crate::record::Ending;
+use crate::record::options::Capture;
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  prec top                         the whole system; press ? for the keys
+  prec top -g -p 21483,21485       two processes, with callers
+  prec top --stdio --duration 10   plain tables, for ten seconds";
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Seconds between refreshes
+    #[arg(short, long, value_name = "SECONDS", default_value = "1", value_parser = values::seconds)]
+    delay: Duration,
+    /// End after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    duration: Option<Duration>,
+    /// Show at most this many functions [default: all; 20 with --stdio]
+    #[arg(short = 'E', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    entries: Option<u32>,
+    /// A row for each function in each thread
+    #[arg(long)]
+    by_thread: bool,
+    /// Print a plain table at each refresh; the default if standard output is no terminal
+    #[arg(long)]
+    stdio: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    events: EventArgs,
+    #[command(flatten)]
+    symbols: SymbolArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Events")]
+struct EventArgs {
+    #[command(flatten)]
+    selection: Selection,
+    /// Samples for each second of run time, or `max` [default: 4000]
+    #[arg(short = 'F', long, value_name = "HZ", value_parser = parse::frequency)]
+    freq: Option<Rate>,
+    /// One sample for every so many events
+    #[arg(short, long, value_name = "PERIOD", value_parser = parse::period, conflicts_with = "freq")]
+    count: Option<Rate>,
+    /// Also show callers, found by frame pointers
+    #[arg(short = 'g')]
+    graph: bool,
+}
+
+/// What the sampling thread tells the display.
+enum News {
+    Refresh(Snapshot),
+    Ended(Result<(Snapshot, Ending)>),
+}
+
+pub(super) fn run(args: &Args) -> Result<ExitCode> {
+    let mut capture = Capture::new(args.target.target(false)?);
+    capture.groups = args.events.selection.groups(event::parse)?;
+    capture.rate = args.events.freq.or(args.events.count);
+    if args.events.graph {
+        capture.call_graph = CallGraph::FramePointer { max_depth: None };
+    }
+    let monitor = Monitor::start(capture, args.symbols.options()?, &mut |it| message::note(it))?;
+    let pace = Pace { delay: args.delay, duration: args.duration };
+    let query = Query { by_thread: args.by_thread, ..Query::default() };
+    let entries = args.entries.map(|entries| entries as usize);
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    let is_plain = args.stdio || is_dumb || !io::stdout().is_terminal();
+    let show = if is_plain { plain::show } else { screen::show };
+    if show(monitor, pace, query, entries)? == Ending::TargetsExited {
+        message::note("every target has exited");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Samples on a thread of its own, so that a slow display loses no samples, and slow symbols
+/// delay no keys. A message to the sender ends it.
+fn sample(monitor: Monitor, pace: Pace) -> Result<(Receiver<News>, Sender<()>)> {
+    let (tell, news) = crossbeam_channel::bounded(1);
+    let (stop, stopped) = crossbeam_channel::bounded(1);
+    let kept_open = stop.clone();
+    spawn("prec-top", move || {
+        // A display that is behind skips a refresh.
+        let refresh = |snapshot| _ = tell.try_send(News::Refresh(snapshot));
+        let outcome =
+            panic::catch_unwind(AssertUnwindSafe(|| monitor.run(pace, &stopped, refresh)));
+        let crashed = |_| Err(Error::new(ErrorKind::Other, "the sampling thread crashed"));
+        let _ = tell.send(News::Ended(outcome.unwrap_or_else(crashed)));
+        drop(kept_open);
+    })?;
+    Ok((news, stop))
+}
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let thread = std::thread::Builder::new().name(name.into()).spawn(work);
+    thread.map(drop).map_err(|error| Error::io("start a thread", error))
+}
