@@ -2,11 +2,12 @@
 
 use prec_kernel_abi::record::{EVENT_UPDATE_NAME, record_type};
 use prec_kernel_abi::side_band::SideBand;
-use serde_json::json;
+use rustix::process::Signal;
+use serde_json::{Value, json};
 use zerocopy::IntoBytes;
 
 use crate::made_up::{SAMPLED, Stream, TRACKING};
-use crate::support::Scratch;
+use crate::support::{Scratch, wait_until};
 use crate::{PERF_RECORD, WORK, info, perf_samples, recorded_by_perf};
 
 #[test]
@@ -46,6 +47,21 @@ fn a_stream_is_read_from_a_running_perf() {
     let info = scratch.json(&format!("{PERF_RECORD} -o - -- {WORK} | tee copy | prec info --json"));
     assert_eq!(info["samples"], perf_samples(&scratch, "copy"));
     assert_eq!((&info["layout"], &info["complete"]), (&json!("pipe"), &json!(true)));
+}
+
+#[test]
+fn ctrl_c_ends_the_recorder_of_a_pipeline_and_not_its_reader() {
+    let scratch = Scratch::new();
+    // Once more has gone in than a pipe holds, the reader is reading.
+    let recorder = "prec -q --call-graph dwarf -o - -- sha256sum /dev/zero";
+    let line = format!("{recorder} | tee -i copy | prec info --json -i -");
+    let pipeline =
+        scratch.spawn(&format!("exec env --default-signal=INT bash -c 'trap : INT; {line}'"));
+    wait_until("samples", || scratch.path("copy").metadata().is_ok_and(|it| it.len() > 2 << 20));
+    pipeline.signal_group(Signal::INT);
+    let printed: Value = serde_json::from_str(&pipeline.wait().success().stdout).unwrap();
+    assert_eq!(printed["complete"], true);
+    assert_eq!(printed["samples"], info(&scratch, "copy")["samples"]);
 }
 
 #[test]

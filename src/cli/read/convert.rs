@@ -51,11 +51,14 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     };
     // A signal would leave half a file. A write to a pipe can block, so there it has to kill.
-    let signals = destination.is_on_disk().then(|| StopSignals::install(|| ())).transpose()?;
+    let (stop, stopped) = std::sync::mpsc::channel();
+    if destination.is_on_disk() {
+        StopSignals::install(move || _ = stop.send(()))?;
+    }
     let bar = progress_bar("converting", recording.data_size());
     let progress = move |done| {
         bar.set_position(done);
-        if signals.as_ref().is_some_and(StopSignals::received) {
+        if stopped.try_recv().is_ok() {
             return Err(Error::new(ErrorKind::Other, "stopped by a signal; nothing was written"));
         }
         Ok(())

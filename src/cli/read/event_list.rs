@@ -1,5 +1,6 @@
 //! `prec evlist`, in perf's text.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use prec_kernel_abi::attr::{Attr, Flags, SampleType};
@@ -45,11 +46,13 @@ pub(super) fn run(args: &Args) -> Result<()> {
 }
 
 fn print_groups(recording: &Recording, out: &mut impl Write) -> io::Result<()> {
-    let groups = recording.features().groups();
+    let groups = recording.features().groups().into_iter();
+    let groups: BTreeMap<_, _> =
+        groups.map(|(name, [leader, size])| (leader as usize, (name, size))).collect();
     let mut events = recording.events().iter().map(|event| printable(&event.name)).enumerate();
     while let Some((index, leader)) = events.next() {
-        match groups.iter().find(|(_, [first, _])| *first as usize == index) {
-            Some(&(name, [_, size])) if size > 1 => {
+        match groups.get(&index) {
+            Some(&(name, size)) if size > 1 => {
                 let name = printable(if name == b"{anon_group}" { &name[..0] } else { name });
                 write!(out, "{name}{{{leader}")?;
                 events

@@ -3,12 +3,17 @@
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use libc::{SIGINT, SIGXFSZ};
 use rustix::fs::FileType;
+use signal_hook::flag;
 
 use crate::cli::message;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sys::signal;
 
 const DEFAULT_INPUT: &str = "perf.data";
 
@@ -44,8 +49,7 @@ impl InputArgs {
             return self.reading.open(path);
         }
         // A pipe does not win over the file, as it does in perf: CI runners leave one open.
-        let is_pipe = rustix::fs::fstat(io::stdin())
-            .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Fifo);
+        let is_pipe = stdin_is_pipe();
         let has_input =
             || is_pipe && rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|size| size > 0);
         let default = Path::new(DEFAULT_INPUT);
@@ -65,9 +69,9 @@ impl ReadingArgs {
     pub fn open(&self, path: &Path) -> Result<Recording> {
         self.start_threads()?;
         // With a handler, a write past the file size limit fails instead of killing us.
-        signal_hook::flag::register(libc::SIGXFSZ, Default::default())
-            .map_err(|error| Error::io("install signal handlers", error))?;
-        let recording = Recording::open(path)?;
+        flag::register(SIGXFSZ, Arc::default()).map_err(signal_failure)?;
+        let recording =
+            if path == "-" && stdin_is_pipe() { open_pipe() } else { Recording::open(path) }?;
         let trusted = [0, rustix::process::geteuid().as_raw()];
         if !self.force
             && path != "-"
@@ -93,4 +97,26 @@ impl ReadingArgs {
             _ => Ok(()),
         }
     }
+}
+
+fn stdin_is_pipe() -> bool {
+    rustix::fs::fstat(io::stdin())
+        .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Fifo)
+}
+
+/// Ctrl-C reaches a whole pipeline, and the first is meant for the recorder: it ends the stream,
+/// which is then still to be read. Any later one kills as usual.
+fn open_pipe() -> Result<Recording> {
+    let kills = Arc::new(AtomicBool::new(false));
+    if !signal::is_ignored(SIGINT) {
+        flag::register_conditional_default(SIGINT, Arc::clone(&kills)).map_err(signal_failure)?;
+        flag::register(SIGINT, Arc::clone(&kills)).map_err(signal_failure)?;
+    }
+    let recording = Recording::open(Path::new("-"));
+    kills.store(true, Ordering::SeqCst);
+    recording
+}
+
+fn signal_failure(error: io::Error) -> Error {
+    Error::io("install signal handlers", error)
 }

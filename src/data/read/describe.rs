@@ -8,6 +8,7 @@ use prec_kernel_abi::feature::{EventDesc, bit};
 use prec_kernel_abi::file::Preamble;
 use prec_kernel_abi::record::{EVENT_UPDATE_NAME, Header, record_type};
 use rustc_hash::FxHashMap;
+use zerocopy::IntoBytes;
 
 use super::front::{Front, MAX_EVENTS, too_many_events, unnamed_event};
 use super::scan::step;
@@ -19,6 +20,7 @@ pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) ->
     let mut names = Vec::new();
     // prec repeats an attribute to add ids. One in the opening run is an event of its own.
     let mut opening_run_end = None;
+    let mut first_with_attr = FxHashMap::default();
     for &offset in offsets {
         let Some((record, size)) = step(&file.bytes[offset..]) else { continue };
         let mut body = Cursor::new(record.body());
@@ -28,7 +30,17 @@ pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) ->
                 if opening {
                     opening_run_end = Some(offset + size);
                 }
-                add_event(&mut front.events, &file.path, record.body(), opening)?;
+                let event = decode_event(&file.path, record.body())?;
+                let first = *first_with_attr
+                    .entry(event.attr.as_bytes().to_vec())
+                    .or_insert(front.events.len());
+                match front.events.get_mut(first) {
+                    Some(known) if !opening || fills_a_record(known) => known.ids.extend(event.ids),
+                    _ => front.events.push(event),
+                }
+                if front.events.len() > MAX_EVENTS {
+                    return Err(too_many_events(&file.path));
+                }
             }
             record_type::HEADER_TRACING_DATA => {
                 let payload = &file.bytes[offset..][record.bytes().len()..size];
@@ -58,25 +70,18 @@ pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) ->
     Ok(())
 }
 
-fn add_event(events: &mut Vec<EventDesc>, path: &Path, body: &[u8], opening: bool) -> Result<()> {
+fn decode_event(path: &Path, body: &[u8]) -> Result<EventDesc> {
     let size = Attr::decode(body).size as usize;
     let size = if size == 0 { Attr::MIN_SIZE } else { size };
-    let (attr, ids) = body
-        .split_at_checked(size)
-        .filter(|_| size >= Attr::MIN_SIZE)
-        .ok_or_else(|| damaged(path, format_args!("an attribute claims a size of {size} bytes")))?;
-    let event = unnamed_event(attr, ids);
-    let filled_a_record = |known: &EventDesc| size + 8 * (known.ids.len() + 1) > Header::MAX_BODY;
-    let continues =
-        |known: &&mut EventDesc| (!opening || filled_a_record(known)) && known.attr == event.attr;
-    if let Some(known) = events.iter_mut().find(continues) {
-        known.ids.extend(event.ids);
-    } else if events.len() < MAX_EVENTS {
-        events.push(event);
-    } else {
-        return Err(too_many_events(path));
+    match body.split_at_checked(size) {
+        Some((attr, ids)) if size >= Attr::MIN_SIZE => Ok(unnamed_event(attr, ids)),
+        _ => Err(damaged(path, format_args!("an attribute claims a size of {size} bytes"))),
     }
-    Ok(())
+}
+
+/// Whether an event has so many ids that the rest of them need another record.
+fn fills_a_record(event: &EventDesc) -> bool {
+    event.attr.size as usize + 8 * (event.ids.len() + 1) > Header::MAX_BODY
 }
 
 /// `updates` has ids and their names.
