@@ -21,7 +21,9 @@ mod tally;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use prec_kernel_abi::Cursor;
 use prec_kernel_abi::feature::Accounts;
+use prec_kernel_abi::file::{FileHeader, Section};
 use prec_kernel_abi::record::Record;
 use prec_kernel_abi::sample::SampleId;
 
@@ -116,6 +118,12 @@ impl Recording {
     /// The version of prec's additions to the format, if prec wrote the recording.
     pub fn format_version(&self) -> Option<u32> {
         self.format_version
+    }
+
+    /// Where the first file's data section is. A pipe has none.
+    pub fn data_section(&self) -> Option<Section> {
+        let header: FileHeader = Cursor::new(&self.files[0].bytes).read().ok()?;
+        (self.layout != Layout::Pipe).then_some(header.data)
     }
 
     /// Independent runs of records, in file order. They do not depend on the number of threads.
