@@ -1,0 +1,245 @@
+//! The text of one record.
+
+use prec_kernel_abi::attr::{Attr, SampleType, event_type};
+use prec_kernel_abi::record::{Header, misc, record_type};
+use prec_kernel_abi::sample::{Sample, SampleId};
+use rustc_hash::FxHashMap;
+
+use super::columns::Columns;
+use super::fields::Field;
+use super::frames::{Context, Depth, Frames};
+use super::members::Member;
+use super::side_band::{self, Shown};
+use super::text::Text;
+use super::{branches, registers};
+use crate::data::read::{Entry, Events};
+use crate::process::Name;
+use crate::profile::{
+    Address, Counters, Filter, Machine, Mode, Tasks, call_chain, needs_unwinding, stack,
+};
+use crate::tracepoint::{Digits, Formats};
+
+/// All page faults, minor ones and major ones: the software events whose `addr` perf names.
+const PAGE_FAULTS: [u64; 3] = [2, 5, 6];
+
+/// What all threads print by.
+pub(super) struct Script<'a> {
+    pub events: &'a Events,
+    /// By event.
+    pub columns: Vec<Columns>,
+    pub filter: Filter,
+    pub machine: Machine,
+    pub formats: Formats,
+    pub architecture: String,
+    pub shown: Shown,
+    pub inherited_names: FxHashMap<i32, Name>,
+    pub depth: Depth,
+    pub nanoseconds: bool,
+}
+
+/// One thread's caches and counts.
+pub(super) struct Printer<'a> {
+    script: &'a Script<'a>,
+    tasks: Tasks<'a>,
+    frames: Frames<'a>,
+    pub unreadable_samples: u64,
+    pub saw_loss: bool,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(script: &'a Script) -> Self {
+        let Script { machine, depth, .. } = script;
+        let (tasks, frames) = (Tasks::new(&machine.processes), Frames::new(machine, *depth));
+        Self { script, tasks, frames, unreadable_samples: 0, saw_loss: false }
+    }
+
+    /// `members` are those of a group's sample.
+    pub fn record(&mut self, entry: &Entry, members: &[Member], out: &mut Vec<u8>) {
+        let header = entry.record.header;
+        if header.record_type != record_type::SAMPLE {
+            self.saw_loss |= side_band::reports_loss(entry.record);
+            return side_band::write(self.script, entry, out);
+        }
+        if let Some(event) = entry.event
+            && let attr = &self.script.events[event].attr
+            && let Ok(sample) = &Sample::decode(entry.record.body(), attr)
+        {
+            let own = [Member { event, period: sample.period }];
+            for &member in if Counters::are_in(attr) { members } else { &own } {
+                self.sample(header, sample, event, member, out);
+            }
+        } else {
+            self.unreadable_samples += 1;
+        }
+    }
+
+    /// `leader` is the event that wrote the sample, and most often the member's own.
+    fn sample(
+        &mut self,
+        header: Header,
+        sample: &Sample,
+        leader: usize,
+        Member { event, period }: Member,
+        out: &mut Vec<u8>,
+    ) {
+        let Self { script, tasks, frames, .. } = self;
+        let attr = &script.events[leader].attr;
+        let (columns, own) = (&script.columns[event], &script.events[event].attr);
+        let (fields, mode) = (columns.fields, Mode::of_record(header.misc));
+        let (task, ip) = (tasks.of(&sample.identity), Address::exact(sample.ip, mode));
+        if fields.is_empty() || !script.filter.accepts(&sample.identity, ip, task) {
+            return;
+        }
+        let at = &Context { task, mode, time: sample.identity.time, fields };
+        let identity = marking_absent(sample.identity, attr.sample_type);
+        script.write_start(columns, &task.name, &identity, header, out);
+        if fields.has(Field::Period) {
+            out.right(10, &Digits::decimal(period)).add(" ");
+        }
+        if fields.has(Field::Event) {
+            out.add(&columns.label);
+        }
+        if fields.has(Field::Trace) && !sample.raw.is_empty() {
+            let start = out.len();
+            script.formats.write(own.config, sample.raw, &mut frames.kernel(at), out);
+            out.escape_from(start);
+        }
+        if fields.has(Field::Addr) {
+            out.right(16, &Digits::hex(sample.addr));
+            if own.event_type == event_type::SOFTWARE && PAGE_FAULTS.contains(&own.config) {
+                frames.write_names(sample.addr, at.mapping_of(sample.addr), at, out);
+            }
+        }
+        write_access(sample, attr, at, out);
+        // A member shows its leader's chain.
+        if script.columns[leader].has_chain && fields.has(Field::Ip) {
+            out.push(b'\n');
+            let write = |address| frames.write(address, true, at, out);
+            if needs_unwinding(attr) {
+                stack(sample, attr, mode).take(script.depth.addresses).for_each(write);
+            } else {
+                call_chain(sample, attr).take(script.depth.addresses).for_each(write);
+            }
+        } else if fields.has(Field::Ip) {
+            frames.write(ip, false, at, out);
+        }
+        if fields.has(Field::InterruptRegisters) {
+            registers::write(
+                sample.intr_registers,
+                attr.sample_regs_intr,
+                &script.architecture,
+                out,
+            );
+        }
+        if fields.has(Field::UserRegisters) {
+            registers::write(
+                sample.user_registers,
+                attr.sample_regs_user,
+                &script.architecture,
+                out,
+            );
+        }
+        branches::write(sample.branches, frames, at, out);
+        write_pages(sample, at, out);
+        out.push(b'\n');
+    }
+}
+
+impl Script<'_> {
+    /// Appends the columns that every line starts with: who, where and when.
+    #[inline]
+    pub fn write_start(
+        &self,
+        columns: &Columns,
+        thread_name: &[u8],
+        &SampleId { pid, tid, time, cpu, .. }: &SampleId,
+        header: Header,
+        out: &mut Vec<u8>,
+    ) {
+        let (fields, id) = (columns.fields, |id: i32| Digits::signed(id.into()));
+        if fields.has(Field::Comm) {
+            out.right_name(if columns.has_chain { 0 } else { 16 }, thread_name).add(" ");
+        }
+        match (fields.has(Field::Pid), fields.has(Field::Tid)) {
+            (true, true) => out.right(5, &id(pid)).add("/").left(5, &id(tid)).add(" "),
+            (true, false) => out.right(5, &id(pid)).add(" "),
+            (false, true) => out.right(5, &id(tid)).add(" "),
+            (false, false) => out,
+        };
+        if fields.has(Field::Cpu) {
+            match cpu {
+                u32::MAX => out.add("[-01] "),
+                _ => out.add("[").add(&*Digits::decimal(cpu.into()).zero_padded(3)).add("] "),
+            };
+        }
+        if fields.has(Field::Misc) {
+            write_misc(header, out);
+        }
+        if fields.has(Field::Time) {
+            out.seconds(5, time, self.nanoseconds).add(": ");
+        }
+    }
+}
+
+/// perf prints -1 for what an event lacks, if another event of its type has it.
+#[inline]
+pub(super) fn marking_absent(identity: SampleId, recorded: SampleType) -> SampleId {
+    let has = |field| recorded.contains(field);
+    let [pid, tid] = if has(SampleType::TID) { [identity.pid, identity.tid] } else { [-1; 2] };
+    let time = if has(SampleType::TIME) { identity.time } else { u64::MAX };
+    let cpu = if has(SampleType::CPU) { identity.cpu } else { u32::MAX };
+    SampleId { pid, tid, time, cpu, ..identity }
+}
+
+fn write_misc(header: Header, out: &mut Vec<u8>) {
+    let by_type: &[_] = match header.record_type {
+        record_type::MMAP | record_type::MMAP2 => &[(misc::MMAP_DATA, b'M')],
+        record_type::COMM => &[(misc::COMM_EXEC, b'E')],
+        record_type::SWITCH | record_type::SWITCH_CPU_WIDE => {
+            &[(misc::SWITCH_OUT, b'S'), (side_band::PREEMPTED, b'p')]
+        }
+        _ => &[],
+    };
+    // perf takes the modes for masks too.
+    let modes = (misc::KERNEL..=misc::GUEST_USER).zip(*b"KUHGg");
+    let set = modes.chain(by_type.iter().copied()).filter(|(bits, _)| header.misc & bits == *bits);
+    let end = out.len() + 6;
+    out.extend(set.map(|(_, letter)| letter));
+    out.spaces(end.saturating_sub(out.len()).max(1));
+}
+
+#[inline]
+fn write_access(sample: &Sample, attr: &Attr, at: &Context, out: &mut Vec<u8>) {
+    let (weight, latency) = if attr.sample_type.contains(SampleType::WEIGHT_STRUCT) {
+        (sample.weight & u64::from(u32::MAX), sample.weight >> 32 & 0xffff)
+    } else {
+        (sample.weight, 0)
+    };
+    if at.fields.has(Field::DataSource) {
+        out.right(16, &Digits::hex(sample.data_src)).add(" ");
+    }
+    for (field, value) in [(Field::Weight, weight), (Field::Latency, latency)] {
+        if at.fields.has(field) {
+            out.right(16, &Digits::decimal(value));
+        }
+    }
+}
+
+#[inline]
+fn write_pages(sample: &Sample, at: &Context, out: &mut Vec<u8>) {
+    if at.fields.has(Field::PhysicalAddress) {
+        out.right(16, &Digits::hex(sample.phys_addr));
+    }
+    let sizes = [
+        (Field::DataPageSize, sample.data_page_size),
+        (Field::CodePageSize, sample.code_page_size),
+    ];
+    for (_, size) in sizes.into_iter().filter(|&(field, _)| at.fields.has(field)) {
+        match size.checked_ilog2().map(|bits| (bits as usize / 10).min(3)) {
+            Some(unit) => {
+                out.add(" ").add(&*Digits::decimal(size >> (10 * unit))).add([b"BKMG"[unit]])
+            }
+            None => out.add(" N/A"),
+        };
+    }
+}
