@@ -10,8 +10,23 @@ pub type Fields = BTreeMap<String, String>;
 
 /// What differs by design: tracking, ids, watermarks, and when events start.
 const IGNORED: &[&str] = &[
-    "size", "mmap", "mmap2", "mmap_data", "comm", "comm_exec", "task", "ksymbol", "bpf_event", "build_id",
-    "namespaces", "cgroup", "context_switch", "watermark", "wakeup_events", "disabled", "enable_on_exec",
+    "size",
+    "mmap",
+    "mmap2",
+    "mmap_data",
+    "comm",
+    "comm_exec",
+    "task",
+    "ksymbol",
+    "bpf_event",
+    "build_id",
+    "namespaces",
+    "cgroup",
+    "context_switch",
+    "watermark",
+    "wakeup_events",
+    "disabled",
+    "enable_on_exec",
 ];
 
 /// Both tools' spellings, brought to one.
@@ -42,7 +57,8 @@ fn normalise(pairs: impl Iterator<Item = (String, String)>) -> Fields {
 /// The attributes in a recording, without the tracking event, as `perf evlist -v` shows them.
 pub fn stored(scratch: &Scratch, recording: &str) -> Vec<Fields> {
     let listing = scratch.sh(&format!("perf evlist -v -i {recording}"));
-    let events = listing.lines().filter(|line| !line.starts_with("dummy") && !line.starts_with('#'));
+    let events =
+        listing.lines().filter(|line| !line.starts_with("dummy") && !line.starts_with('#'));
     let parse = |line: &str| {
         // A union is printed as `{ a, b }: value`.
         let mut rest = line.split_once(": ").unwrap().1;
@@ -72,13 +88,35 @@ pub fn assert_same_stored(scratch: &Scratch, prefix: &str, flags: &str) -> Vec<F
 pub fn assert_same_attempted(scratch: &Scratch, prefix: &str, flags: &str) -> Fields {
     let pair = |(key, value): (&str, &str)| (key.to_owned(), value.to_owned());
     let ours = scratch.run(&format!("{prefix} prec record -v {flags} -o ours true")).stderr;
-    let line = ours.lines().find(|line| line.starts_with("prec: attribute ")).unwrap_or_else(|| panic!("{ours}"));
-    let ours = normalise(line.rsplit_once(": ").unwrap().1.split(' ').filter_map(|word| word.split_once('=')).map(pair));
+    let line = ours
+        .lines()
+        .find(|line| line.starts_with("prec: attribute "))
+        .unwrap_or_else(|| panic!("{ours}"));
+    let ours = normalise(
+        line.rsplit_once(": ")
+            .unwrap()
+            .1
+            .split(' ')
+            .filter_map(|word| word.split_once('='))
+            .map(pair),
+    );
 
-    let theirs = scratch.run(&format!("{prefix} perf record -vv --no-bpf-event -B -N {flags} -o theirs true")).stderr;
-    let block = theirs.split("perf_event_attr:\n").skip(1).find(|block| block.contains("sample_type"));
-    let lines = block.unwrap_or_else(|| panic!("{theirs}")).lines().take_while(|line| line.starts_with("  "));
-    let theirs = normalise(lines.filter_map(|line| line.trim().split_at_checked(line.trim().find('}').or(line.trim().find(' '))? + 1)).map(pair));
+    let theirs = scratch
+        .run(&format!("{prefix} perf record -vv --no-bpf-event -B -N {flags} -o theirs true"))
+        .stderr;
+    let block =
+        theirs.split("perf_event_attr:\n").skip(1).find(|block| block.contains("sample_type"));
+    let lines = block
+        .unwrap_or_else(|| panic!("{theirs}"))
+        .lines()
+        .take_while(|line| line.starts_with("  "));
+    let theirs = normalise(
+        lines
+            .filter_map(|line| {
+                line.trim().split_at_checked(line.trim().find('}').or(line.trim().find(' '))? + 1)
+            })
+            .map(pair),
+    );
     assert_eq!(ours, theirs, "prec (left) and perf (right) for `{flags}`");
     ours
 }

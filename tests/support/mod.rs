@@ -66,7 +66,8 @@ impl Scratch {
 
     /// Puts `tests/workloads/NAME.c`, built with frame pointers, here as `NAME`.
     pub fn with_workload(self, name: &str) -> Self {
-        let flags = ["-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread"];
+        let flags =
+            ["-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread"];
         // `cp` writes the copy: a descriptor of ours, caught in another test's fork, would make
         // it "text file busy".
         self.sh(&format!("cp '{}' {name}", compile(&format!("{name}.c"), &flags).display()));
@@ -93,12 +94,15 @@ pub fn compile(file: &str, flags: &[&str]) -> PathBuf {
     let source = workload_source(file);
     let mut hasher = DefaultHasher::new();
     (fs::read(&source).unwrap(), &source, flags).hash(&mut hasher);
-    let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{file}-{:x}", hasher.finish()));
+    let output =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{file}-{:x}", hasher.finish()));
     let lock = File::create(output.with_added_extension("lock")).unwrap();
     lock.lock().unwrap();
     if !output.exists() {
         let partial = output.with_added_extension("partial");
-        Running::start(Command::new("cc").arg(&source).args(flags).arg("-o").arg(&partial)).wait().success();
+        Running::start(Command::new("cc").arg(&source).args(flags).arg("-o").arg(&partial))
+            .wait()
+            .success();
         fs::rename(partial, &output).unwrap();
     }
     output
@@ -115,7 +119,8 @@ pub struct Running {
 impl Running {
     pub fn start(command: &mut Command) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
-        let description = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
+        let description =
+            format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
         command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).process_group(0);
         let child = command.spawn().unwrap_or_else(|error| panic!("{description}: {error}"));
         Self { child, description, stdout, stderr }
@@ -182,7 +187,12 @@ impl Ended {
     /// Checks that standard error holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "{} does not say `{text}`:\n{}", self.description, self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "{} does not say `{text}`:\n{}",
+            self.description,
+            self.stderr
+        );
         self
     }
 }

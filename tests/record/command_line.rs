@@ -1,0 +1,108 @@
+//! How a command line is told apart, and the manuals that describe it.
+
+use std::collections::BTreeSet;
+
+use crate::harness::*;
+use crate::support::Scratch;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+#[test]
+fn a_subcommands_name_wins_over_a_programs() {
+    let scratch = Scratch::new();
+    let names = "record report script top convert diff info stat list doctor version buildid-list evlist export archive \
+                 bolt service optimize annotate inject trace sched mem lock probe help";
+    for name in names.split_whitespace() {
+        scratch.sh(&format!(
+            "mkdir -p bin; printf '#!/bin/sh\\nexit 77\\n' > bin/{name}; chmod +x bin/{name}"
+        ));
+        let run = |words: &str| scratch.run(&format!("PATH=$PWD/bin:$PATH prec {words}"));
+        assert_ne!(run(&format!("{name} --help")).code, Some(77), "{name}");
+        run(&format!("-- {name}")).exits(77);
+        run(&format!("record {name}")).exits(77);
+    }
+    scratch.run("prec annotate").exits(2).says("prec -- annotate");
+}
+
+#[test]
+fn the_commands_arguments_are_its_own() {
+    let scratch = Scratch::new();
+    for prefix in ["prec", "prec record", "prec -z", "prec record -gz1 -F99 -F 100 -o=-z1 --"] {
+        assert_eq!(
+            scratch.sh(&format!("{prefix} printf '%s|' -z3 -a -- --help '' $'\\xff' | cat -v")),
+            "-z3|-a|--|--help||M-^?|"
+        );
+    }
+}
+
+#[test]
+fn the_man_pages_and_completions_are_current() {
+    let scratch = Scratch::new();
+    let difference = scratch.run(&format!("prec generate-manual man && diff -r man '{ROOT}/man'"));
+    assert_eq!(
+        difference.code,
+        Some(0),
+        "run `cargo run -- generate-manual man`\n{}",
+        difference.stdout
+    );
+}
+
+/// The long flags in a text.
+fn long_flags(text: &str) -> BTreeSet<&str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    words
+        .filter(|word| word.starts_with("--") && word.len() > 2 && !word.starts_with("---"))
+        .collect()
+}
+
+#[test]
+fn the_table_of_perfs_flags_is_whole_and_true() {
+    let scratch = Scratch::new();
+    let manual = std::fs::read_to_string(format!("{ROOT}/docs/perf-flags.md")).unwrap();
+    let rows: Vec<Vec<_>> = manual
+        .lines()
+        .filter(|line| line.starts_with("| `-"))
+        .map(|line| line.split(" | ").collect())
+        .collect();
+    let listed: BTreeSet<_> = rows.iter().flat_map(|row| long_flags(row[0])).collect();
+    let perfs =
+        scratch.run("perf record -h 2>&1 | grep -E '^    (-., |    )--' | cut -c1-40").stdout;
+    assert!(long_flags(&perfs).len() > 70);
+    assert_eq!(long_flags(&perfs).difference(&listed).collect::<Vec<_>>(), Vec::<&&str>::new());
+
+    let help = scratch.sh("prec record --help");
+    for row in &rows {
+        for flag in long_flags(row[0]) {
+            assert_eq!(long_flags(&help).contains(flag), row[1] != "refused", "{flag}");
+            if row[1] == "refused" {
+                scratch.run(&format!("prec record {flag}=1 true")).exits(2).says(flag).says("fix:");
+            }
+        }
+    }
+    scratch.run("prec -r 1 true").exits(2).says("-r/--realtime");
+    assert!(listing(&scratch, ".").is_empty());
+}
+
+#[test]
+fn the_lines_of_tools_that_wrap_perf_work() {
+    let scratch = with_spin();
+    for line in [
+        "record -F 997 --call-graph dwarf,64000 -g -z=3 -o perf.data ./spin 1 0.1",
+        "record -o perf.data --call-graph dwarf --event cpu-clock --aio -z --sample-cpu --mmap-pages 4M --switch-events ./spin 1 0.1",
+        "record -e cpu-cycles --call-graph dwarf,4096 -F 250 -o - -- ./spin 1 0.1 > stream && mv stream perf.data",
+        "record -F997 --call-graph fp -g ./spin 1 0.1",
+        "record --aio=2 -B -N --no-bpf-event --buildid-mmap --threads ./spin 1 0.1",
+    ] {
+        scratch.sh(&format!("prec {line}"));
+        assert!(work_by_name(&samples(&scratch, "--no-inline"))["worker-0"] > 10, "{line}");
+    }
+    assert!(scratch.path("perf.data/perf.header").exists(), "--threads means -M");
+    let needs_pmu = scratch.run("prec record --call-graph=dwarf --output=perf --freq=299 --event=cycles:u,instructions:u true");
+    needs_pmu.exits(if has_pmu(&scratch) { 0 } else { 1 });
+    let help = scratch.sh("prec record --help");
+    assert!(
+        ["--sample-cpu", "--switch-events", "--aio", "--compression-level", "--control"]
+            .iter()
+            .all(|flag| help.contains(flag))
+    );
+}

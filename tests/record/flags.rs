@@ -1,0 +1,229 @@
+//! perf's flags: the same attributes as stock perf's, and the data that they promise.
+
+use crate::attributes::{assert_same_attempted, assert_same_stored};
+use crate::harness::*;
+use crate::support::{AS_NOBODY, Scratch};
+
+/// The stack pointer has this name on every architecture.
+const REGISTER: &str = "sp";
+
+#[test]
+fn attributes_are_those_of_stock_perf() {
+    let scratch = Scratch::new();
+    let sleeper = scratch.spawn("exec sleep 1000");
+    let (by_pid, by_tid) = (format!("-p {}", sleeper.pid()), format!("-t {}", sleeper.pid()));
+    let registers = [
+        format!("-I{REGISTER}"),
+        format!("--user-regs={REGISTER}"),
+        format!("--user-regs={REGISTER} --call-graph dwarf"),
+    ];
+    let flags = [
+        "",
+        "-a",
+        "-C 0",
+        &by_pid,
+        &by_tid,
+        "-i",
+        "-T --per-thread",
+        "-F 99",
+        "-c 100000",
+        "-c 100000 -P",
+        "-g",
+        "--call-graph fp,20",
+        "--call-graph dwarf",
+        "--call-graph dwarf,1001 -g",
+        "-I",
+        "--user-regs",
+        &registers[0],
+        &registers[1],
+        &registers[2],
+        "-d",
+        "--phys-data",
+        "-W",
+        "-T",
+        "-R",
+        "-s",
+        "--sample-cpu",
+        "--all-user",
+        "--all-kernel",
+        "-k monotonic",
+        "-k CLOCK_BOOTTIME",
+        "-k 4",
+        "--all-cgroups",
+        "--namespaces",
+        "--switch-events",
+        "-D 1",
+        "--overwrite",
+        "--strict-freq",
+        "-a -G /",
+        "-z",
+        "--aio",
+        "--buildid-mmap",
+        "--max-size 1G",
+    ];
+    for flags in flags {
+        assert_same_stored(&scratch, "", &format!("-e cpu-clock {flags}"));
+    }
+}
+
+#[test]
+fn attributes_that_need_hardware_are_those_of_stock_perf() {
+    let scratch = Scratch::new();
+    for flags in [
+        "-b",
+        "-j any",
+        "-j u",
+        "-j any_call,any_ret,k",
+        "-j cond,ind_jmp,save_type",
+        "--call-graph lbr",
+        "-j any,u -g",
+    ] {
+        let flags = format!("-e cycles:u {flags}");
+        let attribute = assert_same_attempted(&scratch, "", &flags);
+        assert!(attribute["sample_type"].contains("BRANCH_STACK"));
+        let ours = scratch.run(&format!("prec record {flags} -o out ls /"));
+        // Without a PMU, perf goes on to try the timer, which has no branches either.
+        if scratch.run(&format!("perf record --no-bpf-event -B -N {flags} -o theirs true")).code
+            == Some(0)
+        {
+            ours.success();
+            assert!(scratch.sh("perf script -i out -F brstack").contains("0x"));
+        } else {
+            ours.exits(1).says("no branch stacks");
+        }
+    }
+}
+
+/// The lines that `perf script` prints for a short run of spin.
+fn script(flags: &str, script_flags: &str) -> (Scratch, Vec<String>) {
+    let scratch = with_spin();
+    scratch.sh(&format!("prec {flags} ./spin 2 0.05"));
+    let lines: Vec<_> = scratch
+        .sh(&format!("perf script {script_flags}"))
+        .lines()
+        .map(|line| line.trim().to_owned())
+        .collect();
+    assert!(!lines.is_empty(), "{flags}");
+    (scratch, lines)
+}
+
+fn hex(word: &str) -> u64 {
+    u64::from_str_radix(word.trim_start_matches("0x"), 16).unwrap()
+}
+
+#[test]
+fn registers_hold_the_state_at_the_sample() {
+    let pc = if cfg!(target_arch = "x86_64") { "ip" } else { "pc" };
+    for (flag, field) in [("-I=", "iregs"), ("--user-regs=", "uregs")] {
+        for line in script(&format!("-e cpu-clock:u {flag}{pc}"), &format!("-F ip,{field}")).1 {
+            let words: Vec<_> = line.split_whitespace().collect();
+            assert_eq!(hex(words[0]), hex(words[2].split_once(':').unwrap().1), "{line}");
+        }
+    }
+}
+
+#[test]
+fn data_addresses_are_those_that_faulted() {
+    let (_, lines) = script(
+        "-e page-faults:u -c 1 -d --phys-data -W",
+        "-F addr,phys_addr,weight --show-mmap-events",
+    );
+    assert!(
+        lines.iter().any(|line| line.contains("rw-p") && line.contains("libc")),
+        "-d records data mappings"
+    );
+    let samples: Vec<_> = lines.iter().filter(|line| !line.contains("PERF_RECORD")).collect();
+    assert!(samples.len() > 20 && samples.iter().all(|line| line.split_whitespace().count() == 3));
+    assert!(samples.iter().all(|line| hex(line.split_whitespace().next().unwrap()) > 0xffff));
+}
+
+#[test]
+fn the_cpu_the_period_and_raw_data_are_in_each_sample() {
+    let scratch = with_spin();
+    let cpu = last_cpu();
+    scratch.sh(&format!(
+        "taskset -c {cpu} prec -e cpu-clock -c 300000 -P -T --sample-cpu -R ./spin 1 0.05"
+    ));
+    let fields = scratch.sh("perf script -F cpu,period | sort -u");
+    assert_eq!(
+        fields.split_whitespace().collect::<Vec<_>>(),
+        [format!("[{cpu:03}]"), "300000".into()]
+    );
+}
+
+#[test]
+fn all_user_and_all_kernel_confine_every_event() {
+    for (flag, top_bit) in [("--all-user", 0), ("--all-kernel", 1)] {
+        let (_, lines) = script(&format!("-e cpu-clock,page-faults -F 10000 {flag}"), "-F ip");
+        assert!(lines.iter().all(|ip| hex(ip) >> 63 == top_bit));
+    }
+}
+
+#[test]
+fn times_are_on_the_chosen_clock() {
+    let now = || std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+    let before = now();
+    let (scratch, lines) = script("-e cpu-clock -k realtime", "-F time");
+    assert!(
+        lines
+            .iter()
+            .all(|line| (before..now()).contains(&line.trim_end_matches(':').parse().unwrap()))
+    );
+    assert!(scratch.sh("perf script -F tod").trim().starts_with(scratch.sh("date +%C").trim()));
+}
+
+#[test]
+fn switches_namespaces_and_thread_counts_are_recorded() {
+    let (_, lines) = script("-e cpu-clock --switch-events -M", "--show-switch-events -F comm");
+    assert!(
+        ["SWITCH IN", "SWITCH OUT"].iter().all(|kind| lines.iter().any(|line| line.contains(kind)))
+    );
+
+    let (scratch, _) = script("-e page-faults -s", "");
+    assert!(scratch.sh("perf report --stats").contains("READ events"));
+
+    let own = scratch.sh("stat -L -c %i /proc/self/ns/uts");
+    let own = format!("{:#x}", own.trim().parse::<u64>().unwrap());
+    let sleeper = scratch.spawn("exec sleep 1000");
+    scratch.sh(&format!(
+        "prec --namespaces -p {} true; prec --namespaces -o new unshare -u true",
+        sleeper.pid()
+    ));
+    let uts = |recording| {
+        scratch.sh(&format!(
+            "perf script --show-namespace-events -i {recording} | grep -o 'uts: [^,]*'"
+        ))
+    };
+    assert!(uts("perf.data").contains(&own));
+    assert!(!uts("new").lines().last().unwrap().contains(&own));
+}
+
+#[test]
+fn a_users_processes_are_recorded_and_no_others() {
+    let scratch = Scratch::new().with_workload("crew").open_to_all();
+    let user = AS_NOBODY.replace("65534", &(1_000_000 + std::process::id()).to_string());
+    let theirs = Held::start(&scratch, &format!("{user} ./crew 1 1 0.2"));
+    let ours = Held::start(&scratch, "./crew 3 0 0.05");
+    let recorder =
+        start_recorder(&scratch, &format!("{TIMER} -u {}", 1_000_000 + std::process::id()));
+    ours.run_to_end();
+    theirs.release();
+    recorder.wait().success();
+    assert_workers(&samples(&scratch, ""), &[0, 1], 0.2);
+}
+
+#[test]
+fn a_cgroup_narrows_the_system_and_all_cgroups_names_it() {
+    let scratch = with_spin();
+    let find = "findmnt -n -o TARGET -t cgroup -O perf_event || findmnt -n -o TARGET -t cgroup2";
+    let name = format!("prec-test-{}", std::process::id());
+    let group = format!("{}/{name}", scratch.sh(find).lines().next().unwrap());
+    let work = format!("sh -c './spin 2 0.05; echo $$ > {group}/cgroup.procs; exec ./spin 1 0.2'");
+    let line = format!(
+        "mkdir {group}; trap 'rmdir {group}' EXIT; prec -a {TIMER} -G {name} --all-cgroups {work}"
+    );
+    scratch.sh(&line);
+    assert_workers(&samples(&scratch, ""), &[0], 0.2);
+    let report = scratch.sh("perf report --stdio -q --sort cgroup");
+    assert!(report.lines().next().unwrap().contains(&format!("/{name}")), "{report}");
+}

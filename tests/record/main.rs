@@ -1,0 +1,19 @@
+//! `prec record` against the real kernel, checked with stock perf.
+
+#[path = "../support/attributes.rs"]
+mod attributes;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod accounts;
+mod command_line;
+mod context;
+mod control;
+mod events;
+mod exit_status;
+mod flags;
+mod harness;
+mod library;
+mod pieces;
+mod storage;
+mod targets;
