@@ -77,6 +77,8 @@ pub mod config {
     pub const HW_CPU_CYCLES: u64 = 0;
     pub const SW_CPU_CLOCK: u64 = 0;
     pub const SW_TASK_CLOCK: u64 = 1;
+    pub const SW_CONTEXT_SWITCHES: u64 = 3;
+    pub const SW_CPU_MIGRATIONS: u64 = 4;
     pub const SW_DUMMY: u64 = 9;
 }
 

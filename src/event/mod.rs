@@ -71,6 +71,8 @@ pub(crate) struct Event {
     pub highest_precision: bool,
     /// The user named privilege levels, so they may not be narrowed to fit permissions.
     pub privilege_chosen: bool,
+    /// The user named host or guest, so that may not be dropped to suit a PMU.
+    pub side_chosen: bool,
     /// The leader's samples hold the counts of the whole group.
     pub sample_read: bool,
     /// Overrides the recording's rate.

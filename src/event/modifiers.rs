@@ -75,6 +75,7 @@ pub(super) fn apply(
         }
     }
     event.attr.flags = flags;
+    event.side_chosen = side_chosen;
     event.attr.set_precise_ip(precision);
     Ok(())
 }

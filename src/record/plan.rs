@@ -180,6 +180,12 @@ impl Planner<'_, '_> {
             self.say_once(format!(
                 "kernel.perf_event_paranoid is {level}: recording user space only"
             ));
+            if happens_in_kernel(&event.attr) {
+                self.say_once(format!(
+                    "{} happens only in the kernel, and will have no samples",
+                    event.name
+                ));
+            }
         }
         let inherits =
             event.attr.flags.contains(Flags::INHERIT) || self.capture.target.tasks == Tasks::All;
@@ -232,6 +238,11 @@ impl Planner<'_, '_> {
 
 fn is_generic(attr: &Attr) -> bool {
     matches!(attr.event_type, event_type::HARDWARE | event_type::HW_CACHE)
+}
+
+fn happens_in_kernel(attr: &Attr) -> bool {
+    attr.event_type == event_type::SOFTWARE
+        && matches!(attr.config, config::SW_CONTEXT_SWITCHES | config::SW_CPU_MIGRATIONS)
 }
 
 /// A timer gives much the same profile as cycles, but neither precision nor branches.

@@ -1,6 +1,6 @@
-//! Clocks that are chosen by number, and the local time.
+//! Clocks that are chosen by number, CPU times, and the local time.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 type ClockCall = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int;
 
@@ -18,6 +18,18 @@ pub(crate) fn now(clock: i32) -> Option<u64> {
 
 pub(crate) fn resolution(clock: i32) -> Option<u64> {
     nanoseconds(libc::clock_getres, clock)
+}
+
+/// The user and system time of the children that this process has waited for.
+pub(crate) fn of_children() -> Option<(Duration, Duration)> {
+    // SAFETY: all zeros is a valid `rusage`, and getrusage writes only to the one it is given.
+    let (result, usage) = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage), usage)
+    };
+    let duration =
+        |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    (result == 0).then(|| (duration(usage.ru_utime), duration(usage.ru_stime)))
 }
 
 /// The local time as digits, from the year down to hundredths of a second.

@@ -35,22 +35,25 @@ fn a_terminal_gets_a_live_line() {
 fn every_sample_is_either_written_or_counted_as_lost() {
     for layout in LAYOUTS {
         let scratch = Scratch::new().with_workload("relay");
-        let relay = Held::start(&scratch, "./relay 1 20000");
+        let script = "echo $$; read line < go; ./relay 1 20000 | { read pid; kill -USR1 $pid; }";
+        scratch.sh("mkfifo go");
+        let shell = Held::start(&scratch, &format!("sh -c '{script}'"));
         let recorder = start_recorder(
             &scratch,
-            &format!("-e minor-faults:u -c 1 -m 1 {layout} -p {}", relay.pid),
+            &format!("-e minor-faults:u -c 1 -m 1 {layout} -p {}", shell.pid),
         );
         // No record follows these losses, so the ring itself never reports them.
         recorder.signal(Signal::STOP);
         wait_until("the stop", || {
             scratch.sh(&format!("ps -L -o state= -p {} | sort -u", recorder.pid())) == "T\n"
         });
-        relay.run_to_end();
+        scratch.sh("echo > go");
+        shell.wait();
         recorder.signal(Signal::CONT);
         let ended = recorder.wait().success().says("use a larger -m");
         let info = info(&scratch, "out");
         let (kept, lost) = (info["samples"].as_u64().unwrap(), info["lost"].as_u64().unwrap());
-        // Starting threads takes a few faults too.
+        // Starting the processes takes a few faults too.
         assert!(lost > 10_000 && (20_000..21_000).contains(&(kept + lost)), "{kept} + {lost}");
         ended.says(&format!("{kept} samples, {lost} lost"));
         assert!(

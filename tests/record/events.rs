@@ -134,7 +134,9 @@ fn an_ordinary_user_gets_what_the_paranoid_level_allows() {
     let said = own.success().says("locked-memory limit").stderr;
     assert_eq!(said.matches("user space only").count(), usize::from(level >= 2), "{said}");
     assert_workers(&samples(&scratch, "-f"), &[0], 0.2);
-    for (flags, allowed_at) in [("-a", 0), ("-e cpu-clock:k", 1)] {
+    for (flags, allowed_at) in
+        [("-a", 0), ("-e cpu-clock:k", 1), ("-e cs:kh", 1), ("--all-kernel", 1)]
+    {
         let ended = scratch.run(&format!("{AS_NOBODY} ./prec {flags} -m 8 -o other true"));
         if level > allowed_at {
             ended.exits(1).says(&found).says(&format!("perf_event_paranoid={allowed_at}"));

@@ -72,7 +72,7 @@ fn attributes_that_need_hardware_are_those_of_stock_perf() {
     for flags in [
         "-b",
         "-j any",
-        "-j u",
+        "-j any,u",
         "-j any_call,any_ret,k",
         "-j cond,ind_jmp,save_type",
         "--call-graph lbr",
@@ -92,6 +92,11 @@ fn attributes_that_need_hardware_are_those_of_stock_perf() {
             ours.exits(1).says("no branch stacks");
         }
     }
+}
+
+#[test]
+fn a_branch_filter_of_levels_alone_keeps_them() {
+    Scratch::new().run("prec -v -j u true").says("branch_sample_type=USER|ANY");
 }
 
 /// The lines that `perf script` prints for a short run of spin.
@@ -215,7 +220,7 @@ fn a_users_processes_are_recorded_and_no_others() {
 #[test]
 fn a_cgroup_narrows_the_system_and_all_cgroups_names_it() {
     let scratch = with_spin();
-    let find = "findmnt -n -o TARGET -t cgroup -O perf_event || findmnt -n -o TARGET -t cgroup2";
+    let find = "findmnt -n -o TARGET -t cgroup -O perf_event; findmnt -n -o TARGET -t cgroup2";
     let name = format!("prec-test-{}", std::process::id());
     let group = format!("{}/{name}", scratch.sh(find).lines().next().unwrap());
     let work = format!("sh -c './spin 2 0.05; echo $$ > {group}/cgroup.procs; exec ./spin 1 0.2'");

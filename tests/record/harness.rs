@@ -51,6 +51,10 @@ impl Held {
 
     pub fn run_to_end(self) {
         self.release();
+        self.wait();
+    }
+
+    pub fn wait(self) {
         self.process.wait().success();
     }
 }

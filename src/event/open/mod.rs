@@ -8,7 +8,7 @@ use prec_kernel_abi::attr::{Attr, BranchSampleType, Flags, ReadFormat, SampleTyp
 
 pub(crate) use refusal::{explain, is_unsupported};
 
-use super::Event;
+use super::{Event, modifiers};
 use crate::error::{Error, Result};
 use crate::sys::perf_event::{PerfEvent, Place};
 
@@ -33,8 +33,11 @@ fn settle_with(
     let mut outcome = first_accepted(event, attr, &try_open);
     let denied =
         outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied);
-    // A tracepoint fires in the kernel: narrowed, it would open and never count.
-    let narrowable = !event.privilege_chosen && attr.event_type != event_type::TRACEPOINT;
+    // Tracepoints other than system calls have the kernel's registers: narrowed, they would open
+    // and never count.
+    let seen_from_user =
+        attr.event_type != event_type::TRACEPOINT || event.name.contains("syscalls:");
+    let narrowable = !event.privilege_chosen && seen_from_user;
     if denied && narrowable && !attr.flags.contains(Flags::EXCLUDE_KERNEL) {
         attr.flags |= Flags::EXCLUDE_KERNEL | Flags::EXCLUDE_HV;
         privilege = Privilege::UserOnly;
@@ -42,7 +45,8 @@ fn settle_with(
     }
     event.attr = outcome?;
     if privilege == Privilege::UserOnly {
-        let has_modifiers = event.name.contains([':', '/']) && !event.name.starts_with("mem:");
+        let ending = event.name.rsplit_once([':', '/']).filter(|_| !event.name.starts_with("mem:"));
+        let has_modifiers = ending.is_some_and(|(_, letters)| modifiers::are_modifiers(letters));
         event.name += if has_modifiers { "u" } else { ":u" };
     }
     Ok(privilege)
@@ -58,7 +62,7 @@ fn first_accepted(
     let mut precision = if event.highest_precision { 3 } else { lowest };
     loop {
         attr.set_precise_ip(precision);
-        match without_missing_features(attr, try_open) {
+        match without_missing_features(attr, event.side_chosen, try_open) {
             Err(_) if precision > lowest => precision -= 1,
             outcome => return outcome,
         }
@@ -76,15 +80,12 @@ const OPTIONAL_FEATURES: [fn(&mut Attr); 5] = [
         }
     },
     |attr| attr.branch_sample_type -= BranchSampleType::HW_INDEX,
-    |attr| {
-        if !attr.flags.contains(Flags::EXCLUDE_HOST) {
-            attr.flags -= Flags::EXCLUDE_GUEST;
-        }
-    },
+    |attr| attr.flags -= Flags::EXCLUDE_GUEST,
 ];
 
 fn without_missing_features(
     attr: Attr,
+    side_chosen: bool,
     try_open: &impl Fn(&Attr) -> io::Result<()>,
 ) -> io::Result<Attr> {
     let is_invalid =
@@ -92,6 +93,9 @@ fn without_missing_features(
     let without = |features: &[fn(&mut Attr)]| {
         let mut reduced = attr;
         features.iter().for_each(|remove| remove(&mut reduced));
+        if side_chosen {
+            reduced.flags |= attr.flags & Flags::EXCLUDE_GUEST;
+        }
         reduced
     };
     match try_open(&attr) {
@@ -170,6 +174,13 @@ mod tests {
     }
 
     #[test]
+    fn an_exclusion_that_was_asked_for_is_not_dropped() {
+        let picky = refuse_if(libc::EINVAL, |attr| attr.flags.contains(Flags::EXCLUDE_GUEST));
+        assert!(settle_with(&mut cycles(), &picky).is_ok());
+        assert!(settle_with(&mut Event { side_chosen: true, ..cycles() }, &picky).is_err());
+    }
+
+    #[test]
     fn the_highest_accepted_precision_is_taken() {
         let mut event = Event { highest_precision: true, ..cycles() };
         settle_with(&mut event, refuse_if(libc::EOPNOTSUPP, |attr| attr.precise_ip() > 1)).unwrap();
@@ -179,9 +190,16 @@ mod tests {
     #[test]
     fn the_kernel_is_left_out_unless_it_was_asked_for() {
         let paranoid = refuse_if(libc::EACCES, |attr| !attr.flags.contains(Flags::EXCLUDE_KERNEL));
-        let mut event = cycles();
-        assert_eq!(settle_with(&mut event, &paranoid).unwrap(), Privilege::UserOnly);
-        assert_eq!(event.name, "cycles:u");
+        for (name, narrowed) in [
+            ("cycles", "cycles:u"),
+            ("cycles:p", "cycles:pu"),
+            ("cpu/a/", "cpu/a/u"),
+            ("1:2", "1:2:u"),
+        ] {
+            let mut event = Event { name: name.into(), ..cycles() };
+            assert_eq!(settle_with(&mut event, &paranoid).unwrap(), Privilege::UserOnly);
+            assert_eq!(event.name, narrowed);
+        }
         let mut chosen = Event { privilege_chosen: true, ..cycles() };
         assert_eq!(
             settle_with(&mut chosen, &paranoid).unwrap_err().raw_os_error(),

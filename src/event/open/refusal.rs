@@ -25,7 +25,7 @@ pub(crate) fn explain(event: &Event, place: Place, error: io::Error) -> Error {
     let reason = |cause: &str, remedy: &str| (cause.to_owned(), remedy.to_owned());
     match error.raw_os_error().unwrap_or(0) {
         libc::EACCES | libc::EPERM => {
-            refused(ErrorKind::PermissionDenied, why_denied(&event.attr, place))
+            refused(ErrorKind::PermissionDenied, why_denied(event, place))
         }
         libc::ESRCH => {
             refused(ErrorKind::NotFound, reason("it has exited", "check the id with `ps -eL`"))
@@ -80,7 +80,8 @@ fn describe(place: Place) -> String {
     }
 }
 
-fn why_denied(attr: &Attr, place: Place) -> Reason {
+fn why_denied(event: &Event, place: Place) -> Reason {
+    let attr = &event.attr;
     let level = limits::kernel_setting("perf_event_paranoid").unwrap_or(2);
     let (activity, allowed_at) = match place.subject {
         Subject::Everything | Subject::Cgroup(_) => ("system-wide events", 0),
@@ -89,8 +90,7 @@ fn why_denied(attr: &Attr, place: Place) -> Reason {
         {
             ("tracepoint data", -1)
         }
-        _ if !attr.flags.contains(Flags::EXCLUDE_KERNEL)
-            && attr.flags.contains(Flags::EXCLUDE_HV)
+        _ if event.privilege_chosen && !attr.flags.contains(Flags::EXCLUDE_KERNEL)
             || attr.event_type == event_type::TRACEPOINT
             || attr.sample_type.contains(SampleType::PHYS_ADDR) =>
         {

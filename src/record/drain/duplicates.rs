@@ -33,6 +33,11 @@ impl Duplicates {
         Self { origins, last: FxHashMap::default(), redundant: FxHashSet::default() }
     }
 
+    /// The ids that have proved redundant.
+    pub fn redundant(&self) -> impl Iterator<Item = u64> {
+        self.redundant.iter().copied()
+    }
+
     /// Cuts the duplicate samples out of `runs`.
     pub fn filter<'a>(&mut self, runs: &[&'a [u8]]) -> Vec<&'a [u8]> {
         let mut kept = Vec::new();

@@ -8,4 +8,4 @@ mod worker;
 pub(super) use duplicates::{Duplicates, Origin};
 pub(super) use samples::{SampleDrain, SampleRing, Tally};
 pub(super) use tracker::{Retention, Tracker};
-pub(super) use worker::{Failure, Worker};
+pub(super) use worker::{Failure, Reply, Worker};

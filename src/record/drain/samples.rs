@@ -98,6 +98,10 @@ impl SampleDrain {
         self.outlet.tally
     }
 
+    pub fn redundant_ids(&self) -> Vec<u64> {
+        self.outlet.duplicates.iter().flat_map(Duplicates::redundant).collect()
+    }
+
     /// Writes out what an overwriting ring holds, and goes on with the next sink, if there is
     /// one. Gives the tally as of the last record that the old sink got.
     pub fn hand_over(

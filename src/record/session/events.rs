@@ -39,6 +39,7 @@ pub(super) struct Opened {
     pub id: u64,
     handle: PerfEvent,
     is_leader: bool,
+    retired: bool,
     /// The losses that have been put down to earlier pieces.
     lost: u64,
 }
@@ -112,7 +113,14 @@ impl Events {
             Error::io(format_args!("connect {} to its ring", event.name), error)
         })?;
         let origin = Origin { event: index, late };
-        self.0.push(Opened { origin, id, handle, is_leader: leader.is_none(), lost: 0 });
+        self.0.push(Opened {
+            origin,
+            id,
+            handle,
+            is_leader: leader.is_none(),
+            retired: false,
+            lost: 0,
+        });
         Ok(true)
     }
 
@@ -179,6 +187,17 @@ impl Events {
             .remedy("run it under prec instead: `prec -- COMMAND`"))
     }
 
+    /// Stops for good the copies of events that their threads have inherited anyway. They would
+    /// only fill the rings, and count each loss twice.
+    pub fn retire(&mut self, ids: &FxHashSet<u64>) {
+        for opened in self.0.iter_mut().filter(|opened| !opened.retired && ids.contains(&opened.id))
+        {
+            opened.retired = true;
+            // If it runs on, its samples are still filtered out.
+            let _ = opened.handle.set_enabled(false);
+        }
+    }
+
     /// Starts or stops the chosen events, from position `start` of [`Self::all`] on.
     pub fn set_enabled(
         &self,
@@ -186,8 +205,9 @@ impl Events {
         enabled: bool,
         chosen: impl Fn(usize) -> bool,
     ) -> Result<()> {
-        let mut leaders =
-            self.0[start..].iter().filter(|opened| opened.is_leader && chosen(opened.origin.event));
+        let mut leaders = self.0[start..]
+            .iter()
+            .filter(|opened| opened.is_leader && !opened.retired && chosen(opened.origin.event));
         leaders
             .try_for_each(|opened| opened.handle.set_enabled(enabled))
             .map_err(|error| Error::io("switch an event on or off", error))
@@ -200,7 +220,7 @@ impl Events {
             return Ok(None);
         }
         let (mut losses, mut buffer) = (Vec::new(), Vec::new());
-        for opened in &mut self.0 {
+        for opened in self.0.iter_mut().filter(|opened| !opened.retired) {
             let total = match opened.handle.read(&mut buffer) {
                 Ok(reading) => reading
                     .counts()

@@ -18,7 +18,7 @@ use self::prepare::Scope;
 use self::rings::{Lane, Mapped, RingMaker};
 use super::context::{self, Encoder};
 use super::drain::{
-    Duplicates, Failure, Retention, SampleDrain, SampleRing, Tally, Tracker, Worker,
+    Duplicates, Failure, Reply, Retention, SampleDrain, SampleRing, Tally, Tracker, Worker,
 };
 use super::plan::Plan;
 use super::sink::Sink;
@@ -48,6 +48,8 @@ struct Drain {
     outlet: Outlet,
     /// An overwriting ring has none: it is not drained.
     gauge: Option<Gauge>,
+    /// Whether its samples may come in duplicate.
+    filters: bool,
     tally: Tally,
 }
 
@@ -134,6 +136,7 @@ impl Session {
     ) -> Result<()> {
         let Mapped { lane, owner, ring } = mapped;
         let gauge = if let SampleRing::Draining(ring) = &ring { Some(ring.gauge()) } else { None };
+        let filters = duplicates.is_some();
         let name = match lane {
             Lane::Cpu(cpu) => format!("prec-cpu{cpu}"),
             Lane::Thread(tid) => format!("prec-tid{tid}"),
@@ -147,7 +150,13 @@ impl Session {
         if gauge.is_some() {
             worker.watch(&*owner)?;
         }
-        self.drains.push(Drain { worker, outlet: (lane, owner), gauge, tally: Tally::default() });
+        self.drains.push(Drain {
+            worker,
+            outlet: (lane, owner),
+            gauge,
+            filters,
+            tally: Tally::default(),
+        });
         Ok(())
     }
 
@@ -225,7 +234,19 @@ impl Session {
         for (reply, drain) in replies {
             drain.tally = reply.wait()?;
         }
+        self.retire_duplicates()?;
         self.reported_counts()
+    }
+
+    fn retire_duplicates(&mut self) -> Result<()> {
+        let filtered = self.drains.iter().filter(|drain| drain.filters);
+        let replies: Vec<_> =
+            filtered.map(|drain| drain.worker.ask(|drain| Ok(drain.redundant_ids()))).collect();
+        let ids = replies.into_iter().map(Reply::wait).collect::<Result<Vec<_>>>()?;
+        if ids.iter().any(|ids| !ids.is_empty()) {
+            self.events.retire(&ids.into_iter().flatten().collect());
+        }
+        Ok(())
     }
 
     fn reported_counts(&self) -> Result<Counts> {
@@ -261,6 +282,7 @@ impl Session {
         for (drain, reply) in self.drains.iter_mut().zip(replies) {
             drain.tally = reply.wait()?;
         }
+        self.retire_duplicates()?;
         let reported = self.reported_counts()?;
         let mut counts = reported - std::mem::replace(&mut self.handed_over, reported);
         let losses = self.settle_losses(&mut counts)?;

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +11,7 @@ use crate::cli::read::printable;
 use crate::error::{Error, Result};
 use crate::record::target::{Target, Tasks};
 use crate::stat::{Breakdown, Column, Row, Summary, Value, ratios};
+use crate::sys::descriptor;
 
 #[derive(Debug)]
 pub(super) struct Report {
@@ -138,11 +138,7 @@ fn destination(args: &OutputArgs) -> Result<File> {
         return file.map_err(|error| Error::file("write to", path, error));
     }
     let descriptor = args.log_fd.unwrap_or(2);
-    let file = match descriptor {
-        1 => io::stdout().as_fd().try_clone_to_owned().map(File::from),
-        2 => io::stderr().as_fd().try_clone_to_owned().map(File::from),
-        _ => File::options().append(true).open(format!("/proc/self/fd/{descriptor}")),
-    };
+    let file = descriptor::duplicate(descriptor.into());
     file.map_err(|error| {
         Error::io(format_args!("write to descriptor {descriptor}"), error)
             .remedy(format!("open it in the shell, as in `{descriptor}>FILE`"))

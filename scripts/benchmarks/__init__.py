@@ -1,0 +1,1 @@
+"""Benchmarks of prec beside stock perf. `scripts/bench` runs them."""

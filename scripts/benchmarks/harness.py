@@ -1,0 +1,117 @@
+"""Running tools in turns, measuring them, and printing the comparison."""
+
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+WORKLOADS = Path(__file__).resolve().parents[2] / "tests" / "workloads"
+COMPILER_FLAGS = ["-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread"]
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one run took."""
+
+    wall_seconds: float
+    cpu_seconds: float
+    stderr: str
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The binary under test, and a directory to work in."""
+
+    prec: str
+    directory: Path
+    runs: int
+
+    def build(self, workload: str) -> str:
+        program = self.directory / workload
+        if not program.exists():
+            source = WORKLOADS / f"{workload}.c"
+            subprocess.run(["cc", *COMPILER_FLAGS, source, "-o", program], check=True)
+        return str(program)
+
+    def run(self, command: Sequence[str], watch: Callable[[int], None] | None = None) -> Usage:
+        """Runs a command that must succeed. `watch` gets its pid again and again meanwhile."""
+        log = self.directory / "stderr"
+        # A home of its own keeps perf's build-id cache apart from the user's.
+        environment = {**os.environ, "HOME": str(self.directory), "DEBUGINFOD_URLS": ""}
+        with log.open("w") as stderr:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                command,
+                cwd=self.directory,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=stderr,
+            )
+            while not (ended := os.wait4(process.pid, os.WNOHANG if watch else 0))[0]:
+                if watch:
+                    watch(process.pid)
+            wall = time.perf_counter() - start
+        _, status, usage = ended
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            raise SystemExit(f"{' '.join(command)} failed:\n{log.read_text()}")
+        return Usage(wall, usage.ru_utime + usage.ru_stime, log.read_text())
+
+    def peak_heap_mib(self, command: Sequence[str]) -> float:
+        """The most anonymous memory seen, looking every millisecond. Mapped files do not count."""
+        seen = [0]
+
+        def look(pid: int) -> None:
+            found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+            seen.append(int(found[1]) if found else 0)
+            time.sleep(0.001)
+
+        self.run(command, look)
+        return max(seen) / 1024
+
+    def in_turns(self, tools: Mapping[str, Callable[[], Result]]) -> dict[str, list[Result]]:
+        """Alternates between the tools, so that a change in the machine's load hits them all."""
+        results: dict[str, list[Result]] = {name: [] for name in tools}
+        for _ in range(self.runs):
+            for name, tool in tools.items():
+                results[name].append(tool())
+        return results
+
+    def counts(self, recording: str) -> tuple[int, int]:
+        """The samples in a recording, and those that it lost."""
+        command = [self.prec, "info", "--json", "-i", recording]
+        info = json.loads(subprocess.check_output(command, cwd=self.directory))
+        return info["samples"], info["lost"]
+
+    def remove(self, pattern: str) -> None:
+        for path in self.directory.glob(pattern):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def show(title: str, unit: str, values: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """Prints each tool's median and range, and gives the medians."""
+    print(f"\n{title}")
+    medians = {name: statistics.median(runs) for name, runs in values.items()}
+    for name, runs in values.items():
+        print(f"  {name:<28} {medians[name]:9.2f} {unit}  ({min(runs):.2f} to {max(runs):.2f})")
+    return medians
+
+
+def goal(name: str, value: float, *, at_most: float = float("inf"), at_least: float = 0) -> None:
+    """Prints a ratio or a figure beside its goal."""
+    bound = f"at least {at_least:g}" if at_least else f"at most {at_most:g}"
+    verdict = "met" if at_least <= value <= at_most else "MISSED"
+    print(f"  {name:<28} {value:9.2f}     goal {bound}: {verdict}", flush=True)

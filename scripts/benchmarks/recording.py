@@ -1,0 +1,117 @@
+"""The recorder: start-up, CPU time, losses and memory."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from .harness import Bench, Usage, goal, show
+
+SECONDS = 3
+LEAN = ["--no-bpf-event", "-B", "-N"]
+
+
+def recorders(bench: Bench) -> dict[str, list[str]]:
+    return {
+        "prec": [bench.prec],
+        "prec -M": [bench.prec, "-M"],
+        "perf": ["perf", "record"],
+        "lean perf": ["perf", "record", *LEAN],
+        "perf --threads": ["perf", "record", "--threads"],
+    }
+
+
+def record(bench: Bench, command: Sequence[str]) -> Usage:
+    """Runs with no earlier output to delete or write back."""
+    bench.remove("perf.data*")
+    bench.remove("floor.*")
+    os.sync()
+    return bench.run(command)
+
+
+def startup(bench: Bench) -> None:
+    def after_pause(command: list[str], seconds: float) -> float:
+        time.sleep(seconds)
+        return record(bench, [*command, "--", "true"]).wall_seconds * 1000
+
+    # A second after its last event closes, the kernel unhooks perf from the scheduler. The next
+    # event then waits for an RCU grace period, whichever tool opens it.
+    for state, pause in [("right after another run", 0.0), ("after two idle seconds", 2.0)]:
+        tools = {name: partial(after_pause, line, pause) for name, line in recorders(bench).items()}
+        median = show(f"Start to exit for `-- true`, {state}", "ms", bench.in_turns(tools))
+        goal("perf / prec", median["perf"] / median["prec"], at_least=30)
+        goal("lean perf / prec", median["lean perf"] / median["prec"], at_least=5)
+
+
+@contextmanager
+def busy_threads(bench: Bench) -> Iterator[tuple[str, list[str]]]:
+    """Gives the pid and the worker tids of a spin with two busy threads."""
+    with subprocess.Popen([bench.build("spin"), "2", "100000"]) as spin:
+        try:
+            while len(threads := os.listdir(f"/proc/{spin.pid}/task")) < 3:
+                time.sleep(0.01)
+            yield str(spin.pid), [tid for tid in threads if tid != str(spin.pid)]
+        finally:
+            spin.kill()
+
+
+def dwarf(pid: str, hertz: int, seconds: int = SECONDS) -> list[str]:
+    flags = ["-e", "cpu-clock", "--call-graph", "dwarf", "-F", str(hertz), "-p", pid]
+    return [*flags, "--", "sleep", str(seconds)]
+
+
+def recorder_cpu(bench: Bench) -> None:
+    def cpu(command: list[str]) -> float:
+        return record(bench, command).cpu_seconds * 1000
+
+    floor = bench.build("floor")
+    with busy_threads(bench) as (pid, tids):
+        commands = {name: line + dwarf(pid, 4000) for name, line in recorders(bench).items()}
+        commands["bare drain loop"] = [floor, str(SECONDS), "4000", *tids]
+        times = bench.in_turns({name: partial(cpu, line) for name, line in commands.items()})
+    median = show(f"Recorder CPU: dwarf, 4 kHz, 2 busy threads for {SECONDS} s", "ms", times)
+    for name in ["prec", "prec -M"]:
+        for peer, limit in [("perf", 0.5), ("lean perf", 1), ("bare drain loop", 1.5)]:
+            goal(f"{name} / {peer}", median[name] / median[peer], at_most=limit)
+
+
+@dataclass(frozen=True)
+class Strain:
+    """How a recorder fared at a high rate."""
+
+    lost_percent: float
+    resident_mib: float
+
+
+def strain(bench: Bench, command: list[str]) -> Strain:
+    usage = record(bench, ["time", "-f", "%M", *command])
+    samples, lost = bench.counts("perf.data")
+    return Strain(100 * lost / (samples + lost), int(usage.stderr.split()[-1]) / 1024)
+
+
+def ring_mib(bench: Bench, pid: str) -> float:
+    """What prec's rings take. Newer kernels leave them out of a process's resident size."""
+    said = record(bench, [bench.prec, "-v", *dwarf(pid, 20000, 0)]).stderr
+    rings = re.findall(r"(\d+) (?:sample|side-band) rings of (\d+) KiB", said)
+    return sum(int(count) * int(kib) for count, kib in rings) / 1024
+
+
+def loss_and_memory(bench: Bench) -> None:
+    with busy_threads(bench) as (pid, _):
+        commands = {name: line + dwarf(pid, 20000) for name, line in recorders(bench).items()}
+        runs = bench.in_turns({name: partial(strain, bench, c) for name, c in commands.items()})
+        longer = "prec, 10 times as long"
+        runs[longer] = [strain(bench, [bench.prec, *dwarf(pid, 20000, 10 * SECONDS)])]
+        rings = ring_mib(bench, pid)
+    case = f"dwarf, 20 kHz, 2 busy threads for {SECONDS} s"
+    lost = {name: [run.lost_percent for run in results] for name, results in runs.items()}
+    show(f"Samples lost: {case}", "% ", lost)
+    goal("prec's worst run, %", max(lost["prec"] + lost["prec -M"] + lost[longer]), at_most=0)
+    memory = {name: [run.resident_mib for run in results] for name, results in runs.items()}
+    median = show(f"Peak resident memory: {case}", "MiB", memory)
+    goal("prec's rings, MiB a CPU", rings / (os.cpu_count() or 1), at_most=16)
+    goal("prec, MiB", max(median["prec"], median[longer]), at_most=rings + 16)
