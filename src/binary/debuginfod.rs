@@ -66,6 +66,10 @@ pub(super) struct Client {
 
 impl Client {
     pub fn new(Debuginfod { urls, cache }: Debuginfod) -> Self {
+        #[allow(
+            deprecated,
+            reason = "it lacks only post-quantum key exchange; the files are public"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
         let config = ureq::Agent::config_builder()

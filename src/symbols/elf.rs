@@ -51,9 +51,13 @@ impl Source for ElfSymbols {
     }
 
     fn frames(&self, offset: u64, _time: u64) -> Vec<Frame> {
-        let debug = self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary));
-        let found = debug.as_ref().zip(self.layout.address_at(offset));
-        found.map(|(debug, address)| debug.frames(address)).unwrap_or_default()
+        // Stubs have no DWARF, and it takes longest to find that an address has none.
+        let address = self.layout.address_at(offset).filter(|&address| !self.plt.holds(address));
+        let frames = address.and_then(|address| {
+            let debug = self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary));
+            Some(debug.as_ref()?.frames(address))
+        });
+        frames.unwrap_or_default()
     }
 }
 

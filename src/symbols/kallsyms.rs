@@ -5,14 +5,18 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::list::{Binding, Symbol, SymbolList};
+use super::list::{Binding, PAGE_SIZE, Symbol, SymbolList};
+use super::table::Function;
 use crate::binary::cache::Partial;
 use crate::binary::elf::Bytes;
 use crate::sys::mapped_file;
 
-/// The list's text. It is parsed once for the kernel and once for all modules.
-#[derive(Clone)]
+/// The list's text.
 pub(super) struct Kallsyms(Bytes);
+
+/// The kernel's own lines. They are sorted, so the text is searched as it is: parsing it all would
+/// take longer than the rest of a small report.
+pub(super) struct KernelLines(Bytes);
 
 /// A module's symbols, and the address of the lowest that is code.
 pub(super) struct ModuleSymbols {
@@ -48,19 +52,24 @@ impl Kallsyms {
 
     /// Whether it has no address but zero, as the list does for users who may not see them.
     pub fn is_blank(&self) -> bool {
-        self.lines().next().is_none()
+        symbols(&self.0).next().is_none()
     }
 
-    pub fn kernel(&self) -> SymbolList {
-        let own = self.lines().filter(|line| line.module.is_none());
-        let mut list = SymbolList::default();
-        list.extend(own.filter_map(|line| self.symbol(&line)).collect(), self.0.clone());
-        list
+    pub fn kernel(&self) -> KernelLines {
+        let mut own = self
+            .0
+            .split_inclusive(|&byte| byte == b'\n')
+            .filter(|line| parse(line).is_some_and(|line| line.module.is_none()));
+        let first = own.next().unwrap_or(&self.0[..0]);
+        let last = own.next_back().unwrap_or(first);
+        KernelLines(
+            self.0.share(&self.0[self.0.offset_of(first)..self.0.offset_of(last) + last.len()]),
+        )
     }
 
     pub fn modules(&self) -> FxHashMap<Vec<u8>, ModuleSymbols> {
         let mut modules: FxHashMap<_, (Vec<Symbol>, u64)> = FxHashMap::default();
-        for line in self.lines() {
+        for line in symbols(&self.0) {
             let Some(module) = line.module else { continue };
             let (symbols, first_code) = modules.entry(module).or_insert((Vec::new(), u64::MAX));
             symbols.extend(self.symbol(&line));
@@ -76,23 +85,6 @@ impl Kallsyms {
         modules.into_iter().map(finish).collect()
     }
 
-    /// Writes the kernel's own symbols, moved so as not to tell where it is in memory.
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        const BASE: u64 = 0x1000;
-        let own = || self.lines().filter(|line| line.module.is_none());
-        let Some(start) = own().find(Line::is_code).map(|line| line.address) else { return Ok(()) };
-        let partial = Partial::beside(path)?;
-        let mut output = BufWriter::with_capacity(64 << 10, &partial.file);
-        for line in own().filter(|line| line.address >= start) {
-            write!(output, "{:x}", (line.address - start).saturating_add(BASE))?;
-            for part in [&[b' ', line.kind, b' '], line.name, b"\n"] {
-                output.write_all(part)?;
-            }
-        }
-        output.into_inner()?;
-        partial.publish(path)
-    }
-
     fn symbol(&self, line: &Line) -> Option<Symbol> {
         let binding = match line.kind {
             b'W' => Binding::Weak,
@@ -102,23 +94,71 @@ impl Kallsyms {
         let name = u32::try_from(self.0.offset_of(line.name)).ok()?;
         Some(Symbol { start: line.address, size: 0, name, strings: 0, binding })
     }
+}
 
-    fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        let mut rest = &*self.0;
-        let lines = std::iter::from_fn(move || {
-            let line = rest;
-            // `skip_until` searches with memchr, which is several times faster than `split`.
-            let length =
-                io::BufRead::skip_until(&mut rest, b'\n').ok().filter(|&length| length > 0)?;
-            Some(line[..length].trim_ascii_end())
-        });
-        lines.filter_map(parse)
+impl KernelLines {
+    /// A symbol reaches to the next. Of aliases, perf takes the last.
+    pub fn find(&self, address: u64) -> Option<Function<'_>> {
+        let text = &*self.0;
+        let (mut low, mut high) = (0, text.len());
+        while low < high {
+            let before = &text[low..low.midpoint(high)];
+            let middle =
+                low + before.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+            let line = text[middle..].split_inclusive(|&byte| byte == b'\n').next()?;
+            let next = text[middle..].split(|&byte| byte == b'\n').find_map(parse);
+            if next.is_some_and(|next| next.address <= address) {
+                low = middle + line.len();
+            } else {
+                high = middle;
+            }
+        }
+        let line = symbols(&text[..low]).next_back()?;
+        let name = str::from_utf8(line.name).ok()?;
+        (low < text.len() || address.wrapping_sub(line.address) < PAGE_SIZE)
+            .then_some(Function { name, start: line.address })
     }
+
+    pub fn is_sorted(&self) -> bool {
+        symbols(&self.0).is_sorted_by_key(|line| line.address)
+    }
+
+    pub fn address_of(&self, name: &str) -> Option<u64> {
+        symbols(&self.0).find(|line| line.name == name.as_bytes()).map(|line| line.address)
+    }
+
+    /// Writes the symbols, moved so as not to tell where it is in memory.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        const BASE: u64 = 0x1000;
+        let Some(start) = symbols(&self.0).find(Line::is_code).map(|line| line.address) else {
+            return Ok(());
+        };
+        let partial = Partial::beside(path)?;
+        let mut output = BufWriter::with_capacity(64 << 10, &partial.file);
+        for line in symbols(&self.0).filter(|line| line.address >= start) {
+            write!(output, "{:x}", (line.address - start).saturating_add(BASE))?;
+            for part in [&[b' ', line.kind, b' '], line.name, b"\n"] {
+                output.write_all(part)?;
+            }
+        }
+        output.into_inner()?;
+        partial.publish(path)
+    }
+}
+
+/// The lines that name code or variables.
+fn symbols(text: &[u8]) -> impl DoubleEndedIterator<Item = Line<'_>> {
+    text.split(|&byte| byte == b'\n').filter_map(parse).filter(|line| {
+        let is_named = line.name.first().is_some_and(|&first| first != b'$');
+        is_named
+            && line.address != 0
+            && matches!(line.kind.to_ascii_lowercase(), b't' | b'w' | b'd' | b'b')
+    })
 }
 
 /// `ADDRESS KIND NAME`, and for a module's symbol a tab and `[MODULE]`.
 fn parse(line: &[u8]) -> Option<Line<'_>> {
-    let (address, rest) = hex_prefix(line)?;
+    let (address, rest) = hex_prefix(line.trim_ascii_end())?;
     let &[b' ', kind, b' ', ref rest @ ..] = rest else { return None };
     let (name, module) = match rest.strip_suffix(b"]") {
         Some(rest) => {
@@ -127,28 +167,12 @@ fn parse(line: &[u8]) -> Option<Line<'_>> {
         }
         None => (rest, None),
     };
-    let is_wanted = matches!(kind.to_ascii_lowercase(), b't' | b'w' | b'd' | b'b');
-    (is_wanted && address != 0 && *name.first()? != b'$').then_some(Line {
-        address,
-        kind,
-        name,
-        module,
-    })
+    Some(Line { address, kind, name, module })
 }
 
 /// The hexadecimal number that starts `text`, and what follows it.
 pub(super) fn hex_prefix(text: &[u8]) -> Option<(u64, &[u8])> {
-    const VALUES: [u8; 256] = {
-        let (mut values, mut byte) = ([u8::MAX; 256], 0);
-        while byte < 128 {
-            if let Some(digit) = (byte as u8 as char).to_digit(16) {
-                values[byte] = digit as u8;
-            }
-            byte += 1;
-        }
-        values
-    };
-    let digits = text.iter().map(|&byte| VALUES[usize::from(byte)]).take_while(|&digit| digit < 16);
+    let digits = text.iter().map_while(|&byte| char::from(byte).to_digit(16));
     let (value, count) =
         digits.fold((0, 0), |(value, count), digit| (value << 4 | u64::from(digit), count + 1));
     (1..=16).contains(&count).then(|| (value, &text[count..]))

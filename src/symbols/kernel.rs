@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::dwarf::DebugInfo;
 use super::elf::add_symbols;
-use super::kallsyms::{Kallsyms, ModuleSymbols};
+use super::kallsyms::{Kallsyms, KernelLines, ModuleSymbols};
 use super::list::{PAGE_SIZE, SymbolList};
 use super::table::{Frame, Function, Source, Unresolved};
 use crate::binary::build_id;
@@ -54,18 +54,25 @@ impl Kernel {
         // Without the recorded address of the text, the cache's list cannot be placed.
         let cache =
             self.cache.as_deref().filter(|_| self.given.is_none() && text(&self.finder).is_some());
-        let cached = cache.and_then(|cache| self.place(Kallsyms::read(cache)?.kernel()).ok());
+        let cached =
+            cache.and_then(|cache| self.place(Names::Listed(Kallsyms::read(cache)?.kernel())).ok());
         let listed = cached.map(Ok).unwrap_or_else(|| {
             let found = self.kallsyms().as_ref().map_err(Clone::clone)?;
+            let lines = found.kallsyms.kernel();
+            if self.given.is_some() && !lines.is_sorted() {
+                return Err(Unresolved::UnusableKallsyms(
+                    "the kallsyms file is not sorted by address".into(),
+                ));
+            }
             if let Some(cache) = cache.filter(|_| found.is_live) {
                 // The cache only saves time, so a read-only home is no cause for a warning.
-                let _ = found.kallsyms.save(cache);
+                let _ = lines.save(cache);
             }
-            self.place(found.kallsyms.kernel())
+            self.place(Names::Listed(lines))
         });
         let image = listed.or_else(|reason| {
             let vmlinux = self.given.is_none().then(|| self.finder.vmlinux(".symtab")).flatten();
-            self.place(symbols_of(&vmlinux.ok_or(reason)?.elf))
+            self.place(Names::Linked(symbols_of(&vmlinux.ok_or(reason)?.elf)))
         });
         Ok(Box::new(image?))
     }
@@ -137,11 +144,11 @@ impl Kernel {
         })
     }
 
-    fn place(&self, list: SymbolList) -> Result<Image, Unresolved> {
-        let slide = slide(&self.finder, &list).ok_or_else(|| {
+    fn place(&self, names: Names) -> Result<Image, Unresolved> {
+        let slide = slide(&self.finder, &names).ok_or_else(|| {
             Unresolved::UnusableKallsyms("the list of symbols lacks the start of the text".into())
         })?;
-        Ok(Image { list, slide, finder: Arc::clone(&self.finder), debug: OnceLock::new() })
+        Ok(Image { names, slide, finder: Arc::clone(&self.finder), debug: OnceLock::new() })
     }
 }
 
@@ -151,10 +158,10 @@ fn text(finder: &Finder) -> Option<&(String, u64)> {
     finder.origin.kernel_text.as_ref().filter(|(_, address)| *address != 0)
 }
 
-/// How far the recorded kernel was from where `list` has it: each boot picks another address.
-fn slide(finder: &Finder, list: &SymbolList) -> Option<u64> {
+/// How far the recorded kernel was from where `names` has it: each boot picks another address.
+fn slide(finder: &Finder, names: &Names) -> Option<u64> {
     match text(finder) {
-        Some((symbol, address)) => Some(address.wrapping_sub(list.address_of(symbol)?)),
+        Some((symbol, address)) => Some(address.wrapping_sub(names.address_of(symbol)?)),
         None => Some(0),
     }
 }
@@ -172,12 +179,30 @@ fn module_name(path: &[u8]) -> String {
     name.trim_matches(['[', ']']).replace('-', "_")
 }
 
-fn find_slid(list: &SymbolList, slide: u64, address: u64) -> Option<Function<'_>> {
-    Some(list.find(address.wrapping_sub(slide))?.moved_by(slide))
+/// The kernel's own symbols, from kallsyms or from vmlinux.
+enum Names {
+    Listed(KernelLines),
+    Linked(SymbolList),
+}
+
+impl Names {
+    fn find(&self, address: u64) -> Option<Function<'_>> {
+        match self {
+            Self::Listed(lines) => lines.find(address),
+            Self::Linked(list) => list.find(address),
+        }
+    }
+
+    fn address_of(&self, name: &str) -> Option<u64> {
+        match self {
+            Self::Listed(lines) => lines.address_of(name),
+            Self::Linked(list) => list.address_of(name),
+        }
+    }
 }
 
 struct Image {
-    list: SymbolList,
+    names: Names,
     slide: u64,
     finder: Arc<Finder>,
     /// With the slide from the addresses of vmlinux.
@@ -186,13 +211,13 @@ struct Image {
 
 impl Source for Image {
     fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
-        find_slid(&self.list, self.slide, address)
+        Some(self.names.find(address.wrapping_sub(self.slide))?.moved_by(self.slide))
     }
 
     fn frames(&self, address: u64, _time: u64) -> Vec<Frame> {
         let load = || {
             let vmlinux = self.finder.vmlinux(".debug_info")?;
-            let slide = slide(&self.finder, &symbols_of(&vmlinux.elf))?;
+            let slide = slide(&self.finder, &Names::Linked(symbols_of(&vmlinux.elf)))?;
             Some((DebugInfo::load(&self.finder, &vmlinux)?, slide))
         };
         let debug = self.debug.get_or_init(load).as_ref();
@@ -207,6 +232,6 @@ struct Module {
 
 impl Source for Module {
     fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
-        find_slid(&self.symbols.list, self.slide, address)
+        Some(self.symbols.list.find(address.wrapping_sub(self.slide))?.moved_by(self.slide))
     }
 }

@@ -40,8 +40,12 @@ impl Plt {
         Self { ranges: ranges.unwrap_or_default(), stubs: OnceLock::new() }
     }
 
+    pub fn holds(&self, address: u64) -> bool {
+        self.ranges.iter().any(|range| range.contains(&address))
+    }
+
     pub fn find(&self, address: u64, elf: &Elf, symbols: &SymbolList) -> Option<Function<'_>> {
-        self.ranges.iter().find(|range| range.contains(&address))?;
+        self.holds(address).then_some(())?;
         let stubs = self.stubs.get_or_init(|| decode(elf, symbols).unwrap_or_default());
         let stub = stubs[..stubs.partition_point(|stub| stub.start <= address)].last()?;
         (address - stub.start < STUB_SIZE)

@@ -52,7 +52,9 @@ fn a_server_is_asked_only_on_request_and_only_once() {
     report(&scratch, &url, "").lacks("hot");
     assert_eq!(requests.try_iter().count(), 0);
     for _ in 0..2 {
-        report(&scratch, &url, "--debuginfod").has(&format!("hot {}", hot_line())).is_quiet();
+        report(&scratch, &url, "--debuginfod")
+            .has(&format!("hot {}", hot_line()))
+            .without_warnings();
     }
     assert_eq!(requests.try_iter().filter(|path| path.contains(&id)).count(), 1);
     scratch.sh("rm -r app .cache/debuginfod_client");

@@ -86,7 +86,7 @@ impl Report {
     }
 
     #[track_caller]
-    fn is_quiet(self) -> Self {
+    fn without_warnings(self) -> Self {
         assert_eq!(self.ended.stderr, "");
         self
     }

@@ -13,7 +13,7 @@ fn every_linker_gives_the_same_symbols_lines_and_stacks() {
             ));
             Report::of(&scratch, "dso,sym", "")
                 .has("app hot")
-                .is_quiet()
+                .without_warnings()
                 .agrees_with_perf(&scratch, "app");
             Report::of(&scratch, "sym,srcline", "").has(&format!("hot {}", hot_line()));
             let tree =
@@ -66,7 +66,7 @@ fn stubs_libc_the_vdso_and_the_kernel_are_named() {
     let scratch = Scratch::new();
     scratch.sh(&format!("{} -fno-builtin -o app && {RECORD} ./app", cc("calls.c")));
     let report = Report::of(&scratch, "dso,sym", "")
-        .is_quiet()
+        .without_warnings()
         .agrees_with_perf(&scratch, "[kernel.kallsyms]");
     let samples = |prefix: &str, part: &str| {
         let rows =

@@ -65,7 +65,12 @@ fn a_damaged_or_cut_jitdump_gives_its_whole_records() {
     let mut names: Vec<_> = (0..=whole.len()).map(|length| name_in(&whole[..length])).collect();
     names.dedup();
     assert_eq!(names, [None, Some("first".into()), Some("second".into())]);
-    runner().run(&damaged(whole), |bytes| Ok(drop(name_in(&bytes)))).unwrap();
+    runner()
+        .run(&damaged(whole), |bytes| {
+            name_in(&bytes);
+            Ok(())
+        })
+        .unwrap();
 }
 
 #[test]

@@ -18,8 +18,8 @@ fn frames_in(shop: &Workshop, original: &str, file: &str, function: &str) -> Vec
 #[test]
 fn inlined_rust_has_the_frames_that_llvm_finds() {
     let shop = Workshop::new();
-    for mangling in ["", "-Csymbol-mangling-version=v0"] {
-        shop.sh(&format!("rustc -O -g {mangling} $W/inlined.rs"));
+    for flags in ["", "-Csymbol-mangling-version=v0", "-Clto"] {
+        shop.sh(&format!("rustc -O -g {flags} $W/inlined.rs"));
         let all = frames_in(&shop, "inlined", "inlined", "Work>::work");
         let addresses: Vec<_> =
             shop.extent("inlined", "Work>::work").map(|address| format!("{address:#x}")).collect();
@@ -62,6 +62,7 @@ fn every_packaging_of_dwarf_gives_the_same_frames() {
     let packagings = [
         format!("{build} -gdwarf-4"),
         format!("{build} -gz=zlib"),
+        format!("{build}; objcopy -R .debug_aranges app"),
         format!("{build}; objcopy --compress-debug-sections=zlib-gnu app"),
         format!("{build}; objcopy --compress-debug-sections=zstd app"),
         format!("{build} -gsplit-dwarf"),

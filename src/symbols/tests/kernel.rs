@@ -96,3 +96,21 @@ fn vmlinux_and_module_files_are_found_by_build_id() {
         [Some("hot"), Some("cold")]
     );
 }
+
+#[test]
+fn a_list_that_cannot_be_right_is_refused_with_its_reason() {
+    let shop = Workshop::new();
+    let cases = [
+        ("0000000000000000 T _text\n", "has no addresses"),
+        ("1000 T _text\n3000 T b\n2000 T a\n", "not sorted"),
+        ("1000 T other\n", "lacks the start of the text"),
+    ];
+    for (list, reason) in cases {
+        fs::write(shop.path("list"), list).unwrap();
+        let options = Options { kallsyms: Some(shop.path("list")), ..Options::default() };
+        let symbolizer = Symbolizer::new(options, another_machine()).unwrap();
+        let kernel = table(&symbolizer, Kind::Kernel, b"[kernel.kallsyms]", FileId::None);
+        assert_eq!(name_at(&kernel, TEXT), None);
+        assert!(warnings(&symbolizer).contains(reason), "{}", warnings(&symbolizer));
+    }
+}

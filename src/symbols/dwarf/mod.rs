@@ -1,0 +1,186 @@
+//! Inlined calls, files and lines, from DWARF.
+//!
+//! addr2line starts by reading the head of every unit, which takes longer than all else when few
+//! are hit. So where `.debug_aranges` names an address's unit, and that unit refers to no other,
+//! addr2line is shown that unit alone.
+
+mod sections;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use addr2line::{LookupContinuation, LookupResult};
+use gimli::{DebugInfoOffset, Dwarf, Section};
+use rustc_hash::FxHashMap;
+
+use self::sections::{Reader, Sections, reader};
+use super::demangle::demangle;
+use super::table::Frame;
+use crate::binary::finder::{Binary, Finder};
+
+/// A context parses what it is asked about and keeps that, so each one more costs memory.
+const MAX_WHOLE_CONTEXTS: usize = 4;
+
+type Parsed<'a> = addr2line::Context<Reader<'a>>;
+
+self_cell::self_cell! {
+    /// It serves one thread at a time.
+    struct Context {
+        owner: Arc<Sections>,
+        #[not_covariant]
+        dependent: Parsed,
+    }
+}
+
+/// Made on first use; `None` inside if that failed.
+type LazyContext = OnceLock<Option<Box<Mutex<Context>>>>;
+
+/// The DWARF of one binary.
+pub(super) struct DebugInfo {
+    sections: Arc<Sections>,
+    /// Sorted by their starts.
+    ranges: Vec<(Range<u64>, DebugInfoOffset)>,
+    units: FxHashMap<DebugInfoOffset, LazyContext>,
+    /// For all other addresses. Those after the first are made only under contention.
+    whole: [LazyContext; MAX_WHOLE_CONTEXTS],
+}
+
+impl DebugInfo {
+    pub fn load(finder: &Arc<Finder>, binary: &Binary) -> Option<Self> {
+        let sections = Arc::new(Sections::load(finder, binary)?);
+        let ranges = unit_ranges(&sections.main.borrow(reader)).unwrap_or_default();
+        let units = ranges.iter().map(|(_, unit)| (*unit, OnceLock::new())).collect();
+        Some(Self { sections, ranges, units, whole: Default::default() })
+    }
+
+    /// Innermost first.
+    pub fn frames(&self, address: u64) -> Vec<Frame> {
+        let find = |context: MutexGuard<Context>| {
+            let frames =
+                context.with_dependent(|sections, parsed| find_frames(sections, parsed, address));
+            frames.ok().filter(|frames| !frames.is_empty())
+        };
+        let frames =
+            self.unit_context(address).and_then(find).or_else(|| find(self.whole_context()?));
+        let mut frames = frames.unwrap_or_default();
+        // Not before, since that would hold the lock.
+        for name in frames.iter_mut().filter_map(|frame| frame.name.as_mut()) {
+            *name = demangle(name.as_bytes()).into_owned();
+        }
+        frames
+    }
+
+    fn unit_context(&self, address: u64) -> Option<MutexGuard<'_, Context>> {
+        let before =
+            &self.ranges[..self.ranges.partition_point(|(range, _)| range.start <= address)];
+        let &(_, unit) = before.last().filter(|(range, _)| range.contains(&address))?;
+        let context = self.units.get(&unit)?.get_or_init(|| {
+            self.context(|sections| {
+                Parsed::from_dwarf(lone_unit(sections.main.borrow(reader), unit)?).ok()
+            })
+        });
+        Some(lock(context.as_ref()?))
+    }
+
+    fn whole_context(&self) -> Option<MutexGuard<'_, Context>> {
+        fn parse(sections: &Sections) -> Option<Parsed<'_>> {
+            let mut dwarf = sections.main.borrow_with_sup(sections.supplement.as_ref(), reader);
+            dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
+            let note = |error| sections.note("damaged", &format!("is damaged ({error})"), None);
+            Parsed::from_dwarf(dwarf).map_err(note).ok()
+        }
+        let context =
+            |index: usize| self.whole[index].get_or_init(|| self.context(parse)).as_deref();
+        context(0)?;
+        let free = (0..MAX_WHOLE_CONTEXTS).find_map(|index| context(index)?.try_lock().ok());
+        free.or_else(|| {
+            context(rayon::current_thread_index().unwrap_or(0) % MAX_WHOLE_CONTEXTS).map(lock)
+        })
+    }
+
+    fn context(
+        &self,
+        parse: impl FnOnce(&Sections) -> Option<Parsed>,
+    ) -> Option<Box<Mutex<Context>>> {
+        let context =
+            Context::try_new(Arc::clone(&self.sections), |sections| parse(sections).ok_or(()));
+        Some(Box::new(Mutex::new(context.ok()?)))
+    }
+}
+
+fn lock(context: &Mutex<Context>) -> MutexGuard<'_, Context> {
+    context.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unit_ranges(dwarf: &Dwarf<Reader>) -> gimli::Result<Vec<(Range<u64>, DebugInfoOffset)>> {
+    let mut ranges = Vec::new();
+    let mut headers = dwarf.debug_aranges.headers();
+    while let Some(header) = headers.next()? {
+        let mut entries = header.entries();
+        while let Some(entry) = entries.next()? {
+            let gimli::Range { begin, end } = entry.range();
+            // Linkers leave the code that they discard at zero.
+            if begin != 0 && begin < end {
+                ranges.push((begin..end, header.debug_info_offset()));
+            }
+        }
+    }
+    ranges.sort_by_key(|(range, _)| range.start);
+    Ok(ranges)
+}
+
+/// `dwarf` with no unit but one. `None` if that unit can refer to others, as after LTO or `dwz`.
+fn lone_unit(mut dwarf: Dwarf<Reader<'_>>, offset: DebugInfoOffset) -> Option<Dwarf<Reader<'_>>> {
+    let header = dwarf.debug_info.header_from_offset(offset).ok()?;
+    let abbreviations = dwarf.abbreviations(&header).ok()?;
+    // Compilers number these from one, without gaps.
+    abbreviations.get(1)?;
+    let attributes =
+        (1..).map_while(|code| abbreviations.get(code)).flat_map(|entry| entry.attributes());
+    let leads_outside = |form| {
+        use gimli::constants::*;
+        [
+            DW_FORM_ref_addr,
+            DW_FORM_indirect,
+            DW_FORM_GNU_ref_alt,
+            DW_FORM_GNU_strp_alt,
+            DW_FORM_ref_sup4,
+            DW_FORM_ref_sup8,
+            DW_FORM_strp_sup,
+        ]
+        .contains(&form)
+    };
+    if attributes.map(|attribute| attribute.form()).any(leads_outside) {
+        return None;
+    }
+    let bytes =
+        dwarf.debug_info.reader().slice().get(offset.0..)?.get(..header.length_including_self())?;
+    dwarf.debug_info = Reader::new(bytes, gimli::LittleEndian).into();
+    dwarf.debug_aranges = Reader::new(&[], gimli::LittleEndian).into();
+    Some(dwarf)
+}
+
+fn find_frames<'a>(
+    sections: &'a Sections,
+    parsed: &Parsed<'a>,
+    address: u64,
+) -> gimli::Result<Vec<Frame>> {
+    let mut lookup = parsed.find_frames(address);
+    let mut found = loop {
+        match lookup {
+            LookupResult::Output(found) => break found?,
+            LookupResult::Load { load, continuation } => {
+                lookup = continuation.resume(sections.split_unit(&load).map(Arc::new));
+            }
+        }
+    };
+    let mut frames = Vec::new();
+    while let Some(addr2line::Frame { function, location, .. }) = found.next()? {
+        frames.push(Frame {
+            name: function.map(|function| function.name.to_string_lossy().into_owned()),
+            file: location.as_ref().and_then(|location| location.file).map(str::to_owned),
+            line: location.and_then(|location| location.line),
+        });
+    }
+    Ok(frames)
+}
