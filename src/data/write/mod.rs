@@ -86,17 +86,12 @@ impl Writer {
     /// A writer for one ring's records. In a directory, it has the next `data.N` to itself.
     pub fn ring(&mut self) -> Result<RecordWriter> {
         let compressor = self.description.compression.map(Compressor::new).transpose()?;
-        let stream = match self.site.create_ring_file(self.ring_files.len())? {
-            None => &self.main,
-            Some((path, file)) => {
-                self.ring_files.push_mut(Arc::new(Stream::create(path, || Ok(Medium::bare(file)))?))
-            }
-        };
-        Ok(RecordWriter {
-            stream: Arc::clone(stream),
-            compressor,
-            totals: Arc::clone(&self.totals),
-        })
+        let mut stream = Arc::clone(&self.main);
+        if let Some((path, file)) = self.site.create_ring_file(self.ring_files.len())? {
+            stream = Arc::new(Stream::create(path, || Ok(Medium::bare(file)))?);
+            self.ring_files.push(Arc::clone(&stream));
+        }
+        Ok(RecordWriter { stream, compressor, totals: Arc::clone(&self.totals) })
     }
 
     /// A writer for mappings, names, forks and exits. These are never compressed, so that a
