@@ -72,9 +72,12 @@ impl<'a> Locations<'a> {
         let Address { value, mode, is_return } = address;
         let address = value.wrapping_sub(is_return.into());
         let occupant = fleeting.and_then(|mapping| self.symbols.function(mapping, address, time));
+        // Walking code that has no frame pointers gives any word as a caller. Telling those apart
+        // would multiply the stacks and say nothing.
+        let unmapped = if is_return { 0 } else { value };
         let code = Code {
             object: mapping.map_or(0, |mapping| mapping.object.id),
-            offset: mapping.map_or(value, |mapping| mapping.offset_of(value)),
+            offset: mapping.map_or(unmapped, |mapping| mapping.offset_of(value)),
             mode,
             is_return,
             occupant: occupant.map_or(0, |function| FxBuildHasher.hash_one(function.name)),

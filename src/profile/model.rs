@@ -180,7 +180,8 @@ impl Frame {
         self.object.as_deref().map(|names| &*names.path)
     }
 
-    /// The code's offset in the binary's file, or its address if it is in no file.
+    /// The code's offset in the binary's file, or its address if it is in no file. It is 0 for a
+    /// caller at which nothing was mapped.
     pub fn offset(&self) -> u64 {
         self.offset
     }

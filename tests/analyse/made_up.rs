@@ -95,6 +95,7 @@ fn branch_call_stacks_replace_the_user_part_of_a_chain() {
 #[test]
 fn trees_go_both_ways_and_drop_light_branches() {
     let mut stream = Stream::new();
+    stream.map(1, 0, "/none/code");
     for (count, chain) in [(6, [USER, 1, 2, 4]), (3, [USER, 1, 3, 4]), (1, [USER, 1, 5, 4])] {
         stream.samples(count, Hit { chain: &chain, ..hit(1, 1) });
     }
@@ -115,9 +116,23 @@ fn trees_go_both_ways_and_drop_light_branches() {
 }
 
 #[test]
+fn callers_in_no_mapping_are_one_function() {
+    let mut stream = Stream::new();
+    for junk in 100..200 {
+        stream.samples(1, Hit { chain: &[USER, 1, junk], ..hit(1, 1) });
+    }
+    let report = stream.scratch().json("prec report --json -s sym");
+    assert_eq!(
+        sums(&report, "sym", "children_samples"),
+        counts([("0x0000000000000001", 100), ("[unknown]", 100)])
+    );
+}
+
+#[test]
 fn a_tree_can_be_as_deep_as_a_record_allows() {
     let chain: Vec<u64> = [USER].into_iter().chain([1; 8000]).collect();
     let mut stream = Stream::new();
+    stream.map(1, 0, "/none/code");
     for depth in (2..chain.len()).step_by(40) {
         stream.samples(1, Hit { chain: &chain[..depth], ..hit(1, 1) });
     }

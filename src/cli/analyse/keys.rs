@@ -47,8 +47,9 @@ pub(super) struct Function<'a> {
 
 impl<'a> Function<'a> {
     pub fn of(frame: &'a Frame) -> Self {
+        let nowhere = (frame.object.is_none() && frame.offset == 0).then_some(UNKNOWN);
         Self {
-            name: frame.function().ok_or(frame.offset),
+            name: frame.function().or(nowhere).ok_or(frame.offset),
             mode: frame.mode,
             inlined: frame.inlined,
         }

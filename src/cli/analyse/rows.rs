@@ -1,5 +1,6 @@
 //! Adding stacks up into rows.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::keys::{Cell, SortKey};
@@ -66,7 +67,7 @@ impl<'a> Grouping<'a> {
             Row { cells: self.keys.iter().filter_map(cell).cloned().collect(), own, total, id }
         };
         let mut rows: Vec<Row> = weights.into_iter().map(row).collect();
-        rows.sort_unstable_by(|a, b| {
+        rows.par_sort_unstable_by(|a, b| {
             let heavier = (b.total.period, a.own.period).cmp(&(a.total.period, b.own.period));
             heavier.then_with(|| a.cells.cmp(&b.cells))
         });

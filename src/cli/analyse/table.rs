@@ -27,8 +27,7 @@ impl Table {
         let figures =
             figures.iter().map(|&(heading, width)| Column { heading, width, is_number: true });
         let names = keys.iter().enumerate().map(|(index, key)| {
-            let widths =
-                rows.clone().map(|cells| printable(&cells[index].to_string()).chars().count());
+            let widths = rows.clone().map(|cells| width_of(&cells[index]));
             Column {
                 heading: key.heading(),
                 width: widths.fold(key.heading().len(), usize::max).min(MAX_WIDTH),
@@ -68,5 +67,12 @@ impl Table {
             }
         }
         writeln!(out)
+    }
+}
+
+fn width_of(cell: &Cell) -> usize {
+    match cell {
+        Cell::Text(text) => printable(&**text).chars().count(),
+        _ => printable(&cell.to_string()).chars().count(),
     }
 }

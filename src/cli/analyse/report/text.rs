@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use rayon::prelude::*;
+
 use super::graph::Branch;
 use super::graph_style::{Shape, Unit};
 use super::{Section, View};
@@ -43,15 +45,32 @@ pub(super) fn write<'a>(
         writeln!(out, "# Event count (approx.): {whole}\n#")?;
         let table = Table::new(&headings, &view.args.sort, rows.iter().map(|row| &row.cells[..]));
         table.write_headings(out)?;
-        for (index, row) in rows.iter().enumerate() {
-            table.write_row(out, figures.iter().map(|figure| figure(row, whole)), &row.cells)?;
+        let render = |index: usize| {
+            let (row, mut text) = (&rows[index], Vec::new());
+            table.write_row(
+                &mut text,
+                figures.iter().map(|figure| figure(row, whole)),
+                &row.cells,
+            )?;
             match graphs.get(index).filter(|branches| !branches.is_empty()) {
                 Some(chains) if matches!(view.shape, Shape::Flat | Shape::Folded) => {
-                    write_list(out, view, chains)?
+                    write_list(&mut text, view, chains)?
                 }
-                Some(branches) => write_tree(out, view, row, branches)?,
+                Some(branches) => write_tree(&mut text, view, row, branches)?,
                 None => {}
             }
+            io::Result::Ok(text)
+        };
+        // A row's graph can be long, so fewer of those wait in memory.
+        let mut start = 0;
+        while start < rows.len() {
+            let has_graph = graphs.get(start).is_some_and(|graph| !graph.is_empty());
+            let end = rows
+                .len()
+                .min(start + if has_graph { 4 * rayon::current_num_threads() } else { 1024 });
+            let texts: Vec<_> = (start..end).into_par_iter().map(render).collect();
+            texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
+            start = end;
         }
         writeln!(out)?;
     }
