@@ -5,8 +5,8 @@ use ratatui::text::Span;
 use crate::cli::read::printable;
 use crate::live::{Event, Row, Snapshot};
 
-/// A longer name pushes the rest of its own line aside.
-const MAX_WIDTH: usize = 28;
+/// Longer names of objects and threads are cut, to leave room for the function's.
+const MAX_WIDTH: usize = 24;
 
 /// Which percentages a table has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,16 +52,25 @@ impl Table {
     }
 
     fn join(&self, [own, total, tid, thread, object, function]: [&str; 6]) -> String {
-        let padded = |text, to: usize| format!("{text}{:1$}  ", "", to.saturating_sub(width(text)));
         let shares = match self.shares {
             Shares::Own => format!("{own:>7}"),
             Shares::OwnAndTotal => format!("{own:>7}  {total:>7}"),
             Shares::OfCallee => format!("{total:>7}"),
         };
-        let thread = self.thread_width.map(|to| format!("{tid:>7}  {}", padded(thread, to)));
-        let object = padded(object, self.object_width);
+        let thread = self.thread_width.map(|to| format!("{tid:>7}  {}", fitted(thread, to)));
+        let object = fitted(object, self.object_width);
         format!("{shares}  {}{object}{function}", thread.unwrap_or_default())
     }
+}
+
+/// Exactly `columns` wide, and then a gap.
+fn fitted(text: &str, columns: usize) -> String {
+    let mut text = text.to_owned();
+    if width(&text) > columns {
+        while width(&text) >= columns && text.pop().is_some() {}
+        text.push('~');
+    }
+    format!("{text}{:1$}  ", "", columns.saturating_sub(width(&text)))
 }
 
 fn width(text: &str) -> usize {
