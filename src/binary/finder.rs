@@ -1,4 +1,4 @@
-//! The search for the file that was mapped, and for its debug files.
+//! The search for the file that was mapped.
 
 use std::ffi::OsStr;
 use std::io;
@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use object::Object;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use super::debuginfod::{Client, Debuginfod};
@@ -17,7 +16,7 @@ use super::vdso;
 use crate::sys::procfs::Maps;
 use crate::{Error, ErrorKind};
 
-const DEBUG_ROOT: &str = "/usr/lib/debug";
+pub(super) const DEBUG_ROOT: &str = "/usr/lib/debug";
 /// Each place costs system calls, and a library can be mapped by thousands of processes.
 const MAX_LIVE_PLACES: usize = 16;
 
@@ -140,71 +139,6 @@ impl Finder {
         Some(Binary { elf: elf?, path: "[vdso]".into(), roots })
     }
 
-    /// The recording's kernel as an ELF file that has `section`.
-    pub fn vmlinux(&self, section: &str) -> Option<Binary> {
-        let id = self.origin.kernel_build_id?;
-        let release = self.origin.kernel_release.as_deref().unwrap_or_default();
-        let paths = [
-            format!("{DEBUG_ROOT}/boot/vmlinux-{release}"),
-            format!("{DEBUG_ROOT}/lib/modules/{release}/vmlinux"),
-            format!("/lib/modules/{release}/build/vmlinux"),
-            format!("/boot/vmlinux-{release}"),
-            "/boot/vmlinux".to_owned(),
-            "/vmlinux".to_owned(),
-        ];
-        let roots = vec![self.root().to_owned()];
-        let paths = paths.iter().map(|path| under(self.root(), path.as_ref()));
-        let paths = paths.chain(self.cached(&id, "elf")).chain(self.debug_paths(&id, &roots));
-        let elf = first(paths, |elf| elf.has_build_id(&id) && elf.has_section(section));
-        let elf = elf.or_else(|| self.download(&id, "debuginfo"))?;
-        Some(Binary { path: "/vmlinux".into(), elf, roots })
-    }
-
-    /// The binary itself if it has `section`, or else a debug file of it that does.
-    pub fn with_section(&self, binary: &Binary, section: &str) -> Option<Elf> {
-        if binary.elf.has_section(section) {
-            return Some(binary.elf.clone());
-        }
-        let id = binary.elf.build_id;
-        let file = binary.elf.parse()?;
-        let link = file.gnu_debuglink().ok().flatten();
-        let mut paths = id.map(|id| self.debug_paths(&id, &binary.roots)).unwrap_or_default();
-        paths.extend(id.iter().flat_map(|id| self.cached(id, "elf")));
-        let by_id = first(paths, |elf| elf.build_id == id && elf.has_section(section));
-        let by_name = || {
-            first(linked_paths(binary, link.map(|link| as_path(link.0))), |elf| {
-                elf.has_section(section) && {
-                    let is_right = match id {
-                        Some(_) if elf.build_id.is_some() => elf.build_id == id,
-                        _ => link
-                            .is_some_and(|(_, checksum)| crc32fast::hash(&elf.bytes) == checksum),
-                    };
-                    if !is_right && !elf.path.starts_with("/proc") {
-                        let (name, of) = (printable(&elf.path), printable(&binary.path));
-                        let cause =
-                            format!("{name} belongs to another build of {of}, and is not used");
-                        self.notices.add(name, Error::new(ErrorKind::InvalidData, cause));
-                    }
-                    is_right
-                }
-            })
-        };
-        by_id
-            .or_else(by_name)
-            .or_else(|| self.download(&id?, "debuginfo").filter(|elf| elf.has_section(section)))
-    }
-
-    /// The DWARF that `dwz` moved out of `debug` to share it among files.
-    pub fn supplement(&self, binary: &Binary, debug: &Elf) -> Option<Elf> {
-        let file = debug.parse()?;
-        let (path, id) = file.gnu_debugaltlink().ok()??;
-        let (path, id) = (as_path(path), BuildId::new(id)?);
-        let mut paths = binary.under_roots(path);
-        paths.extend(debug.path.canonicalize().ok().map(|debug| debug.with_file_name(path)));
-        paths.extend(self.debug_paths(&id, &binary.roots));
-        first(paths, |elf| elf.has_build_id(&id)).or_else(|| self.download(&id, "debuginfo"))
-    }
-
     /// Where perf's cache would have the file `name` for a build id.
     pub fn cached(&self, id: &BuildId, name: &str) -> Vec<PathBuf> {
         let caches =
@@ -223,13 +157,13 @@ impl Finder {
             .or_else(|| self.download(id, "debuginfo"))
     }
 
-    fn debug_paths(&self, id: &BuildId, roots: &[PathBuf]) -> Vec<PathBuf> {
+    pub(super) fn debug_paths(&self, id: &BuildId, roots: &[PathBuf]) -> Vec<PathBuf> {
         let in_tree = build_id_path(DEBUG_ROOT.as_ref(), id).with_added_extension("debug");
         let in_roots = roots.iter().map(|root| under(root, &in_tree));
         self.cached(id, "debug").into_iter().chain(in_roots).collect()
     }
 
-    fn download(&self, id: &BuildId, artifact: &str) -> Option<Elf> {
+    pub(super) fn download(&self, id: &BuildId, artifact: &str) -> Option<Elf> {
         self.debuginfod.as_ref()?.fetch(id, artifact, &self.notices)
     }
 
@@ -255,19 +189,6 @@ impl Finder {
         };
         self.notices.add(name, warning);
     }
-}
-
-/// Where a debug file may be by name: by the debuglink's, or by the binary's own.
-fn linked_paths(binary: &Binary, link: Option<&Path>) -> Vec<PathBuf> {
-    let directory = binary.path.parent().unwrap_or(Path::new("/"));
-    let mirrored = under(DEBUG_ROOT.as_ref(), &binary.path);
-    let directories =
-        [directory.to_owned(), directory.join(".debug"), under(DEBUG_ROOT.as_ref(), directory)];
-    let linked =
-        link.iter().flat_map(|link| directories.iter().map(move |directory| directory.join(link)));
-    let paths = linked.chain([mirrored.with_added_extension("debug"), mirrored.clone()]);
-    let beside_copy = link.map(|link| binary.elf.path.with_file_name(link));
-    paths.flat_map(|path| binary.under_roots(&path)).chain(beside_copy).collect()
 }
 
 /// The link to what a process has mapped at a place. The range may have been split or merged

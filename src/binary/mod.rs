@@ -4,6 +4,8 @@ pub(crate) mod build_id;
 #[cfg(feature = "symbols")]
 pub(crate) mod cache;
 #[cfg(feature = "symbols")]
+mod debug_files;
+#[cfg(feature = "symbols")]
 pub(crate) mod debuginfod;
 #[cfg(feature = "symbols")]
 pub(crate) mod elf;
