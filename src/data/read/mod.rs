@@ -19,11 +19,10 @@ mod source;
 mod tally;
 
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use prec_kernel_abi::Cursor;
 use prec_kernel_abi::feature::Accounts;
-use prec_kernel_abi::file::{FileHeader, Section};
 use prec_kernel_abi::record::Record;
 use prec_kernel_abi::sample::SampleId;
 
@@ -41,6 +40,7 @@ use crate::error::{Error, ErrorKind};
 pub(crate) struct Recording {
     path: PathBuf,
     layout: Layout,
+    data_section: Range<usize>,
     files: Vec<DataFile>,
     events: Events,
     features: Features,
@@ -121,9 +121,8 @@ impl Recording {
     }
 
     /// Where the first file's data section is. A pipe has none.
-    pub fn data_section(&self) -> Option<Section> {
-        let header: FileHeader = Cursor::new(&self.files[0].bytes).read().ok()?;
-        (self.layout != Layout::Pipe).then_some(header.data)
+    pub fn data_section(&self) -> Option<Range<usize>> {
+        (self.layout != Layout::Pipe).then(|| self.data_section.clone())
     }
 
     /// Independent runs of records, in file order. They do not depend on the number of threads.

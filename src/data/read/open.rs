@@ -29,7 +29,7 @@ impl Recording {
             cuts.extend(cut);
         }
         describe(&mut front, &header, &scan.descriptions)?;
-        let Front { layout, events, features, version, .. } = front;
+        let Front { layout, events, features, version, data } = front;
         let events = Events::new(events).ok_or_else(|| {
             invalid(&header.path, "ends before it describes any event")
                 .remedy("check that the recorder started, and had room to write")
@@ -49,6 +49,7 @@ impl Recording {
             path: if is_directory { directory::of_header(&header.path)? } else { path.to_owned() },
             skipped: Skipped { features: features.unknown_count(), ..Skipped::default() },
             layout,
+            data_section: data,
             events,
             features,
             accounts,
