@@ -3,7 +3,7 @@
 use prec_kernel_abi::sample::Branch;
 
 use super::fields::Field;
-use super::frames::{Context, Frames, write_binary};
+use super::frames::{Context, Frames};
 use super::text::Text;
 
 /// `PERF_BR_*`. The number after the last says that the type is one of [`NEWER_TYPES`].
@@ -42,7 +42,7 @@ pub(super) fn write(branches: &[Branch], frames: &mut Frames, at: &Context, out:
             _ => _ = out.hex(address),
         }
         if at.fields.has(Field::Dso) {
-            write_binary(mapping, out);
+            frames.write_binary(mapping, out);
         }
     };
     for branch in branches {

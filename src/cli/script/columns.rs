@@ -28,8 +28,8 @@ const NEEDS: [(Field, SampleType, &str, &str); 14] = [
     (Field::InterruptRegisters, SampleType::REGS_INTR, "IREGS", "--intr-regs"),
     (Field::UserRegisters, SampleType::REGS_USER, "UREGS", "--user-regs"),
     (Field::PhysicalAddress, SampleType::PHYS_ADDR, "PHYS_ADDR", "--phys-data"),
-    (Field::DataPageSize, SampleType::DATA_PAGE_SIZE, "DATA_PAGE_SIZE", "--data-page-size"),
-    (Field::CodePageSize, SampleType::CODE_PAGE_SIZE, "CODE_PAGE_SIZE", "--code-page-size"),
+    (Field::DataPageSize, SampleType::DATA_PAGE_SIZE, "DATA_PAGE_SIZE", "perf's --data-page-size"),
+    (Field::CodePageSize, SampleType::CODE_PAGE_SIZE, "CODE_PAGE_SIZE", "perf's --code-page-size"),
     (Field::Latency, SampleType::WEIGHT_STRUCT, "WEIGHT_STRUCT", "-W"),
 ];
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::{Field, Fields};
 use super::text::Text;
-use crate::process::{Mapping, Snapshot};
+use crate::process::{Mapping, ObjectKind, Snapshot};
 use crate::profile::{Address, Machine, Mode, Symbols, UNKNOWN};
 use crate::symbols::Frame;
 use crate::tracepoint::{Digits, KernelSymbols};
@@ -41,6 +41,7 @@ impl<'a> Context<'a> {
 
 pub(super) struct Frames<'a> {
     symbols: Symbols<'a>,
+    listed: &'a FxHashSet<&'a [u8]>,
     inlines: bool,
     /// By an address, the version of its address space, and all else that its text depends on.
     known: FxHashMap<[u64; 3], Range<u32>>,
@@ -48,9 +49,10 @@ pub(super) struct Frames<'a> {
 }
 
 impl<'a> Frames<'a> {
-    pub fn new(machine: &'a Machine, depth: Depth) -> Self {
+    /// `listed` has the paths in the recording's table of build ids.
+    pub fn new(machine: &'a Machine, listed: &'a FxHashSet<&[u8]>, depth: Depth) -> Self {
         let (known, texts) = Default::default();
-        Self { symbols: Symbols::new(machine), inlines: depth.inlines, known, texts }
+        Self { symbols: Symbols::new(machine), listed, inlines: depth.inlines, known, texts }
     }
 
     /// Appends whole lines for an address `in_chain`, and else the end of the sample's own line.
@@ -148,7 +150,7 @@ impl<'a> Frames<'a> {
             self.write_function(address, mapping, at.time, with_offset, out.add(" "));
         }
         if at.fields.has(Field::Dso) {
-            write_binary(mapping, out.add(" "));
+            self.write_binary(mapping, out.add(" "));
         }
     }
 
@@ -169,6 +171,20 @@ impl<'a> Frames<'a> {
         };
     }
 
+    /// In parentheses.
+    pub fn write_binary(&self, mapping: Option<&Mapping>, out: &mut Vec<u8>) {
+        out.add("(");
+        match mapping.map(|mapping| &mapping.object) {
+            // perf has a module's path only from the table of build ids.
+            Some(it) if it.kind == ObjectKind::Module && !self.listed.contains(&*it.path) => {
+                out.name(it.short_name())
+            }
+            Some(object) => out.name(object.long_name()),
+            None => out.add(UNKNOWN),
+        };
+        out.add(")");
+    }
+
     /// Names addresses in a tracepoint's fields.
     pub fn kernel<'s>(&'s mut self, at: &'s Context) -> impl KernelSymbols + use<'s, 'a> {
         Kernel { symbols: &mut self.symbols, at }
@@ -185,12 +201,6 @@ impl KernelSymbols for Kernel<'_, '_> {
         let mapping = self.at.task.kernel.find(address)?;
         self.symbols.function(mapping, address, self.at.time).map(|it| (it.name, it.start))
     }
-}
-
-/// In parentheses.
-pub(super) fn write_binary(mapping: Option<&Mapping>, out: &mut Vec<u8>) {
-    let name = mapping.map_or(UNKNOWN.as_bytes(), |mapping| mapping.object.long_name());
-    out.add("(").name(name).add(")");
 }
 
 fn write_source_line(

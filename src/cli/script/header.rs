@@ -24,9 +24,9 @@ pub(super) fn text(recording: &Recording) -> Vec<u8> {
         RULE.to_owned(),
         format!("captured on    : {}", calendar_time(modified.unwrap_or(SystemTime::now()))),
         "header version : 1".to_owned(),
-        format!("data offset    : {}", data.offset),
-        format!("data size      : {}", data.size),
-        format!("feat offset    : {}", data.offset.wrapping_add(data.size)),
+        format!("data offset    : {}", data.start),
+        format!("data size      : {}", data.len()),
+        format!("feat offset    : {}", data.end),
     ];
     let (mut described, mut missing) = (Vec::new(), "missing features: ".to_owned());
     for (number, name) in (1..).zip(FEATURES.split(' ')) {

@@ -88,8 +88,11 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let recording = args.input.open()?;
+    if args.header || args.header_only {
+        to_stdout(|out| Ok(out.write_all(&header::text(&recording))?))?;
+    }
     if args.header_only {
-        return to_stdout(|out| Ok(out.write_all(&header::text(&recording))?));
+        return Ok(());
     }
     let columns = Columns::of_events(&recording, &args.fields, !args.hide_call_graph);
     let columns = columns.unwrap_or_else(|error| {
@@ -102,6 +105,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         columns,
         filter: args.filter.filter(&recording)?,
         machine: args.symbols.machine(&recording)?,
+        listed: features.build_ids().map(|entry| entry.path).collect(),
         formats: Formats::parse(features.raw(bit::TRACING_DATA).unwrap_or_default()),
         architecture: features.string(bit::ARCH).unwrap_or_else(|| std::env::consts::ARCH.into()),
         shown: args.shown,
@@ -113,9 +117,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         // A larger pipe wakes its reader less often. Other files refuse, which does no harm.
         if rustix::pipe::fcntl_getpipe_size(out.get_ref()).is_ok_and(|size| size < 1 << 20) {
             let _ = rustix::pipe::fcntl_setpipe_size(out.get_ref(), 1 << 20);
-        }
-        if args.header {
-            out.write_all(&header::text(&recording))?;
         }
         let printers = print(&recording, &script, out)?;
         out.flush()?;

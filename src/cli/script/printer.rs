@@ -3,7 +3,7 @@
 use prec_kernel_abi::attr::{Attr, SampleType, event_type};
 use prec_kernel_abi::record::{Header, misc, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::columns::Columns;
 use super::fields::Field;
@@ -29,6 +29,8 @@ pub(super) struct Script<'a> {
     pub columns: Vec<Columns>,
     pub filter: Filter,
     pub machine: Machine,
+    /// The paths in the table of build ids.
+    pub listed: FxHashSet<&'a [u8]>,
     pub formats: Formats,
     pub architecture: String,
     pub shown: Shown,
@@ -48,8 +50,9 @@ pub(super) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(script: &'a Script) -> Self {
-        let Script { machine, depth, .. } = script;
-        let (tasks, frames) = (Tasks::new(&machine.processes), Frames::new(machine, *depth));
+        let Script { machine, listed, depth, .. } = script;
+        let (tasks, frames) =
+            (Tasks::new(&machine.processes), Frames::new(machine, listed, *depth));
         Self { script, tasks, frames, unreadable_samples: 0, saw_loss: false }
     }
 
