@@ -6,7 +6,10 @@ use crate::{RECORDERS, recorded};
 #[test]
 fn any_number_of_jobs_gives_the_same_text_in_time_order() {
     let scratch = Scratch::new().with_workload("spin");
-    scratch.sh("prec record -q -g -M -e '{cpu-clock,task-clock}:S' -c 40000 -- ./spin 3 0.3");
+    // The group follows only the shell itself.
+    let work = "sh -c './spin 3 0.1; i=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done'";
+    let events = "-e cpu-clock -e '{task-clock,cpu-clock}:S'";
+    scratch.sh(&format!("prec record -q -g -M {events} -c 40000 -- {work}"));
     let digest =
         |jobs| scratch.sh(&format!("prec script --jobs {jobs} --show-task-events | cksum"));
     let one = digest(1);

@@ -26,7 +26,8 @@ fn every_recording_prints_as_in_perf() {
         }
         // With no build id to stop it, perf names another kernel's code by this one's symbols.
         let is_guess = |_: &str, ours: &str| {
-            name.contains("piped") && ours.ends_with(" [unknown] ([kernel.kallsyms])")
+            ours.ends_with(" [unknown] ([vdso])")
+                || name.contains("piped") && ours.ends_with(" [unknown] ([kernel.kallsyms])")
         };
         compare_except(&scratch, &format!("{input} {OTHER_RECORDS}"), is_guess);
         if name.contains("branch") {

@@ -24,7 +24,7 @@ fn layouts_events_and_groups() {
             "-e '{cpu-clock,task-clock,page-faults}:S' -g",
         ] {
             let text = compare(&recorded(recorder, flags), &format!("--header {OTHER_RECORDS}"));
-            for part in ["# event : name = cpu-clock", "PERF_RECORD_EXIT", "MMAP2", "leaf_six"] {
+            for part in ["# event : name = cpu-clock", "PERF_RECORD_EXIT", "MMAP2", "+0x"] {
                 assert!(text.contains(part), "{recorder} {flags}: no {part}");
             }
             assert_eq!(text.contains("PERF_RECORD_SWITCH OUT"), flags.contains("switch"));

@@ -11,7 +11,8 @@ use support::Scratch;
 
 /// Stock perf goes without the steps that take it a second.
 const RECORDERS: [&str; 2] = ["perf record -q --no-bpf-event -N", "prec record -q"];
-const WORK: &str = "./spin 2 0.04 >/dev/null";
+/// The shell works too, since a sampled group does not follow its children.
+const WORK: &str = "sh -c './spin 2 0.04 >&2; i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); done'";
 const OTHER_RECORDS: &str =
     "--show-mmap-events --show-task-events --show-switch-events --show-lost-events";
 

@@ -1,7 +1,7 @@
 //! The fields of this kernel's tracepoints.
 
 use crate::support::Scratch;
-use crate::{CONSUMERS, RECORDERS, compare, compare_except};
+use crate::{CONSUMERS, RECORDERS, compare};
 
 const WORK: &str = "sh -c 'ls / >/dev/null; sleep 0.01; ./spin 1 0.02 >/dev/null'";
 
@@ -33,7 +33,7 @@ fn whole_subsystems_match_perf() {
 #[test]
 fn call_chains_follow_the_fields() {
     let scratch = recorded(RECORDERS[1], "-g -e sched:sched_switch");
-    let text = compare_except(&scratch, "", |_, _| false);
+    let text = compare(&scratch, "");
     assert!(text.contains("next_prio=") && text.contains(" schedule+0x"), "{text}");
     for flags in ["-G", CONSUMERS[1], CONSUMERS[2], "-F trace:time,trace"] {
         assert!(compare(&scratch, flags).contains("prev_comm=sleep"), "{flags}");

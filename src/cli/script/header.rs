@@ -6,7 +6,7 @@ use prec_kernel_abi::feature::{Compression, EventDesc, bit, read_list, read_stri
 use prec_kernel_abi::{Cursor, Truncated};
 
 use super::text::Text;
-use crate::cli::read::attribute_text;
+use crate::cli::read::{attribute_text, printable};
 use crate::data::read::{Layout, Recording};
 use crate::sys::clock::local_digits;
 
@@ -138,7 +138,7 @@ fn groups(recording: &Recording) -> Vec<String> {
     let line = |(name, [leader, size]): (&[u8], [u32; 2])| {
         let members = recording.events().iter().skip(leader as usize).take(size as usize);
         let members: Vec<_> = members.map(|event| event.name.as_str()).collect();
-        let name = String::from_utf8_lossy(name).replace("{anon_group}", "");
+        let name = printable(name).replace("{anon_group}", "");
         (size > 1).then(|| format!("group: {name}{{{}}}", members.join(",")))
     };
     recording.features().groups().into_iter().filter_map(line).collect()
@@ -196,5 +196,5 @@ fn listed(items: &[String]) -> String {
 }
 
 fn string(body: &mut Cursor) -> Result<String, Truncated> {
-    Ok(String::from_utf8_lossy(read_string(body)?).into_owned())
+    Ok(printable(read_string(body)?).into_owned())
 }
