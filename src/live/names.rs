@@ -1,12 +1,14 @@
 //! Numbers for functions and threads, and the symbol tables behind them, kept only while needed.
 
 use std::hash::Hash;
+use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heat::{Heat, Id};
+use crate::binary::finder::as_path;
 use crate::process::{Mapping, Name, Object, ObjectKind};
 use crate::profile::{Address, Machine, Mode, Symbols, UNKNOWN};
 use crate::symbols::Table;
@@ -52,6 +54,16 @@ struct Held {
     object: Weak<Object>,
     _table: Option<Arc<Table>>,
     expires: Option<Instant>,
+    file: Option<FileVersion>,
+}
+
+/// An inode, its size, and the time of its last write.
+type FileVersion = (u64, u64, SystemTime);
+
+fn file_version(object: &Object) -> Option<FileVersion> {
+    let path = (object.kind == ObjectKind::File).then(|| as_path(&object.path))?;
+    let file = path.metadata().ok()?;
+    Some((file.ino(), file.len(), file.modified().ok()?))
 }
 
 impl Names {
@@ -74,17 +86,25 @@ impl Names {
         if let Some(&id) = self.addresses.get(&key) {
             return id;
         }
-        let name = mapping.and_then(|it| Some(symbols.function(it, address, time)?.name));
         let object = mapping.map(|mapping| &mapping.object);
         let is_jit = object.is_some_and(|object| object.kind == ObjectKind::Anonymous);
-        if let Some(object) = object {
+        let (mut name, mut is_final) = (None, !is_jit);
+        if let Some(mapping @ Mapping { object, .. }) = mapping {
+            let file = file_version(object);
             let held = self.tables.entry(object.id).or_insert_with(|| Held {
                 object: Arc::downgrade(object),
                 _table: machine.table(object),
                 expires: is_jit.then(|| Instant::now() + JIT_TABLE_LIFE),
+                file,
             });
-            // The JIT may have described it since.
-            if is_jit && name.is_none() {
+            // A table maps its file, and reading past the end of a shortened file is fatal.
+            if held.file.zip(file).is_some_and(|(old, new)| old.0 == new.0 && old != new) {
+                is_final = false;
+            } else {
+                name = symbols.function(mapping, address, time).map(|function| function.name);
+            }
+            // A fresh table may know it.
+            if !is_final && name.is_none() {
                 held.expires = Some(Instant::now());
             }
         }
@@ -98,7 +118,7 @@ impl Names {
         if self.addresses.len() >= MAX_ADDRESSES {
             self.addresses.clear();
         }
-        if !is_jit {
+        if is_final {
             self.addresses.insert(key, id);
         }
         id
