@@ -1,6 +1,7 @@
 //! From the names that users type to attributes that the kernel accepts.
 
 pub(crate) mod catalogue;
+mod cgroup;
 mod generic;
 pub(crate) mod glob;
 mod machine;
@@ -21,6 +22,7 @@ use std::ffi::CString;
 
 use prec_kernel_abi::attr::Attr;
 
+pub(crate) use cgroup::{Cgroup, set_cgroups};
 pub(crate) use machine::opens;
 pub use sampling::{CallGraph, Rate};
 pub(crate) use tracepoint::{set_filter, tracing_data};
@@ -79,6 +81,8 @@ pub(crate) struct Event {
     pub rate: Option<Rate>,
     /// Overrides the recording's call graphs.
     pub call_graph: Option<CallGraph>,
+    /// In a system-wide place, it sees only this.
+    pub cgroup: Option<Cgroup>,
     /// A tracepoint filter.
     pub filter: Option<CString>,
     /// The PMU that `cpus` comes from.

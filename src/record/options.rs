@@ -28,7 +28,7 @@ pub(crate) struct Capture {
     /// `cycles` if there are none.
     pub groups: Vec<Group>,
     /// The cgroup of each event in turn. A single one applies to all.
-    pub cgroups: Vec<Option<String>>,
+    pub cgroups: Vec<String>,
     /// Without it, each event has its own default.
     pub rate: Option<Rate>,
     /// Refuse a frequency above the kernel's limit, instead of lowering it.

@@ -1,9 +1,7 @@
 //! The events of a recording, in the form that this kernel accepts from this user.
 
-use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::fd::AsFd;
 
 use prec_kernel_abi::attr::{Attr, Flags, SampleType, config, event_type};
 
@@ -15,14 +13,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::event::open::{self, Privilege};
 use crate::event::{self, Event, Group, Rate};
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
-use crate::sys::{CpuMap, cgroup, limits};
+use crate::sys::{CpuMap, limits};
 
 #[derive(Debug)]
 pub(super) struct Plan {
     pub groups: Vec<Group>,
     pub tracking: Event,
-    /// The cgroup of each event.
-    cgroups: Vec<Option<File>>,
     /// Closing the last event of a tracepoint waits for an RCU grace period, so the events that
     /// were only tried stay open.
     _trials: Vec<PerfEvent>,
@@ -33,7 +29,7 @@ impl Plan {
     pub fn new(capture: &Capture, cpus: &CpuMap, observer: &mut Observer) -> Result<Self> {
         let mut groups =
             if capture.groups.is_empty() { default_groups()? } else { capture.groups.clone() };
-        let cgroups = open_cgroups(capture, &groups)?;
+        event::set_cgroups(&mut groups, &capture.cgroups, capture.target.tasks == Tasks::All)?;
         let mut planner = Planner { capture, cpus, observer, said: Vec::new(), trials: Vec::new() };
         groups.iter_mut().try_for_each(|group| planner.configure(group))?;
         if let Some(first) = groups[0].events.first_mut().filter(|_| capture.context_switches) {
@@ -48,7 +44,7 @@ impl Plan {
         let mut tracking =
             attributes::tracking(capture, events.map(|event| event.attr.sample_type).collect());
         planner.settle(&mut tracking)?;
-        Ok(Self { groups, tracking, cgroups, _trials: planner.trials })
+        Ok(Self { groups, tracking, _trials: planner.trials })
     }
 
     /// The events that take samples. An event's index is its position here.
@@ -58,7 +54,7 @@ impl Plan {
 
     /// The tracking event comes last.
     pub fn tracking_index(&self) -> usize {
-        self.cgroups.len()
+        self.events().count()
     }
 
     /// Each group, with the indices of its events.
@@ -67,13 +63,6 @@ impl Plan {
             let first = std::mem::replace(next, *next + group.events.len());
             Some((group, first..*next))
         })
-    }
-
-    /// What an event watches in a system-wide recording.
-    pub fn system_subject(&self, event: usize) -> Subject<'_> {
-        self.cgroups[event]
-            .as_ref()
-            .map_or(Subject::Everything, |directory| Subject::Cgroup(directory.as_fd()))
     }
 }
 
@@ -85,20 +74,6 @@ fn default_groups() -> Result<Vec<Group>> {
         event.attr.flags -= Flags::EXCLUDE_GUEST;
     }
     Ok(groups)
-}
-
-fn open_cgroups(capture: &Capture, groups: &[Group]) -> Result<Vec<Option<File>>> {
-    let count = groups.iter().map(|group| group.events.len()).sum();
-    if !capture.cgroups.is_empty() && capture.target.tasks != Tasks::All {
-        return Err(Error::usage("cgroups can be recorded only system-wide").remedy("add -a"));
-    }
-    if capture.cgroups.len() > count {
-        return Err(Error::usage("there are more cgroups than events")
-            .remedy("give an event for each cgroup"));
-    }
-    let name =
-        |index| capture.cgroups.get(if capture.cgroups.len() == 1 { 0 } else { index })?.as_deref();
-    (0..count).map(|index| name(index).map(cgroup::open).transpose()).collect()
 }
 
 struct Planner<'a, 'o> {

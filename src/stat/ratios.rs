@@ -55,7 +55,9 @@ fn ratio(
     elapsed_seconds: f64,
 ) -> Option<Ratio> {
     let divisor = |wanted: &dyn Fn(&Column) -> bool| {
-        let candidates = peers.iter().filter(|(peer, count)| wanted(peer) && *count > 0.0);
+        let candidates = peers.iter().filter(|(peer, count)| {
+            wanted(peer) && *count > 0.0 && peer.event.cgroup == column.event.cgroup
+        });
         // A member of the same group was counted at the same moments.
         candidates.min_by_key(|(peer, _)| peer.group != column.group).map(|peer| peer.1)
     };

@@ -12,21 +12,11 @@ mod machine;
 mod stat_counts;
 mod stat_output;
 
-use std::sync::LazyLock;
-
-use support::Scratch;
+use support::{Scratch, has_pmu};
 
 /// The line in a mount namespace of its own, where tracefs may be mounted.
 fn unshared(line: &str) -> String {
     format!("unshare -m bash -o pipefail -c '{}'", line.replace('\'', r"'\''"))
-}
-
-fn has_pmu() -> bool {
-    static COUNTS: LazyLock<bool> = LazyLock::new(|| {
-        let line = Scratch::new().run("perf stat -x, -e instructions true").success().stderr;
-        line.lines().any(|line| line.starts_with(|c: char| c.is_ascii_digit()))
-    });
-    *COUNTS
 }
 
 /// The fields of each line of `-x,` output.

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::support::{AS_NOBODY, Running, Scratch, wait_until};
+use crate::support::{AS_NOBODY, Running, Scratch, WITH_CGROUP, wait_until};
 use crate::{csv, has_pmu, unshared};
 
 const WRITES: &str = "mem:0x10000000:w:u";
@@ -131,6 +131,14 @@ fn time_on_other_cpus_is_not_taken_for_multiplexing() {
         .map(|row| format!("{} {} {}", row[0], row[1], row[5]))
         .collect();
     assert_eq!(found, ["CPU0 100 100.00", "CPU1 900 100.00"]);
+}
+
+#[test]
+fn a_cgroup_is_counted_alone() {
+    let work = "sh -c './counted 1 300; echo $$ > $cgroup/cgroup.procs; exec ./counted 1 200'";
+    let line = format!("{WITH_CGROUP} prec stat -x, -a -e {WRITES} -G $name {work}");
+    let rows = rows(&scratch(), &line);
+    assert!(rows[0][0] == "200" && rows[0][3].starts_with("prec-test-"), "{rows:?}");
 }
 
 #[test]

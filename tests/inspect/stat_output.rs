@@ -6,7 +6,8 @@ use crate::csv;
 use crate::support::{Scratch, wait_until};
 
 /// Each adds columns of its own.
-const MODES: [&str; 5] = ["", "-r 2", "-I 100000", "-a -A -I 100000", "--per-thread -t $$"];
+const MODES: [&str; 6] =
+    ["", "-r 2", "-I 100000", "-a -A -I 100000", "--per-thread -t $$", "-a -r 2 -G /"];
 
 /// What both tools print for the same arguments.
 fn both(arguments: &str) -> [String; 2] {
@@ -33,7 +34,7 @@ fn shape(text: &str) -> String {
 #[test]
 fn csv_has_perfs_columns() {
     for mode in MODES {
-        let [ours, perf] = both(&format!("-x, {mode} -e cpu-clock,faults,1:99 sleep 0.01"))
+        let [ours, perf] = both(&format!("-x, -e cpu-clock,faults,1:99 {mode} sleep 0.01"))
             .map(|text| shape(&text));
         assert_eq!(ours, perf, "{mode}");
     }
@@ -44,7 +45,7 @@ fn csv_has_perfs_columns() {
 #[test]
 fn json_has_perfs_keys_and_types() {
     for mode in MODES {
-        let [ours, perf] = both(&format!("-j {mode} -e cpu-clock,faults,1:99 sleep 0.01"));
+        let [ours, perf] = both(&format!("-j -e cpu-clock,faults,1:99 {mode} sleep 0.01"));
         assert!(ours.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()), "{ours}");
         assert_eq!(shape(&ours), shape(&perf), "{mode}");
     }
@@ -55,7 +56,7 @@ fn text_has_perfs_words() {
     let words =
         |text: String| shape(&text).split_whitespace().map(str::to_owned).collect::<Vec<_>>();
     for mode in ["", "-C 0 -A", "-I 100000", "-t $$ --per-thread"] {
-        let [ours, perf] = both(&format!("{mode} -e cpu-clock,faults,1:99 sleep 0.01")).map(words);
+        let [ours, perf] = both(&format!("-e cpu-clock,faults,1:99 {mode} sleep 0.01")).map(words);
         assert_eq!(ours, perf, "{mode}");
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::harness::*;
-use crate::support::Scratch;
+use crate::support::{Scratch, has_pmu};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -98,7 +98,7 @@ fn the_lines_of_tools_that_wrap_perf_work() {
     }
     assert!(scratch.path("perf.data/perf.header").exists(), "--threads means -M");
     let needs_pmu = scratch.run("prec record --call-graph=dwarf --output=perf --freq=299 --event=cycles:u,instructions:u true");
-    needs_pmu.exits(if has_pmu(&scratch) { 0 } else { 1 });
+    needs_pmu.exits(if has_pmu() { 0 } else { 1 });
     let help = scratch.sh("prec record --help");
     assert!(
         ["--sample-cpu", "--switch-events", "--aio", "--compression-level", "--control"]

@@ -2,7 +2,7 @@
 
 use crate::attributes::stored;
 use crate::harness::*;
-use crate::support::{AS_NOBODY, Scratch};
+use crate::support::{AS_NOBODY, Scratch, has_pmu};
 
 fn paranoid_level() -> i32 {
     std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap().trim().parse().unwrap()
@@ -13,7 +13,7 @@ fn the_default_is_cycles_or_else_the_timer_at_4000_hertz() {
     let scratch = with_spin();
     let said = scratch.run("prec ./spin 1 0.3").success().stderr;
     let name = info(&scratch, "perf.data")["events"][0]["name"].as_str().unwrap().to_owned();
-    if has_pmu(&scratch) {
+    if has_pmu() {
         assert!(name.contains("cycles"), "{name}");
     } else {
         assert_eq!((name.as_str(), said.matches("cpu-clock").count()), ("cpu-clock", 1), "{said}");

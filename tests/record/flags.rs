@@ -2,7 +2,7 @@
 
 use crate::attributes::{assert_same_attempted, assert_same_stored};
 use crate::harness::*;
-use crate::support::{AS_NOBODY, Scratch};
+use crate::support::{AS_NOBODY, Scratch, WITH_CGROUP};
 
 /// The stack pointer has this name on every architecture.
 const REGISTER: &str = "sp";
@@ -220,15 +220,9 @@ fn a_users_processes_are_recorded_and_no_others() {
 #[test]
 fn a_cgroup_narrows_the_system_and_all_cgroups_names_it() {
     let scratch = with_spin();
-    let find = "findmnt -n -o TARGET -t cgroup -O perf_event; findmnt -n -o TARGET -t cgroup2";
-    let name = format!("prec-test-{}", std::process::id());
-    let group = format!("{}/{name}", scratch.sh(find).lines().next().unwrap());
-    let work = format!("sh -c './spin 2 0.05; echo $$ > {group}/cgroup.procs; exec ./spin 1 0.2'");
-    let line = format!(
-        "mkdir {group}; trap 'rmdir {group}' EXIT; prec -a {TIMER} -G {name} --all-cgroups {work}"
-    );
-    scratch.sh(&line);
+    let work = "sh -c './spin 2 0.05; echo $$ > $cgroup/cgroup.procs; exec ./spin 1 0.2'";
+    scratch.sh(&format!("{WITH_CGROUP} prec -a {TIMER} -G $name --all-cgroups {work}"));
     assert_workers(&samples(&scratch, ""), &[0], 0.2);
     let report = scratch.sh("perf report --stdio -q --sort cgroup");
-    assert!(report.lines().next().unwrap().contains(&format!("/{name}")), "{report}");
+    assert!(report.lines().next().unwrap().contains("/prec-test-"), "{report}");
 }

@@ -131,14 +131,6 @@ pub fn info(scratch: &Scratch, recording: &str) -> serde_json::Value {
     scratch.json(&format!("prec info --json -i {recording}"))
 }
 
-pub fn has_pmu(scratch: &Scratch) -> bool {
-    scratch
-        .run("perf stat -x, -e instructions true")
-        .success()
-        .stderr
-        .starts_with(|c: char| c.is_ascii_digit())
-}
-
 /// The names in a directory, sorted.
 pub fn listing(scratch: &Scratch, directory: &str) -> Vec<String> {
     scratch.sh(&format!("ls -A {directory}")).lines().map(str::to_owned).collect()

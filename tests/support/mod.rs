@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
@@ -84,6 +85,22 @@ impl Scratch {
 
 /// A prefix that runs a command as a user with no privileges.
 pub const AS_NOBODY: &str = "setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps=-all";
+
+/// Whether hardware events count on this machine.
+pub fn has_pmu() -> bool {
+    static COUNTS: LazyLock<bool> = LazyLock::new(|| {
+        let line = Scratch::new().run("perf stat -x, -e instructions true").success().stderr;
+        line.lines().any(|line| line.starts_with(|c: char| c.is_ascii_digit()))
+    });
+    *COUNTS
+}
+
+/// Shell text that makes a cgroup called `$name`, at `$cgroup`, until the shell exits.
+pub const WITH_CGROUP: &str = r#"
+    name=prec-test-$$
+    roots=$(findmnt -n -o TARGET -t cgroup -O perf_event; findmnt -n -o TARGET -t cgroup2)
+    export cgroup=${roots%%$'\n'*}/$name
+    mkdir $cgroup; trap 'rmdir $cgroup' EXIT;"#;
 
 pub fn workload_source(file: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/workloads").join(file)

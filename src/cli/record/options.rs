@@ -15,8 +15,7 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
         Options::new(args.target.target(!args.command.is_empty())?, &args.output.output);
     let capture = &mut options.capture;
     capture.per_thread = args.per_thread;
-    capture.cgroups =
-        args.cgroup.iter().map(|name| Some(name.clone()).filter(|name| !name.is_empty())).collect();
+    capture.cgroups.clone_from(&args.cgroup);
     capture.ring_size = args.output.mmap_pages;
     capture.overwrite = args.output.overwrite;
     set_events(capture, &args.events)?;

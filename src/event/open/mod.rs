@@ -121,6 +121,7 @@ pub(crate) fn open(
     place: Place,
     leader: Option<&PerfEvent>,
 ) -> Result<Option<PerfEvent>> {
+    let place = event.confine(place);
     let opened = match PerfEvent::open(attr, place, leader) {
         Ok(opened) => opened,
         Err(error) if error.raw_os_error() == Some(libc::ESRCH) => return Ok(None),

@@ -70,7 +70,7 @@ impl Events {
             for (event, index) in
                 group.events.iter().zip(indices).filter(|(event, _)| event.runs_on(outlet.0.cpu()))
             {
-                if !self.open(event, index, plan.system_subject(index), whom, outlet, leader)? {
+                if !self.open(event, index, whom, outlet, leader)? {
                     return Ok(());
                 }
                 leader.get_or_insert(self.0.len() - 1);
@@ -80,8 +80,7 @@ impl Events {
     }
 
     pub fn open_tracking(&mut self, plan: &Plan, whom: Whom, outlet: &Outlet) -> Result<()> {
-        self.open(&plan.tracking, plan.tracking_index(), Subject::Everything, whom, outlet, None)
-            .map(drop)
+        self.open(&plan.tracking, plan.tracking_index(), whom, outlet, None).map(drop)
     }
 
     /// Gives false if the thread has exited.
@@ -89,7 +88,6 @@ impl Events {
         &mut self,
         event: &Event,
         index: usize,
-        system: Subject,
         whom: Whom,
         outlet: &Outlet,
         leader: Option<usize>,
@@ -97,7 +95,7 @@ impl Events {
         let (lane, owner) = outlet;
         let mut attr: Attr = event.attr;
         let (subject, late) = match whom {
-            Whom::System => (system, false),
+            Whom::System => (Subject::Everything, false),
             Whom::Thread { tid, inherit, late } => {
                 attr.flags.set(Flags::INHERIT, inherit && attr.flags.contains(Flags::INHERIT));
                 (Subject::Thread(tid), late)
@@ -178,8 +176,8 @@ impl Events {
 
     /// Fails if the targets were gone before anything could be opened on them.
     pub fn require_any(&self, plan: &Plan) -> Result<()> {
-        let tracked =
-            self.0.iter().filter(|opened| opened.origin.event == plan.tracking_index()).count();
+        let tracking = plan.tracking_index();
+        let tracked = self.0.iter().filter(|opened| opened.origin.event == tracking).count();
         if tracked > 0 && tracked < self.0.len() {
             return Ok(());
         }

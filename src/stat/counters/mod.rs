@@ -78,7 +78,9 @@ impl Counters {
 
     /// The column of the same event on another instance of its uncore PMU.
     fn column_to_share(&self, event: &Event) -> Option<usize> {
-        let same_name = |column: &Column| event.uncore && column.event.name == event.name;
+        let same_name = |column: &Column| {
+            event.uncore && column.event.name == event.name && column.event.cgroup == event.cgroup
+        };
         let column = self.columns.iter().rposition(same_name)?;
         let mut members = self.groups.iter().flatten().filter(|member| member.column == column);
         members.all(|member| member.event.pmu != event.pmu).then_some(column)

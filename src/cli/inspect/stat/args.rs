@@ -66,6 +66,16 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     pub target: TargetArgs,
 
+    /// With -a, only these cgroups: one for all events, or one for each in turn
+    #[arg(
+        short = 'G',
+        long,
+        value_name = "CGROUPS",
+        value_delimiter = ',',
+        conflicts_with = "per_thread"
+    )]
+    pub cgroup: Vec<String>,
+
     #[command(flatten)]
     pub(super) output: OutputArgs,
 
@@ -130,6 +140,7 @@ impl Args {
             groups = defaults::basic(system_wide)?;
         }
         groups.extend(defaults::detailed(self.detailed)?);
+        event::set_cgroups(&mut groups, &self.cgroup, system_wide)?;
         if self.all_user || self.all_kernel {
             for event in groups.iter_mut().flat_map(|group| &mut group.events) {
                 event.attr.flags.set(Flags::EXCLUDE_KERNEL, self.all_user);

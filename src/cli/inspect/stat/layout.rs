@@ -19,6 +19,8 @@ pub(super) struct Line<'a> {
     pub row: &'a Row<'a>,
     pub ratio: Option<Ratio>,
     pub repeated: bool,
+    /// Whether there is a column for cgroups.
+    pub by_cgroup: bool,
 }
 
 impl Layout {
@@ -59,8 +61,9 @@ impl Line<'_> {
             Some(Ratio { value, decimals, unit, .. }) => format!("# {value:8.decimals$} {unit}"),
             None => String::new(),
         };
+        let cgroup = self.cgroup().map(|name| format!("{name:<16} ")).unwrap_or_default();
         let mut text = format!(
-            "{time}{scope}{value:>18} {:<4} {:<32} {ratio:<34}",
+            "{time}{scope}{value:>18} {:<4} {:<32} {cgroup}{ratio:<34}",
             column.unit().0,
             column.event.name
         );
@@ -82,6 +85,7 @@ impl Line<'_> {
             column.unit().0.to_owned(),
             column.event.name.clone(),
         ]);
+        columns.extend(self.cgroup());
         columns.extend(self.noise().map(|noise| format!("{noise:.2}%")));
         columns.extend([format!("{running:.0}"), format!("{percent_running:.2}")]);
         let ratio = self
@@ -104,6 +108,7 @@ impl Line<'_> {
             ("unit", string(column.unit().0)),
             ("event", string(&column.event.name)),
         ]);
+        fields.extend(self.cgroup().map(|name| ("cgroup", string(&name))));
         fields.extend(self.noise().map(|noise| ("variance", format!("{noise:.2}"))));
         let (ratio, unit) = self.ratio.map(|ratio| (ratio.value, ratio.unit)).unwrap_or_default();
         fields.extend([
@@ -127,6 +132,11 @@ impl Line<'_> {
             Scope::Cpu(cpu) => Some(format!("CPU{cpu}")),
             Scope::Thread { tid, name } => Some(format!("{}-{tid}", printable(name))),
         }
+    }
+
+    fn cgroup(&self) -> Option<String> {
+        let name = self.row.column.event.cgroup.as_ref().map(|cgroup| cgroup.name.clone());
+        self.by_cgroup.then(|| name.unwrap_or_default())
     }
 
     fn decimals(&self) -> usize {

@@ -20,6 +20,7 @@ pub(super) struct Report {
     subject: String,
     breakdown: Breakdown,
     repeated: bool,
+    by_cgroup: bool,
     /// Most of a system's threads are asleep.
     hide_zeros: bool,
     /// How many have been printed.
@@ -35,6 +36,7 @@ impl Report {
             subject: subject(args, target),
             breakdown,
             repeated: args.repeat > 1,
+            by_cgroup: !args.cgroup.is_empty(),
             hide_zeros: breakdown == Breakdown::PerThread && target.tasks == Tasks::All,
             intervals: 0,
         };
@@ -108,7 +110,13 @@ impl Report {
             rows.iter().zip(ratios(&rows, summary.elapsed.mean)).filter(|(row, _)| is_shown(row));
         lines
             .map(|(row, ratio)| {
-                self.layout.format(&Line { time, row, ratio, repeated: self.repeated })
+                self.layout.format(&Line {
+                    time,
+                    row,
+                    ratio,
+                    repeated: self.repeated,
+                    by_cgroup: self.by_cgroup,
+                })
             })
             .collect()
     }
