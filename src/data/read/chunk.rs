@@ -7,7 +7,7 @@ use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::sample::Sample;
 
 use super::expand::{Frames, compressed_data};
-use super::scan::step;
+use super::scan::{ReadAhead, step};
 use super::{Recording, damaged};
 use crate::error::{Error, Result};
 
@@ -35,10 +35,11 @@ pub(crate) struct ChunkBuffer {
 /// The records in plain bytes, with their offsets, except those that only frame or describe others.
 pub(super) fn records(bytes: &[u8]) -> impl Iterator<Item = (usize, Record<'_>)> {
     use record_type::{AUXTRACE, FINISHED_ROUND, HEADER_ATTR, HEADER_FEATURE};
-    let mut at = 0;
+    let (mut at, mut ahead) = (0, ReadAhead::default());
     let all = std::iter::from_fn(move || {
         let (record, size) = step(&bytes[at..])?;
         at += size;
+        ahead.pass(bytes, at, size);
         Some((at - size, record))
     });
     all.filter(|(_, record)| {

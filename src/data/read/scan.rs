@@ -53,6 +53,29 @@ pub(super) fn step(bytes: &[u8]) -> Option<(Record<'_>, usize)> {
     (size <= bytes.len()).then_some((record, size))
 }
 
+/// Brings the next records into the cache. Each header's place depends on the one before, so a
+/// bare walk waits for memory once a record. These loads are independent, and wait together.
+#[derive(Default)]
+pub(super) struct ReadAhead {
+    cached_to: usize,
+}
+
+impl ReadAhead {
+    /// Call it at the `end` of each record. It does nothing among large ones, most of whose bytes
+    /// nobody may look at.
+    #[inline]
+    pub fn pass(&mut self, bytes: &[u8], end: usize, size: usize) {
+        const CACHE_LINE: usize = 64;
+        const SMALL_RECORD: usize = 1 << 10;
+        const DISTANCE: usize = 8 << 10;
+        if end >= self.cached_to && size <= SMALL_RECORD {
+            self.cached_to = bytes.len().min(end + DISTANCE);
+            let lines = bytes[end..self.cached_to].as_chunks::<CACHE_LINE>().0;
+            std::hint::black_box(lines.iter().fold(0, |all, line| all | line[0]));
+        }
+    }
+}
+
 pub(crate) fn is_known(kind: u32) -> bool {
     use record_type::{AUX_OUTPUT_HW_ID, COMPRESSED2, HEADER_ATTR, MMAP};
     matches!(kind, MMAP..=AUX_OUTPUT_HW_ID | HEADER_ATTR..=COMPRESSED2)
@@ -92,6 +115,7 @@ impl Scan {
     /// Scans the records that start in `piece`.
     fn of_piece(bytes: &[u8], piece: Range<usize>) -> Self {
         let mut this = Self::default();
+        let mut ahead = ReadAhead::default();
         let (mut at, mut chunk_start, mut frames) = (piece.start, piece.start, 0);
         while at < piece.end
             && let Some((record, size)) = step(&bytes[at..])
@@ -121,6 +145,7 @@ impl Scan {
             }
             this.last_record = at;
             at += size;
+            ahead.pass(bytes, at, size);
         }
         this.chunks.extend((chunk_start < at).then_some(chunk_start..at));
         Self { end: at, ..this }
@@ -146,7 +171,8 @@ fn guess_first_record(bytes: &[u8], piece: Range<usize>) -> Option<usize> {
         let Header { record_type, size, .. } = Record::first_in(&bytes[at..])?.header;
         (is_known(record_type) && size % 8 == 0).then_some(at + usize::from(size))
     };
-    let mut candidates = piece.step_by(8).take(Header::MAX_BODY / 8 + 2);
+    // Some of a pipe's header records are padded to four bytes only.
+    let mut candidates = piece.step_by(4).take(Header::MAX_BODY / 4 + 4);
     candidates.find(|&start| (0..CHAIN).try_fold(start, |at, _| next(at)).is_some())
 }
 
