@@ -75,3 +75,12 @@ fn fields_and_filters() {
     }
     assert_eq!(compare(&scratch, "-F sw:"), "");
 }
+
+#[test]
+fn losses() {
+    let scratch = Scratch::new().with_workload("spin");
+    let stall = "taskset -cp 0 $$; kill -STOP $PPID; ./spin 1 0.1; kill -CONT $PPID; ./spin 1 0.2";
+    scratch.sh(&format!("{} -e cpu-clock -m 1 -- sh -c '{stall}'", RECORDERS[0]));
+    assert!(compare(&scratch, "-F tid,time --show-lost-events").contains("PERF_RECORD_LOST lost "));
+    scratch.run("prec script -F tid").success().says("records were lost");
+}

@@ -15,6 +15,9 @@ use crate::tracepoint::{Digits, KernelSymbols};
 const MAX_TEXT: usize = 4 << 20;
 const MAX_ADDRESSES: usize = 56 << 10;
 
+/// An address, the version of its address space, and all else that its text depends on.
+type Key = (u64, u64, u64);
+
 /// How much of a call chain is printed.
 #[derive(Clone, Copy)]
 pub(super) struct Depth {
@@ -43,8 +46,7 @@ pub(super) struct Frames<'a> {
     symbols: Symbols<'a>,
     listed: &'a FxHashSet<&'a [u8]>,
     inlines: bool,
-    /// By an address, the version of its address space, and all else that its text depends on.
-    known: FxHashMap<[u64; 3], Range<u32>>,
+    known: FxHashMap<Key, Range<u32>>,
     texts: Vec<u8>,
 }
 
@@ -64,7 +66,7 @@ impl<'a> Frames<'a> {
             | (address.mode as u64) << 2
             | u64::from(address.is_return) << 1
             | u64::from(in_chain);
-        let key = [address.value, space.version(), style];
+        let key = (address.value, space.version(), style);
         match self.known.get(&key) {
             Some(text) => {
                 out.extend_from_slice(&self.texts[text.start as usize..text.end as usize])
@@ -76,7 +78,7 @@ impl<'a> Frames<'a> {
     #[cold]
     fn write_new(
         &mut self,
-        key: [u64; 3],
+        key: Key,
         address: Address,
         in_chain: bool,
         at: &Context,

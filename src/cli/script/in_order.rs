@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// How many pieces for each thread may be made but not yet written.
-const LEAD: usize = 4;
+const LEAD: usize = 3;
 
 pub(super) struct InOrder<State, Start> {
     start: Start,

@@ -12,7 +12,7 @@ mod registers;
 mod side_band;
 mod text;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use indicatif::ProgressBar;
 use prec_kernel_abi::attr::event_type::TRACEPOINT;
@@ -34,7 +34,9 @@ use crate::profile::{NOT_UNWOUND, needs_unwinding};
 use crate::tracepoint::Formats;
 
 /// Records that one thread formats in one go. Their text should fit in its cache.
-const PIECE: usize = 128;
+const PIECE: usize = 64;
+/// The text of a piece with call chains is larger, and so is written without a copy.
+const BUFFER: usize = 16 << 10;
 /// perf's status for a field that was not recorded.
 const MISSING_FIELD: i32 = 255;
 
@@ -118,6 +120,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         if rustix::pipe::fcntl_getpipe_size(out.get_ref()).is_ok_and(|size| size < 1 << 20) {
             let _ = rustix::pipe::fcntl_setpipe_size(out.get_ref(), 1 << 20);
         }
+        let out = &mut BufWriter::with_capacity(BUFFER, out.get_mut());
         let printers = print(&recording, &script, out)?;
         out.flush()?;
         warn(&script, &printers);
