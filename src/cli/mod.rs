@@ -19,7 +19,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::mapped_file;
 
 /// Names that are, or may become, subcommands. They never run a program, so that no command
 /// line changes its meaning in a later release.
@@ -101,13 +102,31 @@ fn run() -> Result<ExitCode> {
     match cli.subcommand {
         None => record::run(cli.record),
         Some(Command::Record(args)) => record::run(*args),
-        Some(Command::Analyse(command)) => analyse::run(command),
-        Some(Command::Script(args)) => script::run(&args).map(|()| ExitCode::SUCCESS),
-        Some(Command::Top(args)) => top::run(&args),
-        Some(Command::Read(command)) => read::run(command),
+        Some(Command::Analyse(command)) => reading_files(|| analyse::run(command)),
+        Some(Command::Script(args)) => {
+            reading_files(|| script::run(&args).map(|()| ExitCode::SUCCESS))
+        }
+        Some(Command::Top(args)) => {
+            // It loads a binary again once that has changed.
+            mapped_file::survive_truncation();
+            top::run(&args)
+        }
+        Some(Command::Read(command)) => reading_files(|| read::run(command)),
         Some(Command::Inspect(command)) => inspect::run(command),
         Some(Command::Manual(args)) => manual::run(&args),
     }
+}
+
+/// Runs a subcommand whose result is wrong if a file shrinks under it.
+fn reading_files(run: impl FnOnce() -> Result<ExitCode>) -> Result<ExitCode> {
+    mapped_file::survive_truncation();
+    let outcome = run();
+    if mapped_file::met_truncation() {
+        let cause = "the recording or a binary was cut short while it was being read, so the result is incomplete";
+        return Err(Error::new(ErrorKind::InvalidData, cause)
+            .remedy("run this again once nothing rewrites those files"));
+    }
+    outcome
 }
 
 /// Exits by itself after printing help, or an error that clap finds.

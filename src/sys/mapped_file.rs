@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// Opens a regular file. A FIFO or device is refused unopened, since opening one can block.
 pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
@@ -19,7 +20,65 @@ pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
 
 pub(crate) fn map(file: &File) -> io::Result<memmap2::Mmap> {
     // SAFETY: the mapping is read-only and is only ever parsed with bounds checks. Another
-    // process that rewrites the file can make the result wrong, or end us with SIGBUS by
-    // truncating it; prec's own writers append, and replace files by renaming.
+    // process that rewrites the file can make the result wrong, or raise SIGBUS by truncating it
+    // (see `survive_truncation`); prec's own writers append, and replace files by renaming.
     unsafe { memmap2::Mmap::map(file) }
+}
+
+static PAGE_SIZE: AtomicUsize = AtomicUsize::new(0);
+static TRUNCATED: AtomicBool = AtomicBool::new(false);
+
+/// Installs a SIGBUS handler, so that the lost end of a mapped file reads as zeros. Copying a new
+/// build over a program is enough to lose one.
+pub(crate) fn survive_truncation() {
+    PAGE_SIZE.store(rustix::param::page_size(), Ordering::SeqCst);
+    // SAFETY: all zeros is a valid `sigaction`, and the handler has the form that SA_SIGINFO asks.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = replace_lost_page as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO;
+        libc::sigaction(libc::SIGBUS, &raw const action, std::ptr::null_mut());
+    }
+}
+
+/// Whether any read has met such an end.
+pub(crate) fn met_truncation() -> bool {
+    TRUNCATED.load(Ordering::SeqCst)
+}
+
+extern "C" fn replace_lost_page(signal: i32, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+    let size = PAGE_SIZE.load(Ordering::SeqCst);
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED;
+    // SAFETY: the kernel passes a valid `info`, and these calls are async-signal-safe. With
+    // BUS_ADRERR the page has no contents left, so replacing it destroys nothing.
+    unsafe {
+        let page = (*info).si_addr().map_addr(|address| address & !(size - 1));
+        if (*info).si_code == libc::BUS_ADRERR
+            && libc::mmap(page, size, libc::PROT_READ, flags, -1, 0) == page
+        {
+            TRUNCATED.store(true, Ordering::SeqCst);
+        } else {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn the_lost_end_of_a_file_reads_as_zeros() {
+        let page = rustix::param::page_size();
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(&vec![7; 3 * page]).unwrap();
+        let bytes = map(&file).unwrap();
+        survive_truncation();
+        file.set_len(page as u64).unwrap();
+        assert_eq!(std::hint::black_box([bytes[0], bytes[page], bytes[3 * page - 1]]), [7, 0, 0]);
+        assert!(met_truncation());
+    }
 }
