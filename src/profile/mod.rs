@@ -40,5 +40,4 @@ pub use self::model::{Event, Frame, Profile, Stack};
 pub(crate) use self::model::{Origin, Weight};
 pub(crate) use self::pass::{Inlines, NOT_UNWOUND, Plan, needs_unwinding};
 pub use self::reader::Reader;
-pub(crate) use self::reader::thread_pool;
 pub(crate) use self::tasks::Tasks;

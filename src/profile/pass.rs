@@ -53,19 +53,14 @@ impl Plan {
         let mut events = events_of(recording, &collectors);
         let unreadable: u64 = collectors.iter().map(|it| it.unreadable_samples).sum();
 
-        let name_stacks = || {
-            let locations = distinct_locations(&collectors);
-            let (frames, ranges) = resolve(&locations, machine, self);
-            let frames = FrameTable(Arc::new(frames));
-            for stack in distinct_stacks(collectors, &locations, &ranges, &frames) {
-                let event = &mut events[stack.origin.event];
-                event.weight += stack.weight;
-                event.stacks.push(stack);
-            }
-            frames
-        };
-        // One thread loads an object's symbols, so the others count losses meanwhile.
-        let (frames, tally) = rayon::join(name_stacks, || recording.tally(|_| ()));
+        let locations = distinct_locations(&collectors);
+        let (frames, ranges) = resolve(&locations, machine, self);
+        let frames = FrameTable(Arc::new(frames));
+        for stack in distinct_stacks(collectors, &locations, &ranges, &frames) {
+            let event = &mut events[stack.origin.event];
+            event.weight += stack.weight;
+            event.stacks.push(stack);
+        }
 
         let mut warnings: Vec<_> =
             machine.symbolizer.warnings().iter().map(|it| it.to_string()).collect();
@@ -83,7 +78,7 @@ impl Plan {
         Ok(Profile {
             events: shown.map(|(_, event)| event).collect(),
             frames,
-            lost_samples: tally?.lost_samples,
+            lost_samples: recording.lost_samples()?,
             complete: recording.is_complete(),
             warnings,
         })

@@ -69,7 +69,7 @@ impl Reader {
 }
 
 /// `jobs` may be 0, for one thread for each CPU.
-pub(crate) fn thread_pool(jobs: usize) -> Result<rayon::ThreadPool> {
+fn thread_pool(jobs: usize) -> Result<rayon::ThreadPool> {
     rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(|error| {
         Error::new(ErrorKind::Other, format!("cannot start threads: {error}"))
             .remedy("ask for fewer jobs")

@@ -55,11 +55,38 @@ fn every_sample_is_either_written_or_counted_as_lost() {
         let (kept, lost) = (info["samples"].as_u64().unwrap(), info["lost"].as_u64().unwrap());
         // Starting the processes takes a few faults too.
         assert!(lost > 10_000 && (20_000..21_000).contains(&(kept + lost)), "{kept} + {lost}");
+        assert_eq!(scratch.json("prec report --json -i out")["lost_samples"], lost);
         ended.says(&format!("{kept} samples, {lost} lost"));
         assert!(
             scratch
                 .sh("perf report -i out --stdio")
                 .contains(&format!("Total Lost Samples: {lost}\n"))
         );
+    }
+}
+
+#[test]
+fn a_killed_recording_and_one_from_perf_still_show_their_losses() {
+    // The command stalls its recorder for a while, and then goes on, so that the ring reports it.
+    let script = "kill -STOP $PPID; ./spin 1 0.2; kill -CONT $PPID; exec ./spin 1 1000";
+    for (tool, signal) in [
+        ("prec -z", Signal::KILL),
+        ("prec -M", Signal::KILL),
+        ("perf record -B -N --no-bpf-event", Signal::INT),
+    ] {
+        let scratch = with_spin();
+        let line = format!(
+            "exec taskset -c 0 {tool} -e cpu-clock -m 1 -o out sh -c 'sleep 0.5; {script}'"
+        );
+        let recorder = scratch.spawn(&line);
+        wait_until("a loss", || {
+            let size = scratch.run("cat out out/* | wc -c").stdout;
+            size.trim().parse::<u64>().unwrap() > 15_000
+        });
+        recorder.signal(signal);
+        recorder.wait();
+        let lost = &info(&scratch, "out")["lost"];
+        assert!(lost.as_u64().unwrap() > 400, "{tool}: {lost}");
+        assert_eq!(&scratch.json("prec report --json -i out")["lost_samples"], lost);
     }
 }

@@ -186,6 +186,10 @@ fn a_pipe_carries_the_recording_and_the_command_writes_to_stderr() {
         assert_workers(&samples(&scratch, "-i - < stream"), &[0], 0.2);
         assert_eq!(info(&scratch, "- < stream")["complete"], true);
     }
+    let named = with_spin().sh(
+        "prec -e cpu-clock/name=mine/ -o - ./spin 1 0.05 | perf script -i - -F event | sort -u",
+    );
+    assert_eq!(named.trim(), "mine:");
     with_spin()
         .run("prec -g -o - ./spin 1 1000 | head -c 100 > /dev/null")
         .exits(1)

@@ -66,7 +66,12 @@ impl InputArgs {
 
 impl ReadingArgs {
     /// Starts the threads if they do not run yet, opens a recording and prints its warnings.
-    pub fn open(&self, path: &Path) -> Result<Recording> {
+    fn open(&self, path: &Path) -> Result<Recording> {
+        self.open_one_of_several(path, "")
+    }
+
+    /// Each of the recording's warnings starts with `label`.
+    pub fn open_one_of_several(&self, path: &Path, label: &str) -> Result<Recording> {
         self.start_threads()?;
         // With a handler, a write past the file size limit fails instead of killing us.
         flag::register(SIGXFSZ, Arc::default()).map_err(signal_failure)?;
@@ -81,7 +86,7 @@ impl ReadingArgs {
             let (path, owner) = (path.display(), metadata.uid());
             message::warning(format_args!("{path} belongs to user {owner}; -f accepts that"));
         }
-        recording.warnings().for_each(message::warning);
+        recording.warnings().for_each(|it| message::warning(format_args!("{label}{it}")));
         Ok(recording)
     }
 

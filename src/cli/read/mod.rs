@@ -10,7 +10,7 @@ mod output;
 use std::process::ExitCode;
 
 pub(super) use event_list::attribute_text;
-pub(super) use input::InputArgs;
+pub(super) use input::{InputArgs, ReadingArgs};
 pub(super) use output::{Stopped, print_json, printable, progress_bar, to_stdout};
 
 use crate::data::read::Recording;

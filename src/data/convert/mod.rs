@@ -52,7 +52,7 @@ pub(crate) fn convert<Keep: FnMut(u16, &Sample) -> bool>(
         Converted { retyped: retype_tracepoints(&mut description), ..Converted::default() };
     let mut writer = Writer::create(destination, description)?;
     if destination.is_pipe() {
-        writer.side_band().write(&[&pipe_records(recording)])?;
+        writer.side_band().write(&[&build_id_records(recording)])?;
     }
 
     let mut lanes =
@@ -151,21 +151,12 @@ fn retype_tracepoints(description: &mut Description) -> usize {
     tracepoints.map(|attr| attr.event_type = event_type::RAW).count()
 }
 
-/// A pipe has the table of build ids as records, and `perf script` takes names only from records.
-fn pipe_records(recording: &Recording) -> Vec<u8> {
-    const MAX_NAME: usize = 4096;
+/// A pipe has the table of build ids as records.
+fn build_id_records(recording: &Recording) -> Vec<u8> {
     let mut out = Vec::new();
     for entry in Records::new(recording.features().raw(bit::BUILD_ID).unwrap_or_default()) {
         record::encode(record_type::HEADER_BUILD_ID, entry.header.misc, &mut out, |out| {
             out.extend_from_slice(entry.body())
-        });
-    }
-    for event in recording.events().iter().filter(|event| event.name.len() < MAX_NAME) {
-        let Some(&id) = event.ids.first() else { continue };
-        record::encode(record_type::EVENT_UPDATE, 0, &mut out, |out| {
-            out.extend_from_slice([record::EVENT_UPDATE_NAME, id].as_bytes());
-            out.extend_from_slice(event.name.as_bytes());
-            out.extend_from_slice(&[0; 8][event.name.len() % 8..]);
         });
     }
     out

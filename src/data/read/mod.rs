@@ -49,6 +49,7 @@ pub(crate) struct Recording {
     chunks: Vec<Chunk>,
     side_band: Vec<Place>,
     traces: Vec<Chunk>,
+    losses: Vec<Chunk>,
     skipped: Skipped,
     /// How the recording was found to be cut short.
     cuts: Vec<String>,

@@ -59,6 +59,7 @@ impl Recording {
             chunks: Vec::new(),
             side_band: Vec::new(),
             traces: Vec::new(),
+            losses: Vec::new(),
         };
         this.add_file(header, scan);
         if is_directory {
@@ -100,6 +101,7 @@ impl Recording {
         self.skipped.records += scan.unknown_records;
         self.skipped.payloads += scan.traces.len() as u64;
         self.traces.extend(scan.traces.into_iter().map(|range| Chunk { file, range }));
+        self.losses.extend(scan.losses.into_iter().map(|range| Chunk { file, range }));
         self.files.push(data);
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Scan {
     pub unknown_records: u64,
     /// Hardware traces, each with the record in front of it.
     pub traces: Vec<Range<usize>>,
+    /// The records of losses, unless they are compressed.
+    pub losses: Vec<Range<usize>>,
     /// It is a pipe that prec wrote.
     pub has_accounts: bool,
     pub last_record: usize,
@@ -139,6 +141,7 @@ impl Scan {
                     this.descriptions.push(at);
                     this.has_accounts = true;
                 }
+                record_type::LOST | record_type::LOST_SAMPLES => this.losses.push(at..at + size),
                 record_type::AUXTRACE => this.traces.push(at..at + size),
                 kind if is_side_band(kind) => this.side_band.push(at),
                 kind => this.unknown_records += u64::from(!is_known(kind)),
@@ -158,6 +161,7 @@ impl Scan {
         self.last_compressed = next.last_compressed.or(self.last_compressed);
         self.unknown_records += next.unknown_records;
         self.traces.extend(next.traces);
+        self.losses.extend(next.losses);
         self.has_accounts |= next.has_accounts;
         self.last_record = self.last_record.max(next.last_record);
         self.end = next.end;

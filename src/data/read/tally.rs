@@ -104,10 +104,24 @@ impl Part {
 impl Recording {
     /// Reads every record, in parallel. `progress` gets the size of each chunk that is done.
     pub fn tally(&self, progress: impl Fn(u64) + Sync) -> Result<Tally> {
+        self.tally_of(&self.chunks, progress)
+    }
+
+    /// The same as [`Tally::lost_samples`], and nearly always without reading the samples.
+    pub fn lost_samples(&self) -> Result<u64> {
+        let has_totals = self.accounts.as_ref().is_some_and(|accounts| accounts.complete);
+        // perf's compressed records were expanded before the scan; prec's were not.
+        let has_frames =
+            self.format_version.is_some() && self.files.iter().any(|file| file.compressed);
+        let chunks = if has_frames && !has_totals { &self.chunks } else { &self.losses };
+        Ok(self.tally_of(chunks, |_| ())?.lost_samples)
+    }
+
+    fn tally_of(&self, chunks: &[Chunk], progress: impl Fn(u64) + Sync) -> Result<Tally> {
         let add = |part: Part, chunk: &Chunk| {
             part.add_chunk(self, chunk).inspect(|_| progress(chunk.size()))
         };
-        let Part { mut tally, lost, .. } = (self.chunks.par_iter())
+        let Part { mut tally, lost, .. } = (chunks.par_iter())
             .try_fold(|| Part::new(self), add)
             .try_reduce(|| Part::new(self), |left, right| Ok(left.merge(right)))?;
         // The two kinds of record report the same losses, and either can be missing.

@@ -33,7 +33,7 @@ impl Pipe {
         for event in description.events.iter().filter(|event| split(event) < event.ids.len()) {
             this.write_attr(&event.attr, &event.ids[split(event)..])?;
         }
-        this.append(&[&encode_features(description)])?;
+        this.append(&[&encode_features(description), &encode_names(&description.events)])?;
         this.write_accounts(description)?;
         Ok(this)
     }
@@ -108,6 +108,22 @@ fn encode_features(description: &Description) -> Vec<u8> {
         );
         out.extend_from_slice(body);
         out.resize(out.len() + padded_size - body.len(), 0);
+    }
+    out
+}
+
+/// In a pipe, `perf script` takes events' names only from these records.
+fn encode_names(events: &[EventDesc]) -> Vec<u8> {
+    const MAX_NAME: usize = 4096;
+    let mut out = Vec::new();
+    for event in events.iter().filter(|event| event.name.len() < MAX_NAME) {
+        let Some(&id) = event.ids.first() else { continue };
+        let fields = [record::EVENT_UPDATE_NAME, id];
+        encode_padded(
+            record_type::EVENT_UPDATE,
+            &[fields.as_bytes(), event.name.as_bytes(), &[0]],
+            &mut out,
+        );
     }
     out
 }

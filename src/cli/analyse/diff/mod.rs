@@ -12,10 +12,9 @@ use super::keys::{SortKey, plan_for};
 use super::rows::Grouping;
 use super::{FilterArgs, SymbolArgs, percentage, read_profile};
 use crate::cli::message;
-use crate::cli::read::{print_json, printable, to_stdout};
-use crate::data::read::Recording;
+use crate::cli::read::{ReadingArgs, print_json, printable, to_stdout};
 use crate::error::{Error, ErrorKind, Result};
-use crate::profile::{Event, Frame, Plan, Profile, UNKNOWN, thread_pool};
+use crate::profile::{Event, Frame, Plan, Profile, UNKNOWN};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -48,9 +47,8 @@ pub(in crate::cli) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Threads to read with; the output is the same for any number [default: one for each CPU]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
+    #[command(flatten)]
+    reading: ReadingArgs,
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
@@ -64,8 +62,7 @@ struct Comparison<'a> {
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
-    let pool = thread_pool(args.jobs.unwrap_or(0).into())?;
-    let profiles = [pool.install(|| args.read(&args.old))?, pool.install(|| args.read(&args.new))?];
+    let profiles = [args.read(&args.old)?, args.read(&args.new)?];
     let frames = profiles.each_ref().map(comparable_frames);
     let groupings =
         frames.each_ref().map(|frames| Grouping::new(frames, &args.sort, args.children));
@@ -94,10 +91,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
 
 impl Args {
     fn read(&self, path: &Path) -> Result<Profile> {
-        let recording = Recording::open(path)?;
-        recording
-            .warnings()
-            .for_each(|it| message::warning(format_args!("{}: {it}", path.display())));
+        let recording = self.reading.open_one_of_several(path, &format!("{}: ", path.display()))?;
         let filter = self.filter.filter(&recording)?;
         let plan = Plan { filter, callers: self.children, ..plan_for(&self.sort) };
         let profile = read_profile(&recording, &plan, &self.symbols)?;

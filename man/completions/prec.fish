@@ -1,0 +1,418 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_prec_global_optspecs
+    string join \n q/quiet v/verbose a/all-cpus C/cpu= p/pid= t/tid= u/uid= i/no-inherit inherit per-thread G/cgroup= e/event= filter= F/freq= c/count= strict-freq g call-graph= all-user all-kernel o/output= M/multi threads= z/compression-level= m/mmap-pages= max-size= switch-output= switch-max-files= overwrite duration= D/delay= control= b/branch-any j/branch-filter= I/intr-regs= user-regs= d/data phys-data W/weight T/timestamp P/period R/raw-samples sample-cpu all-cgroups k/clockid= s/stat namespaces switch-events aio= B/no-buildid N/no-buildid-cache no-bpf-event buildid-mmap buildid-all sample-identifier timestamp-boundary affinity= aux-sample= clang-opt= clang-path= code-page-size= data-mmap= data-page-size= debuginfod= dry-run= exclude-perf= group= kcore= kernel-callchains= latency= mmap-flush= no-buffering= n/no-samples= num-thread-synthesize= off-cpu= off-cpu-thresh= pfm-events= proc-map-timeout= r/realtime= running-time= sample-mem-info= setup-filter= S/snapshot= switch-output-event= synth= tail-synthesize= timestamp-filename= transaction= user-callchains= vmlinux= h/help V/version
+end
+
+function __fish_prec_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_prec_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_prec_using_subcommand
+    set -l cmd (__fish_prec_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c prec -n "__fish_prec_needs_command" -s C -l cpu -d 'Only these CPUs, such as 0,2-3; alone, it implies -a' -r
+complete -c prec -n "__fish_prec_needs_command" -s p -l pid -d 'Every thread of these processes, and those they start later' -r
+complete -c prec -n "__fish_prec_needs_command" -s t -l tid -d 'Exactly these threads' -r
+complete -c prec -n "__fish_prec_needs_command" -s u -l uid -d 'Every process of this user, by name or number' -r
+complete -c prec -n "__fish_prec_needs_command" -s G -l cgroup -d 'With -a, only these cgroups: one for all events, or one for each in turn' -r
+complete -c prec -n "__fish_prec_needs_command" -s e -l event -d 'The events, such as cycles:u,page-faults; see `prec list`' -r
+complete -c prec -n "__fish_prec_needs_command" -l filter -d 'A condition on the fields of the tracepoints of the -e before it' -r
+complete -c prec -n "__fish_prec_needs_command" -s F -l freq -d 'Samples for each second of run time, or `max` [default: 4000]' -r
+complete -c prec -n "__fish_prec_needs_command" -s c -l count -d 'One sample for every so many events' -r
+complete -c prec -n "__fish_prec_needs_command" -l call-graph -d 'Record call graphs: `fp[,DEPTH]`, `dwarf[,STACK_BYTES]` or `lbr`' -r
+complete -c prec -n "__fish_prec_needs_command" -s o -l output -d 'Where to write: a file, a directory if it ends in /, or - for a pipe' -r -F
+complete -c prec -n "__fish_prec_needs_command" -l threads -d 'The same as -M' -r
+complete -c prec -n "__fish_prec_needs_command" -s z -l compression-level -d 'Compress samples with zstd, at a level from 1 (the default) to 22' -r
+complete -c prec -n "__fish_prec_needs_command" -s m -l mmap-pages -d 'The size of each sample ring, in pages or with a unit (4M) [default: by data rate]' -r
+complete -c prec -n "__fish_prec_needs_command" -l max-size -d 'Stop when the recording reaches this size (500M)' -r
+complete -c prec -n "__fish_prec_needs_command" -l switch-output -d 'Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)' -r
+complete -c prec -n "__fish_prec_needs_command" -l switch-max-files -d 'Keep only the newest N pieces' -r
+complete -c prec -n "__fish_prec_needs_command" -l duration -d 'Stop after this long, ending the command if there is one' -r
+complete -c prec -n "__fish_prec_needs_command" -s D -l delay -d 'Start sampling after MS milliseconds, during ranges (10-20,30-40), or on --control (-1)' -r
+complete -c prec -n "__fish_prec_needs_command" -l control -d 'Take commands from `fifo:CONTROL[,ACK]` or `fd:CONTROL[,ACK]`' -r
+complete -c prec -n "__fish_prec_needs_command" -s j -l branch-filter -d 'The most recent branches of these kinds, such as any_call,u' -r
+complete -c prec -n "__fish_prec_needs_command" -s I -l intr-regs -d 'The registers at the interrupt: all, or a list (-I? names them)' -r
+complete -c prec -n "__fish_prec_needs_command" -l user-regs -d 'The registers of the user code: all, or a list' -r
+complete -c prec -n "__fish_prec_needs_command" -s k -l clockid -d 'The clock of its time: monotonic, monotonic_raw, realtime, boottime or tai' -r
+complete -c prec -n "__fish_prec_needs_command" -l aio -d 'Each ring has its own writing thread already' -r
+complete -c prec -n "__fish_prec_needs_command" -l affinity -r
+complete -c prec -n "__fish_prec_needs_command" -l aux-sample -r
+complete -c prec -n "__fish_prec_needs_command" -l clang-opt -r
+complete -c prec -n "__fish_prec_needs_command" -l clang-path -r
+complete -c prec -n "__fish_prec_needs_command" -l code-page-size -r
+complete -c prec -n "__fish_prec_needs_command" -l data-mmap -r
+complete -c prec -n "__fish_prec_needs_command" -l data-page-size -r
+complete -c prec -n "__fish_prec_needs_command" -l debuginfod -r
+complete -c prec -n "__fish_prec_needs_command" -l dry-run -r
+complete -c prec -n "__fish_prec_needs_command" -l exclude-perf -r
+complete -c prec -n "__fish_prec_needs_command" -l group -r
+complete -c prec -n "__fish_prec_needs_command" -l kcore -r
+complete -c prec -n "__fish_prec_needs_command" -l kernel-callchains -r
+complete -c prec -n "__fish_prec_needs_command" -l latency -r
+complete -c prec -n "__fish_prec_needs_command" -l mmap-flush -r
+complete -c prec -n "__fish_prec_needs_command" -l no-buffering -r
+complete -c prec -n "__fish_prec_needs_command" -s n -l no-samples -r
+complete -c prec -n "__fish_prec_needs_command" -l num-thread-synthesize -r
+complete -c prec -n "__fish_prec_needs_command" -l off-cpu -r
+complete -c prec -n "__fish_prec_needs_command" -l off-cpu-thresh -r
+complete -c prec -n "__fish_prec_needs_command" -l pfm-events -r
+complete -c prec -n "__fish_prec_needs_command" -l proc-map-timeout -r
+complete -c prec -n "__fish_prec_needs_command" -s r -l realtime -r
+complete -c prec -n "__fish_prec_needs_command" -l running-time -r
+complete -c prec -n "__fish_prec_needs_command" -l sample-mem-info -r
+complete -c prec -n "__fish_prec_needs_command" -l setup-filter -r
+complete -c prec -n "__fish_prec_needs_command" -s S -l snapshot -r
+complete -c prec -n "__fish_prec_needs_command" -l switch-output-event -r
+complete -c prec -n "__fish_prec_needs_command" -l synth -r
+complete -c prec -n "__fish_prec_needs_command" -l tail-synthesize -r
+complete -c prec -n "__fish_prec_needs_command" -l timestamp-filename -r
+complete -c prec -n "__fish_prec_needs_command" -l transaction -r
+complete -c prec -n "__fish_prec_needs_command" -l user-callchains -r
+complete -c prec -n "__fish_prec_needs_command" -l vmlinux -r
+complete -c prec -n "__fish_prec_needs_command" -s q -l quiet -d 'Print nothing but errors and losses'
+complete -c prec -n "__fish_prec_needs_command" -s v -l verbose -d 'Print each event\'s attribute, and the sizes of the rings'
+complete -c prec -n "__fish_prec_needs_command" -s a -l all-cpus -d 'Everything that runs, on every online CPU'
+complete -c prec -n "__fish_prec_needs_command" -s i -l no-inherit -d 'Do not follow new threads and child processes'
+complete -c prec -n "__fish_prec_needs_command" -l inherit -d 'Follow new threads and child processes, also with -t'
+complete -c prec -n "__fish_prec_needs_command" -l per-thread -d 'A ring for each thread, not each CPU; new threads are not followed'
+complete -c prec -n "__fish_prec_needs_command" -l strict-freq -d 'Refuse a frequency above the kernel\'s limit, instead of lowering it'
+complete -c prec -n "__fish_prec_needs_command" -s g -d 'Record call graphs: by frame pointers, unless --call-graph says otherwise'
+complete -c prec -n "__fish_prec_needs_command" -l all-user -d 'Sample user code only'
+complete -c prec -n "__fish_prec_needs_command" -l all-kernel -d 'Sample the kernel only'
+complete -c prec -n "__fish_prec_needs_command" -s M -l multi -d 'Write a directory, with a file for each ring'
+complete -c prec -n "__fish_prec_needs_command" -l overwrite -d 'Keep only the newest samples, in the rings; write them on SIGUSR2 and at the end'
+complete -c prec -n "__fish_prec_needs_command" -s b -l branch-any -d 'The most recent taken branches; the same as -j any'
+complete -c prec -n "__fish_prec_needs_command" -s d -l data -d 'The data address, and where the data came from'
+complete -c prec -n "__fish_prec_needs_command" -l phys-data -d 'The physical data address'
+complete -c prec -n "__fish_prec_needs_command" -s W -l weight -d 'The cost of the event, such as a load\'s latency'
+complete -c prec -n "__fish_prec_needs_command" -s T -l timestamp -d 'The time; prec always records it'
+complete -c prec -n "__fish_prec_needs_command" -s P -l period -d 'The period, also when it is fixed'
+complete -c prec -n "__fish_prec_needs_command" -s R -l raw-samples -d 'The event\'s raw data'
+complete -c prec -n "__fish_prec_needs_command" -l sample-cpu -d 'The CPU'
+complete -c prec -n "__fish_prec_needs_command" -l all-cgroups -d 'The cgroup, with the paths of all cgroups'
+complete -c prec -n "__fish_prec_needs_command" -s s -l stat -d 'Also record each thread\'s counts when it exits'
+complete -c prec -n "__fish_prec_needs_command" -l namespaces -d 'Also record each thread\'s namespaces'
+complete -c prec -n "__fish_prec_needs_command" -l switch-events -d 'Also record context switches'
+complete -c prec -n "__fish_prec_needs_command" -s B -l no-buildid -d 'There is no pass at the end to leave out'
+complete -c prec -n "__fish_prec_needs_command" -s N -l no-buildid-cache -d 'No binaries are copied to a cache'
+complete -c prec -n "__fish_prec_needs_command" -l no-bpf-event -d 'No BPF events are collected'
+complete -c prec -n "__fish_prec_needs_command" -l buildid-mmap -d 'Mappings always carry build ids'
+complete -c prec -n "__fish_prec_needs_command" -l buildid-all -d 'Every mapped binary has its build id, with or without samples'
+complete -c prec -n "__fish_prec_needs_command" -l sample-identifier -d 'Samples always carry their event\'s id'
+complete -c prec -n "__fish_prec_needs_command" -l timestamp-boundary -d 'The first and last sample times are always stored'
+complete -c prec -n "__fish_prec_needs_command" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_needs_command" -s V -l version -d 'Print version'
+complete -c prec -n "__fish_prec_needs_command" -a "record" -d 'Record samples; the same as prec with no subcommand'
+complete -c prec -n "__fish_prec_needs_command" -a "report" -d 'Show where the samples fell: by function, binary, thread or line, with call graphs'
+complete -c prec -n "__fish_prec_needs_command" -a "diff" -d 'Show the functions whose share changed between two recordings'
+complete -c prec -n "__fish_prec_needs_command" -a "script" -d 'Print each sample as text, in time order, as perf script does'
+complete -c prec -n "__fish_prec_needs_command" -a "top" -d 'Show the hottest functions, live'
+complete -c prec -n "__fish_prec_needs_command" -a "info" -d 'Say what a recording holds, and what it lost'
+complete -c prec -n "__fish_prec_needs_command" -a "convert" -d 'Write a recording again: as a file or a directory, compressed or not, whole or filtered'
+complete -c prec -n "__fish_prec_needs_command" -a "buildid-list" -d 'List the build ids of the files that a recording has samples in'
+complete -c prec -n "__fish_prec_needs_command" -a "evlist" -d 'List the events of a recording'
+complete -c prec -n "__fish_prec_needs_command" -a "stat" -d 'Count events, without taking samples'
+complete -c prec -n "__fish_prec_needs_command" -a "list" -d 'Show the events that this machine can count'
+complete -c prec -n "__fish_prec_needs_command" -a "doctor" -d 'Say what this user can record here, and how to lift each limit'
+complete -c prec -n "__fish_prec_needs_command" -a "version" -d 'Show the version, and what was built in'
+complete -c prec -n "__fish_prec_needs_command" -a "generate-manual" -d 'Write the man pages and shell completions'
+complete -c prec -n "__fish_prec_needs_command" -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c prec -n "__fish_prec_using_subcommand record" -s C -l cpu -d 'Only these CPUs, such as 0,2-3; alone, it implies -a' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s p -l pid -d 'Every thread of these processes, and those they start later' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s t -l tid -d 'Exactly these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s u -l uid -d 'Every process of this user, by name or number' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s G -l cgroup -d 'With -a, only these cgroups: one for all events, or one for each in turn' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s e -l event -d 'The events, such as cycles:u,page-faults; see `prec list`' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l filter -d 'A condition on the fields of the tracepoints of the -e before it' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s F -l freq -d 'Samples for each second of run time, or `max` [default: 4000]' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s c -l count -d 'One sample for every so many events' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l call-graph -d 'Record call graphs: `fp[,DEPTH]`, `dwarf[,STACK_BYTES]` or `lbr`' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s o -l output -d 'Where to write: a file, a directory if it ends in /, or - for a pipe' -r -F
+complete -c prec -n "__fish_prec_using_subcommand record" -l threads -d 'The same as -M' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s z -l compression-level -d 'Compress samples with zstd, at a level from 1 (the default) to 22' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s m -l mmap-pages -d 'The size of each sample ring, in pages or with a unit (4M) [default: by data rate]' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l max-size -d 'Stop when the recording reaches this size (500M)' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l switch-output -d 'Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l switch-max-files -d 'Keep only the newest N pieces' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l duration -d 'Stop after this long, ending the command if there is one' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s D -l delay -d 'Start sampling after MS milliseconds, during ranges (10-20,30-40), or on --control (-1)' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l control -d 'Take commands from `fifo:CONTROL[,ACK]` or `fd:CONTROL[,ACK]`' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s j -l branch-filter -d 'The most recent branches of these kinds, such as any_call,u' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s I -l intr-regs -d 'The registers at the interrupt: all, or a list (-I? names them)' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l user-regs -d 'The registers of the user code: all, or a list' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s k -l clockid -d 'The clock of its time: monotonic, monotonic_raw, realtime, boottime or tai' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l aio -d 'Each ring has its own writing thread already' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l affinity -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l aux-sample -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l clang-opt -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l clang-path -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l code-page-size -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l data-mmap -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l data-page-size -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l debuginfod -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l dry-run -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l exclude-perf -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l group -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l kcore -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l kernel-callchains -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l latency -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l mmap-flush -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l no-buffering -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s n -l no-samples -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l num-thread-synthesize -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l off-cpu -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l off-cpu-thresh -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l pfm-events -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l proc-map-timeout -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s r -l realtime -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l running-time -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l sample-mem-info -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l setup-filter -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s S -l snapshot -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l switch-output-event -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l synth -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l tail-synthesize -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l timestamp-filename -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l transaction -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l user-callchains -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l vmlinux -r
+complete -c prec -n "__fish_prec_using_subcommand record" -s q -l quiet -d 'Print nothing but errors and losses'
+complete -c prec -n "__fish_prec_using_subcommand record" -s v -l verbose -d 'Print each event\'s attribute, and the sizes of the rings'
+complete -c prec -n "__fish_prec_using_subcommand record" -s a -l all-cpus -d 'Everything that runs, on every online CPU'
+complete -c prec -n "__fish_prec_using_subcommand record" -s i -l no-inherit -d 'Do not follow new threads and child processes'
+complete -c prec -n "__fish_prec_using_subcommand record" -l inherit -d 'Follow new threads and child processes, also with -t'
+complete -c prec -n "__fish_prec_using_subcommand record" -l per-thread -d 'A ring for each thread, not each CPU; new threads are not followed'
+complete -c prec -n "__fish_prec_using_subcommand record" -l strict-freq -d 'Refuse a frequency above the kernel\'s limit, instead of lowering it'
+complete -c prec -n "__fish_prec_using_subcommand record" -s g -d 'Record call graphs: by frame pointers, unless --call-graph says otherwise'
+complete -c prec -n "__fish_prec_using_subcommand record" -l all-user -d 'Sample user code only'
+complete -c prec -n "__fish_prec_using_subcommand record" -l all-kernel -d 'Sample the kernel only'
+complete -c prec -n "__fish_prec_using_subcommand record" -s M -l multi -d 'Write a directory, with a file for each ring'
+complete -c prec -n "__fish_prec_using_subcommand record" -l overwrite -d 'Keep only the newest samples, in the rings; write them on SIGUSR2 and at the end'
+complete -c prec -n "__fish_prec_using_subcommand record" -s b -l branch-any -d 'The most recent taken branches; the same as -j any'
+complete -c prec -n "__fish_prec_using_subcommand record" -s d -l data -d 'The data address, and where the data came from'
+complete -c prec -n "__fish_prec_using_subcommand record" -l phys-data -d 'The physical data address'
+complete -c prec -n "__fish_prec_using_subcommand record" -s W -l weight -d 'The cost of the event, such as a load\'s latency'
+complete -c prec -n "__fish_prec_using_subcommand record" -s T -l timestamp -d 'The time; prec always records it'
+complete -c prec -n "__fish_prec_using_subcommand record" -s P -l period -d 'The period, also when it is fixed'
+complete -c prec -n "__fish_prec_using_subcommand record" -s R -l raw-samples -d 'The event\'s raw data'
+complete -c prec -n "__fish_prec_using_subcommand record" -l sample-cpu -d 'The CPU'
+complete -c prec -n "__fish_prec_using_subcommand record" -l all-cgroups -d 'The cgroup, with the paths of all cgroups'
+complete -c prec -n "__fish_prec_using_subcommand record" -s s -l stat -d 'Also record each thread\'s counts when it exits'
+complete -c prec -n "__fish_prec_using_subcommand record" -l namespaces -d 'Also record each thread\'s namespaces'
+complete -c prec -n "__fish_prec_using_subcommand record" -l switch-events -d 'Also record context switches'
+complete -c prec -n "__fish_prec_using_subcommand record" -s B -l no-buildid -d 'There is no pass at the end to leave out'
+complete -c prec -n "__fish_prec_using_subcommand record" -s N -l no-buildid-cache -d 'No binaries are copied to a cache'
+complete -c prec -n "__fish_prec_using_subcommand record" -l no-bpf-event -d 'No BPF events are collected'
+complete -c prec -n "__fish_prec_using_subcommand record" -l buildid-mmap -d 'Mappings always carry build ids'
+complete -c prec -n "__fish_prec_using_subcommand record" -l buildid-all -d 'Every mapped binary has its build id, with or without samples'
+complete -c prec -n "__fish_prec_using_subcommand record" -l sample-identifier -d 'Samples always carry their event\'s id'
+complete -c prec -n "__fish_prec_using_subcommand record" -l timestamp-boundary -d 'The first and last sample times are always stored'
+complete -c prec -n "__fish_prec_using_subcommand record" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand report" -s i -l input -d 'The recording: a file, a directory, or - for standard input [default: perf.data]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand report" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -s s -l sort -d 'What makes a row' -r -f -a "comm\t'The thread\'s name'
+pid\t'The process id'
+tid\t'The thread id'
+cpu\t'The CPU'
+dso\t'The binary'
+sym\t'The function'
+srcline\t'The source file and line'
+srcfile\t'The source file'"
+complete -c prec -n "__fish_prec_using_subcommand report" -s g -l call-graph -d 'How to show call chains: any of graph, fractal, flat, folded or none; a threshold in percent; caller or callee; percent, period or count [default: graph,0.5]' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -l percent-limit -d 'Leave out rows, and branches of call graphs, below this share' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -l percentage -d 'What is 100% with --pid, --tid, --comms or --dsos' -r -f -a "absolute\t'The samples of all threads and binaries'
+relative\t'The samples that are shown'"
+complete -c prec -n "__fish_prec_using_subcommand report" -l pid -d 'Only these processes' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -l tid -d 'Only these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -s c -l comms -d 'Only threads with these names' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -s d -l dsos -d 'Only samples taken in these binaries, by file name or path' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -s C -l cpu -d 'Only these CPUs, such as 0,2-3' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -l time -d 'Only this time: START,STOP in seconds (either may be empty), 0%-50%, or 10%/2 for the second tenth' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -l symfs -d 'Look for binaries under this directory, as if it were the recorded machine\'s /' -r -F
+complete -c prec -n "__fish_prec_using_subcommand report" -l kallsyms -d 'A copy of the recorded machine\'s /proc/kallsyms' -r -F
+complete -c prec -n "__fish_prec_using_subcommand report" -l buildid-dir -d 'The cache of binaries by build id [default: $PERF_BUILDID_DIR or ~/.debug]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand report" -l debuginfod -d 'Download missing symbols from these servers [default: $DEBUGINFOD_URLS]' -r
+complete -c prec -n "__fish_prec_using_subcommand report" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand report" -l children -d 'Also count a sample for each of its callers [default: with call chains]'
+complete -c prec -n "__fish_prec_using_subcommand report" -l no-children -d 'Count a sample only where it was taken'
+complete -c prec -n "__fish_prec_using_subcommand report" -s G -l inverted -d 'The same as -g caller'
+complete -c prec -n "__fish_prec_using_subcommand report" -l inline -d 'Show inlined functions in the kernel and the system\'s libraries too, not only elsewhere'
+complete -c prec -n "__fish_prec_using_subcommand report" -l no-inline -d 'Show no inlined functions'
+complete -c prec -n "__fish_prec_using_subcommand report" -s n -l show-nr-samples -d 'Add a column with the number of samples'
+complete -c prec -n "__fish_prec_using_subcommand report" -l show-total-period -d 'Add a column with the sum of their periods'
+complete -c prec -n "__fish_prec_using_subcommand report" -l stdio -d 'Print text [default]'
+complete -c prec -n "__fish_prec_using_subcommand report" -l json -d 'Print JSON; with -g, each row lists its call chains'
+complete -c prec -n "__fish_prec_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c prec -n "__fish_prec_using_subcommand diff" -s s -l sort -d 'What makes a row' -r -f -a "comm\t'The thread\'s name'
+pid\t'The process id'
+tid\t'The thread id'
+cpu\t'The CPU'
+dso\t'The binary'
+sym\t'The function'
+srcline\t'The source file and line'
+srcfile\t'The source file'"
+complete -c prec -n "__fish_prec_using_subcommand diff" -l fail-above -d 'Exit with 1 if a share grew by more than this many percentage points, and by more than sampling error' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -l pid -d 'Only these processes' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -l tid -d 'Only these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -s c -l comms -d 'Only threads with these names' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -s d -l dsos -d 'Only samples taken in these binaries, by file name or path' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -s C -l cpu -d 'Only these CPUs, such as 0,2-3' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -l time -d 'Only this time: START,STOP in seconds (either may be empty), 0%-50%, or 10%/2 for the second tenth' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -l symfs -d 'Look for binaries under this directory, as if it were the recorded machine\'s /' -r -F
+complete -c prec -n "__fish_prec_using_subcommand diff" -l kallsyms -d 'A copy of the recorded machine\'s /proc/kallsyms' -r -F
+complete -c prec -n "__fish_prec_using_subcommand diff" -l buildid-dir -d 'The cache of binaries by build id [default: $PERF_BUILDID_DIR or ~/.debug]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand diff" -l debuginfod -d 'Download missing symbols from these servers [default: $DEBUGINFOD_URLS]' -r
+complete -c prec -n "__fish_prec_using_subcommand diff" -l children -d 'Compare shares that include everything that a function calls'
+complete -c prec -n "__fish_prec_using_subcommand diff" -l all -d 'Also show the rows that changed by no more than sampling error'
+complete -c prec -n "__fish_prec_using_subcommand diff" -l json -d 'Print JSON'
+complete -c prec -n "__fish_prec_using_subcommand diff" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c prec -n "__fish_prec_using_subcommand script" -s i -l input -d 'The recording: a file, a directory, or - for standard input [default: perf.data]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand script" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -s F -l fields -d 'The fields to print, or changes to the usual ones such as +pid,-period; hw:, sw:, trace:, raw: or break: in front limits them to one type of event' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -l max-stack -d 'Print at most this many addresses of each call chain' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -l pid -d 'Only these processes' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -l tid -d 'Only these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -s c -l comms -d 'Only threads with these names' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -s d -l dsos -d 'Only samples taken in these binaries, by file name or path' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -s C -l cpu -d 'Only these CPUs, such as 0,2-3' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -l time -d 'Only this time: START,STOP in seconds (either may be empty), 0%-50%, or 10%/2 for the second tenth' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -l symfs -d 'Look for binaries under this directory, as if it were the recorded machine\'s /' -r -F
+complete -c prec -n "__fish_prec_using_subcommand script" -l kallsyms -d 'A copy of the recorded machine\'s /proc/kallsyms' -r -F
+complete -c prec -n "__fish_prec_using_subcommand script" -l buildid-dir -d 'The cache of binaries by build id [default: $PERF_BUILDID_DIR or ~/.debug]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand script" -l debuginfod -d 'Download missing symbols from these servers [default: $DEBUGINFOD_URLS]' -r
+complete -c prec -n "__fish_prec_using_subcommand script" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand script" -s G -l hide-call-graph -d 'Print only each sample\'s own address, not its call chain'
+complete -c prec -n "__fish_prec_using_subcommand script" -l inline -d 'Add the functions that were inlined at each address of a call chain'
+complete -c prec -n "__fish_prec_using_subcommand script" -l no-inline -d 'Leave out inlined functions [default]'
+complete -c prec -n "__fish_prec_using_subcommand script" -l ns -d 'Print times to the nanosecond'
+complete -c prec -n "__fish_prec_using_subcommand script" -l header -d 'Start with a description of the recording'
+complete -c prec -n "__fish_prec_using_subcommand script" -l header-only -d 'Print only that description'
+complete -c prec -n "__fish_prec_using_subcommand script" -l no-itrace -d 'Do not decode hardware traces [always so]'
+complete -c prec -n "__fish_prec_using_subcommand script" -l show-mmap-events -d 'Also print mappings'
+complete -c prec -n "__fish_prec_using_subcommand script" -l show-task-events -d 'Also print forks, new names and exits'
+complete -c prec -n "__fish_prec_using_subcommand script" -l show-switch-events -d 'Also print context switches'
+complete -c prec -n "__fish_prec_using_subcommand script" -l show-lost-events -d 'Also print where records were lost'
+complete -c prec -n "__fish_prec_using_subcommand script" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c prec -n "__fish_prec_using_subcommand top" -s d -l delay -d 'Seconds between refreshes' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -l duration -d 'End after this many seconds' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s E -l entries -d 'Show at most this many functions [default: all; 20 with --stdio]' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s C -l cpu -d 'Only these CPUs, such as 0,2-3; alone, it implies -a' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s p -l pid -d 'Every thread of these processes, and those they start later' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s t -l tid -d 'Exactly these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s u -l uid -d 'Every process of this user, by name or number' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s e -l event -d 'The events, such as cycles:u,page-faults; see `prec list`' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -l filter -d 'A condition on the fields of the tracepoints of the -e before it' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s F -l freq -d 'Samples for each second of run time, or `max` [default: 4000]' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -s c -l count -d 'One sample for every so many events' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -l symfs -d 'Look for binaries under this directory, as if it were the recorded machine\'s /' -r -F
+complete -c prec -n "__fish_prec_using_subcommand top" -l kallsyms -d 'A copy of the recorded machine\'s /proc/kallsyms' -r -F
+complete -c prec -n "__fish_prec_using_subcommand top" -l buildid-dir -d 'The cache of binaries by build id [default: $PERF_BUILDID_DIR or ~/.debug]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand top" -l debuginfod -d 'Download missing symbols from these servers [default: $DEBUGINFOD_URLS]' -r
+complete -c prec -n "__fish_prec_using_subcommand top" -l by-thread -d 'A row for each function in each thread'
+complete -c prec -n "__fish_prec_using_subcommand top" -l stdio -d 'Print a plain table at each refresh; the default if standard output is no terminal'
+complete -c prec -n "__fish_prec_using_subcommand top" -s a -l all-cpus -d 'Everything that runs, on every online CPU'
+complete -c prec -n "__fish_prec_using_subcommand top" -s i -l no-inherit -d 'Do not follow new threads and child processes'
+complete -c prec -n "__fish_prec_using_subcommand top" -l inherit -d 'Follow new threads and child processes, also with -t'
+complete -c prec -n "__fish_prec_using_subcommand top" -s g -d 'Also show callers, found by frame pointers'
+complete -c prec -n "__fish_prec_using_subcommand top" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand info" -s i -l input -d 'The recording: a file, a directory, or - for standard input [default: perf.data]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand info" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand info" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand info" -l json -d 'Print JSON'
+complete -c prec -n "__fish_prec_using_subcommand info" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand convert" -s i -l input -d 'The recording: a file, a directory, or - for standard input [default: perf.data]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand convert" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -s o -l output -d 'Where to write: a file, a directory if it ends in /, or - for a pipe stream' -r -F
+complete -c prec -n "__fish_prec_using_subcommand convert" -s z -l compression-level -d 'Compress samples with zstd, at a level from 1 to 22' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -l pid -d 'Only these processes' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -l tid -d 'Only these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -s c -l comms -d 'Only threads with these names' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -s d -l dsos -d 'Only samples taken in these binaries, by file name or path' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -s C -l cpu -d 'Only these CPUs, such as 0,2-3' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -l time -d 'Only this time: START,STOP in seconds (either may be empty), 0%-50%, or 10%/2 for the second tenth' -r
+complete -c prec -n "__fish_prec_using_subcommand convert" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand convert" -s M -l multi -d 'Write a directory'
+complete -c prec -n "__fish_prec_using_subcommand convert" -s q -l quiet -d 'Print no summary'
+complete -c prec -n "__fish_prec_using_subcommand convert" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand buildid-list" -s i -l input -d 'The recording: a file, a directory, or - for standard input [default: perf.data]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand buildid-list" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand buildid-list" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand buildid-list" -s H -l with-hits -d 'Leave out files in the recording\'s table of build ids that no sample hit'
+complete -c prec -n "__fish_prec_using_subcommand buildid-list" -s k -l kernel -d 'Show the build id of the running kernel instead'
+complete -c prec -n "__fish_prec_using_subcommand buildid-list" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand evlist" -s i -l input -d 'The recording: a file, a directory, or - for standard input [default: perf.data]' -r -F
+complete -c prec -n "__fish_prec_using_subcommand evlist" -l jobs -d 'Threads to read with; the output is the same for any number [default: one for each CPU]' -r
+complete -c prec -n "__fish_prec_using_subcommand evlist" -s f -l force -d 'Do not warn about a recording that another user owns'
+complete -c prec -n "__fish_prec_using_subcommand evlist" -s v -l verbose -d 'Show every field of each event\'s attribute that is not zero'
+complete -c prec -n "__fish_prec_using_subcommand evlist" -s F -l freq -d 'Show each event\'s frequency or period'
+complete -c prec -n "__fish_prec_using_subcommand evlist" -s g -l group -d 'Show each group on one line'
+complete -c prec -n "__fish_prec_using_subcommand evlist" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s e -l event -d 'The events, such as cycles:u,page-faults; see `prec list`' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -l filter -d 'A condition on the fields of the tracepoints of the -e before it' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s r -l repeat -d 'Run the command this many times, and show means; 0 repeats it until interrupted' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -l duration -d 'Stop after this long' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -l timeout -d 'The same, in milliseconds' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s I -l interval-print -d 'Print what was counted in each interval of this many milliseconds' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -l interval-count -d 'Stop after this many intervals' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s C -l cpu -d 'Only these CPUs, such as 0,2-3; alone, it implies -a' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s p -l pid -d 'Every thread of these processes, and those they start later' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s t -l tid -d 'Exactly these threads' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s u -l uid -d 'Every process of this user, by name or number' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s G -l cgroup -d 'With -a, only these cgroups: one for all events, or one for each in turn' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s x -l field-separator -d 'Print perf\'s CSV columns, with this between them' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s o -l output -d 'Write to this file, not to standard error' -r -F
+complete -c prec -n "__fish_prec_using_subcommand stat" -l log-fd -d 'Write to this descriptor, not to standard error' -r
+complete -c prec -n "__fish_prec_using_subcommand stat" -s d -l detailed -d 'Add cache events; -dd and -ddd add more'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s n -l null -d 'Count nothing, and only measure the time'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l all-user -d 'Count every event in user space only'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l all-kernel -d 'Count every event in the kernel only'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s a -l all-cpus -d 'Everything that runs, on every online CPU'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s i -l no-inherit -d 'Do not follow new threads and child processes'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l inherit -d 'Follow new threads and child processes, also with -t'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s A -l no-aggr -d 'A row for each CPU'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l per-thread -d 'A row for each thread; needs -p, -t, -u or -a'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l no-scale -d 'Do not scale up the counts of events that had to share a counter'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s j -l json-output -l json -d 'Print a JSON object on each line, with perf\'s keys'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s B -l big-num -d 'Separate thousands, as is the default in an English locale'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l no-big-num -d 'Do not separate thousands'
+complete -c prec -n "__fish_prec_using_subcommand stat" -l append -d 'Add to the file, instead of replacing it'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s v -l verbose -d 'Say why an event is not supported'
+complete -c prec -n "__fish_prec_using_subcommand stat" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand list" -s j -l json -d 'Print JSON'
+complete -c prec -n "__fish_prec_using_subcommand list" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand doctor" -l json -d 'Print JSON'
+complete -c prec -n "__fish_prec_using_subcommand doctor" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand version" -l build-options -d 'Also list the optional parts, in the form that perf\'s wrappers search'
+complete -c prec -n "__fish_prec_using_subcommand version" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand generate-manual" -s h -l help -d 'Print help'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "record" -d 'Record samples; the same as prec with no subcommand'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "report" -d 'Show where the samples fell: by function, binary, thread or line, with call graphs'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "diff" -d 'Show the functions whose share changed between two recordings'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "script" -d 'Print each sample as text, in time order, as perf script does'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "top" -d 'Show the hottest functions, live'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "info" -d 'Say what a recording holds, and what it lost'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "convert" -d 'Write a recording again: as a file or a directory, compressed or not, whole or filtered'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "buildid-list" -d 'List the build ids of the files that a recording has samples in'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "evlist" -d 'List the events of a recording'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "stat" -d 'Count events, without taking samples'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "list" -d 'Show the events that this machine can count'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "doctor" -d 'Say what this user can record here, and how to lift each limit'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "version" -d 'Show the version, and what was built in'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "generate-manual" -d 'Write the man pages and shell completions'
+complete -c prec -n "__fish_prec_using_subcommand help; and not __fish_seen_subcommand_from record report diff script top info convert buildid-list evlist stat list doctor version generate-manual help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
