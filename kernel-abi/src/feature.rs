@@ -160,6 +160,7 @@ pub struct Accounts {
     pub complete: bool,
     pub samples: u64,
     pub lost_samples: u64,
+    pub discarded_samples: u64,
     pub lost_side_band: u64,
     pub throttles: u64,
     /// The size of each `data.N` of a directory.
@@ -171,6 +172,7 @@ impl Accounts {
         Body::new()
             .value([crate::file::FORMAT_VERSION, u32::from(self.complete)])
             .value([self.samples, self.lost_samples, self.lost_side_band, self.throttles])
+            .value(self.discarded_samples)
             .list(&self.ring_file_sizes, |body, &size| body.value(size))
             .into_bytes()
     }
@@ -180,9 +182,18 @@ impl Accounts {
         let cursor = &mut Cursor::new(body);
         let [_version, complete]: [u32; 2] = cursor.read()?;
         let [samples, lost_samples, lost_side_band, throttles] = cursor.read()?;
+        let discarded_samples = cursor.read()?;
         let ring_file_sizes = read_list(cursor, Cursor::read)?;
         let complete = complete != 0;
-        Ok(Self { complete, samples, lost_samples, lost_side_band, throttles, ring_file_sizes })
+        Ok(Self {
+            complete,
+            samples,
+            lost_samples,
+            discarded_samples,
+            lost_side_band,
+            throttles,
+            ring_file_sizes,
+        })
     }
 }
 

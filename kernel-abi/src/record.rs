@@ -95,6 +95,12 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// A record that means nothing.
+    pub const PADDING: Self = Self {
+        header: Header { record_type: record_type::PADDING, misc: 0, size: Header::SIZE as u16 },
+        bytes: &[record_type::PADDING as u8, 0, 0, 0, 0, 0, Header::SIZE as u8, 0],
+    };
+
     /// The record at the front of `bytes`, if all of it is there.
     #[inline]
     pub fn first_in(bytes: &'a [u8]) -> Option<Self> {

@@ -87,11 +87,11 @@ class Bench:
                 results[name].append(tool())
         return results
 
-    def counts(self, recording: str) -> tuple[int, int]:
-        """The samples in a recording, and those that it lost."""
+    def counts(self, recording: str) -> tuple[int, int, int]:
+        """The samples in a recording, those that it lost, and those that the kernel discarded."""
         command = [self.prec, "info", "--json", "-i", recording]
         info = json.loads(subprocess.check_output(command, cwd=self.directory))
-        return info["samples"], info["lost"]
+        return info["samples"], info["lost"], info["discarded"]
 
     def remove(self, pattern: str) -> None:
         for path in self.directory.glob(pattern):

@@ -22,7 +22,7 @@ def compare(bench: Bench, samples: int) -> None:
     bench.remove("perf.data*")
     work = [bench.build("spin"), str(THREADS), str(samples / HERTZ / THREADS)]
     bench.run([bench.prec, "-e", "cpu-clock", "-F", str(HERTZ), "-g", "--", *work])
-    recorded, _ = bench.counts("perf.data")
+    recorded, *_ = bench.counts("perf.data")
 
     def wall(command: list[str]) -> float:
         return bench.run(command).wall_seconds * 1000

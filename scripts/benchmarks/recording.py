@@ -83,14 +83,17 @@ def recorder_cpu(bench: Bench) -> None:
 class Strain:
     """How a recorder fared at a high rate."""
 
-    lost_percent: float
+    lost_samples: int
+    # perf does not tell lost samples from discarded ones, so the tools are compared by the sum.
+    missing_percent: float
     resident_mib: float
 
 
 def strain(bench: Bench, command: list[str]) -> Strain:
     usage = record(bench, ["time", "-f", "%M", *command])
-    samples, lost = bench.counts("perf.data")
-    return Strain(100 * lost / (samples + lost), int(usage.stderr.split()[-1]) / 1024)
+    samples, lost, discarded = bench.counts("perf.data")
+    missing = 100 * (lost + discarded) / (samples + lost + discarded)
+    return Strain(lost, missing, int(usage.stderr.split()[-1]) / 1024)
 
 
 def ring_mib(bench: Bench, pid: str) -> float:
@@ -108,9 +111,10 @@ def loss_and_memory(bench: Bench) -> None:
         runs[longer] = [strain(bench, [bench.prec, *dwarf(pid, 20000, 10 * SECONDS)])]
         rings = ring_mib(bench, pid)
     case = f"dwarf, 20 kHz, 2 busy threads for {SECONDS} s"
-    lost = {name: [run.lost_percent for run in results] for name, results in runs.items()}
-    show(f"Samples lost: {case}", "% ", lost)
-    goal("prec's worst run, %", max(lost["prec"] + lost["prec -M"] + lost[longer]), at_most=0)
+    missing = {name: [run.missing_percent for run in results] for name, results in runs.items()}
+    show(f"Samples lost, or discarded by the kernel: {case}", "% ", missing)
+    ours = runs["prec"] + runs["prec -M"] + runs[longer]
+    goal("lost in prec's rings, in all", sum(run.lost_samples for run in ours), at_most=0)
     memory = {name: [run.resident_mib for run in results] for name, results in runs.items()}
     median = show(f"Peak resident memory: {case}", "MiB", memory)
     goal("prec's rings, MiB a CPU", rings / (os.cpu_count() or 1), at_most=16)

@@ -103,9 +103,7 @@ fn run() -> Result<ExitCode> {
         None => record::run(cli.record),
         Some(Command::Record(args)) => record::run(*args),
         Some(Command::Analyse(command)) => reading_files(|| analyse::run(command)),
-        Some(Command::Script(args)) => {
-            reading_files(|| script::run(&args).map(|()| ExitCode::SUCCESS))
-        }
+        Some(Command::Script(args)) => reading_files(|| script::run(&args)),
         Some(Command::Top(args)) => {
             // It loads a binary again once that has changed.
             mapped_file::survive_truncation();

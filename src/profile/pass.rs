@@ -78,7 +78,7 @@ impl Plan {
         Ok(Profile {
             events: shown.map(|(_, event)| event).collect(),
             frames,
-            lost_samples: recording.lost_samples()?,
+            lost_samples: recording.losses()?[0],
             complete: recording.is_complete(),
             warnings,
         })

@@ -62,6 +62,7 @@ impl Piece {
             complete: true,
             samples: counts.samples,
             lost_samples: counts.lost_samples,
+            discarded_samples: counts.discarded_samples,
             lost_side_band: counts.lost_side_band,
             throttles: counts.throttles,
             ring_file_sizes: Vec::new(),

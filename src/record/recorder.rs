@@ -39,6 +39,8 @@ pub struct Summary {
     pub samples: u64,
     /// The samples that the kernel took, but found no room for in their ring.
     pub lost_samples: u64,
+    /// The samples that the kernel dropped for reasons of its own, before they reached a ring.
+    pub discarded_samples: u64,
     /// The mappings, names, forks and exits that it found no room for.
     pub lost_side_band: u64,
     /// How often the kernel paused an event for taking too many samples.
@@ -259,12 +261,13 @@ impl Run<'_, '_> {
     fn finish(self, ending: Ending) -> Result<Summary> {
         let delivery = self.session.finish()?;
         let (path, bytes) = self.output.finish(delivery)?;
-        let Counts { samples, lost_samples, lost_side_band, throttles } =
+        let Counts { samples, lost_samples, discarded_samples, lost_side_band, throttles } =
             self.earlier.counts + delivery.counts;
         let (bytes, pieces) = (self.earlier.bytes + bytes, self.earlier.pieces + 1);
         Ok(Summary {
             samples,
             lost_samples,
+            discarded_samples,
             lost_side_band,
             throttles,
             bytes,

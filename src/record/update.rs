@@ -10,6 +10,7 @@ use prec_kernel_abi::attr::Attr;
 pub(crate) struct Counts {
     pub samples: u64,
     pub lost_samples: u64,
+    pub discarded_samples: u64,
     pub lost_side_band: u64,
     pub throttles: u64,
 }
@@ -19,6 +20,7 @@ impl Counts {
         Self {
             samples: operation(self.samples, other.samples),
             lost_samples: operation(self.lost_samples, other.lost_samples),
+            discarded_samples: operation(self.discarded_samples, other.discarded_samples),
             lost_side_band: operation(self.lost_side_band, other.lost_side_band),
             throttles: operation(self.throttles, other.throttles),
         }

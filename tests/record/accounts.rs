@@ -11,11 +11,27 @@ fn the_summary_is_one_line_that_agrees_with_the_recording() {
     let ended = scratch.run(&format!("prec {TIMER} -o out ./spin 1 0.1")).success();
     let kib = scratch.path("out").metadata().unwrap().len() as f64 / 1024.0;
     let count = samples(&scratch, "-i out").len();
+    let discarded = match info(&scratch, "out")["discarded"].as_u64().unwrap() {
+        0 => String::new(),
+        count => format!(" {count} discarded by the kernel,"),
+    };
     assert_eq!(
         ended.stderr,
-        format!("prec: {count} samples, 0 lost, throttled 0 times, {kib:.1} KiB in out\n")
+        format!(
+            "prec: {count} samples, 0 lost,{discarded} throttled 0 times, {kib:.1} KiB in out\n"
+        )
     );
     assert_eq!(ended.stdout, "");
+}
+
+#[test]
+fn a_ring_with_room_loses_nothing_whatever_the_kernel_discards() {
+    let scratch = with_spin();
+    scratch.run("prec -e cpu-clock -F 50000 -m 16M ./spin 2 0.3").success().says(" 0 lost");
+    let discarded = &info(&scratch, "perf.data")["discarded"];
+    assert!(
+        scratch.sh("perf report --stdio").contains(&format!("Total Lost Samples: {discarded}\n"))
+    );
 }
 
 #[test]

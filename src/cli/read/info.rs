@@ -88,6 +88,7 @@ impl Info<'_> {
             "complete": recording.is_complete(),
             "samples": tally.samples(),
             "lost": tally.lost_samples,
+            "discarded": tally.discarded_samples,
             "lost_side_band": tally.lost_side_band,
             "throttles": tally.throttles,
             "duration_seconds": self.seconds(),
@@ -128,6 +129,7 @@ impl Info<'_> {
             [bit::HOSTNAME, bit::OSRELEASE, bit::ARCH, bit::CPUDESC].map(|it| features.string(it));
         let lost = [
             Some(format!("{} samples", tally.lost_samples)),
+            counted(tally.discarded_samples, "more discarded by the kernel"),
             counted(tally.lost_side_band, "side-band records"),
         ];
         let skipped = [

@@ -87,12 +87,20 @@ impl Status {
     }
 
     pub fn summarise(&mut self, summary: &Summary) {
-        let &Summary { samples, lost_samples, lost_side_band, throttles, bytes, pieces, .. } =
-            summary;
+        let &Summary {
+            samples,
+            lost_samples,
+            discarded_samples,
+            lost_side_band,
+            throttles,
+            bytes,
+            pieces,
+            ..
+        } = summary;
         if summary.ending == Ending::MaxSize {
             self.note("the recording has reached --max-size");
         }
-        let counts = Counts { samples, lost_samples, lost_side_band, throttles };
+        let counts = Counts { samples, lost_samples, discarded_samples, lost_side_band, throttles };
         let pieces = if pieces > 1 { format!("{pieces} pieces, the last ") } else { String::new() };
         self.note(&format!("{} in {pieces}{}", totals(counts, bytes), shown(&summary.path)));
         // Even -q does not hide that a recording has holes.
@@ -112,8 +120,12 @@ impl Status {
 
 fn totals(counts: Counts, bytes: u64) -> String {
     let Counts { samples, lost_samples, throttles, .. } = counts;
+    let discarded = match counts.discarded_samples {
+        0 => String::new(),
+        count => format!(" {count} discarded by the kernel,"),
+    };
     format!(
-        "{samples} samples, {lost_samples} lost, throttled {throttles} times, {}",
+        "{samples} samples, {lost_samples} lost,{discarded} throttled {throttles} times, {}",
         message::size(bytes)
     )
 }

@@ -13,6 +13,7 @@ mod side_band;
 mod text;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
 
 use indicatif::ProgressBar;
 use prec_kernel_abi::attr::event_type::TRACEPOINT;
@@ -38,7 +39,7 @@ const PIECE: usize = 64;
 /// The text of a piece with call chains is larger, and so is written without a copy.
 const BUFFER: usize = 16 << 10;
 /// perf's status for a field that was not recorded.
-const MISSING_FIELD: i32 = 255;
+const MISSING_FIELD: u8 = 255;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -88,19 +89,16 @@ Examples:
   prec script -F +pid --ns --time 812.5,813
   prec script -F comm,tid,time,ip,sym -G --show-task-events";
 
-pub(super) fn run(args: &Args) -> Result<()> {
+pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let recording = args.input.open()?;
     if args.header || args.header_only {
         to_stdout(|out| Ok(out.write_all(&header::text(&recording))?))?;
     }
     if args.header_only {
-        return Ok(());
+        return Ok(ExitCode::SUCCESS);
     }
     let columns = Columns::of_events(&recording, &args.fields, !args.hide_call_graph);
-    let columns = columns.unwrap_or_else(|error| {
-        message::error(error);
-        std::process::exit(MISSING_FIELD)
-    });
+    let Ok(columns) = columns.map_err(message::error) else { return Ok(MISSING_FIELD.into()) };
     let features = recording.features();
     let script = Script {
         events: recording.events(),
@@ -124,8 +122,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
         let printers = print(&recording, &script, out)?;
         out.flush()?;
         warn(&script, &printers);
+        if recording.losses()? != [0, 0] {
+            message::warning("records were lost while recording; `prec info` counts them");
+        }
         Ok(())
-    })
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn print<'a>(
@@ -169,8 +171,5 @@ fn warn(script: &Script, printers: &[Printer]) {
         message::warning(format_args!(
             "samples that are damaged, or of no listed event, are skipped: {count}"
         ));
-    }
-    if printers.iter().any(|it| it.saw_loss) {
-        message::warning("records were lost while recording; `prec info` counts them");
     }
 }

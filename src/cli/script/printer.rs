@@ -45,7 +45,6 @@ pub(super) struct Printer<'a> {
     tasks: Tasks<'a>,
     frames: Frames<'a>,
     pub unreadable_samples: u64,
-    pub saw_loss: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -53,14 +52,13 @@ impl<'a> Printer<'a> {
         let Script { machine, listed, depth, .. } = script;
         let (tasks, frames) =
             (Tasks::new(&machine.processes), Frames::new(machine, listed, *depth));
-        Self { script, tasks, frames, unreadable_samples: 0, saw_loss: false }
+        Self { script, tasks, frames, unreadable_samples: 0 }
     }
 
     /// `members` are those of a group's sample.
     pub fn record(&mut self, entry: &Entry, members: &[Member], out: &mut Vec<u8>) {
         let header = entry.record.header;
         if header.record_type != record_type::SAMPLE {
-            self.saw_loss |= side_band::reports_loss(entry.record);
             return side_band::write(self.script, entry, out);
         }
         if let Some(event) = entry.event

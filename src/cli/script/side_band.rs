@@ -50,14 +50,6 @@ impl Shown {
     }
 }
 
-pub(super) fn reports_loss(record: Record) -> bool {
-    use SideBand::{Lost, LostSamples};
-    matches!(
-        SideBand::decode(record),
-        Ok(Some(Lost { count: 1.., .. } | LostSamples { count: 1.. }))
-    )
-}
-
 pub(super) fn write(script: &Script, &Entry { record, event, .. }: &Entry, out: &mut Vec<u8>) {
     let Some(name) = script.shown.name(record.header.record_type) else { return };
     let Ok(content) = SideBand::decode(record) else { return };

@@ -96,6 +96,7 @@ pub(crate) fn convert<Keep: FnMut(u16, &Sample) -> bool>(
         complete: true,
         samples: converted.samples,
         lost_samples: tally.lost_samples,
+        discarded_samples: tally.discarded_samples,
         lost_side_band: tally.lost_side_band,
         throttles: tally.throttles,
         ring_file_sizes: Vec::new(),

@@ -48,6 +48,10 @@ struct Waiting {
 }
 
 impl Loaded<'_> {
+    fn count_before(&self, frontier: Option<&Turn>) -> usize {
+        self.waiting.partition_point(|it| frontier.is_none_or(|&turn| (it.time, self.index) < turn))
+    }
+
     fn heap(&self) -> usize {
         let expanded = if let Cow::Owned(bytes) = &self.bytes { bytes.len() } else { 0 };
         expanded + self.waiting.capacity() * size_of::<Waiting>()
@@ -81,7 +85,12 @@ impl Recording {
             }
             read += group.iter().map(|&(_, index)| self.chunks[index].size()).sum::<u64>();
             let frontier = turns.get((number + 1) * CHUNKS_PER_BATCH);
-            visit(&self.take_before(frontier, &mut loaded), read)?;
+            let ready: Vec<_> = loaded.iter().map(|chunk| chunk.count_before(frontier)).collect();
+            visit(&self.merge(&loaded, &ready), read)?;
+            loaded
+                .iter_mut()
+                .zip(ready)
+                .for_each(|(chunk, count)| drop(chunk.waiting.drain(..count)));
             loaded.retain(|chunk| !chunk.waiting.is_empty());
         }
         Ok(())
@@ -126,25 +135,29 @@ impl Recording {
         Ok(Loaded { index, bytes, waiting: waiting.into() })
     }
 
-    fn take_before<'a>(&self, frontier: Option<&Turn>, loaded: &'a mut [Loaded]) -> Vec<Entry<'a>> {
-        let ready = |chunk: &Loaded| {
-            chunk
-                .waiting
-                .partition_point(|it| frontier.is_none_or(|&turn| (it.time, chunk.index) < turn))
-        };
-        let mut batch = Vec::with_capacity(loaded.iter().map(ready).sum());
-        for chunk in loaded {
-            let (count, file) = (ready(chunk), self.chunks[chunk.index].file);
-            let bytes: &[u8] = &chunk.bytes;
-            batch.extend(chunk.waiting.drain(..count).filter_map(
-                |Waiting { time, offset, event }| {
-                    let record = Record::first_in(&bytes[offset..])?;
-                    Some(Entry { record, time, event: event.map(|it| it as usize), file })
-                },
-            ));
+    /// The first `ready` records of each chunk, in order. Only the sorting is serial, and that
+    /// touches no record.
+    fn merge<'a>(&self, loaded: &'a [Loaded], ready: &[usize]) -> Vec<Entry<'a>> {
+        let mut order = Vec::with_capacity(ready.iter().sum());
+        for (slot, (chunk, &count)) in (0u32..).zip(loaded.iter().zip(ready)) {
+            order.extend(
+                (0u32..).zip(chunk.waiting.range(..count)).map(|(at, it)| (it.time, slot, at)),
+            );
         }
         // A stable sort, which merges the runs that are already in order.
-        batch.sort_by_key(|entry| entry.time);
-        batch
+        order.sort_by_key(|&(time, ..)| time);
+        let entry = |&(time, slot, at): &(u64, u32, u32)| {
+            let chunk = &loaded[slot as usize];
+            let Waiting { offset, event, .. } = chunk.waiting[at as usize];
+            // A file that changed since the chunk was loaded has lost the record.
+            let record = Record::first_in(&chunk.bytes[offset..]).unwrap_or(Record::PADDING);
+            Entry {
+                record,
+                time,
+                event: event.map(|it| it as usize),
+                file: self.chunks[chunk.index].file,
+            }
+        };
+        order.par_iter().with_min_len(1024).map(entry).collect()
     }
 }

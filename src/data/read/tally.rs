@@ -15,6 +15,8 @@ pub(crate) struct Tally {
     /// Samples with an unlisted id, or fields that do not fit. They are in no other count.
     pub unreadable_samples: u64,
     pub lost_samples: u64,
+    /// Only a finished recording of prec's tells these from the lost ones.
+    pub discarded_samples: u64,
     pub lost_side_band: u64,
     pub throttles: u64,
     /// The times of the first and the last sample.
@@ -107,14 +109,14 @@ impl Recording {
         self.tally_of(&self.chunks, progress)
     }
 
-    /// The same as [`Tally::lost_samples`], and nearly always without reading the samples.
-    pub fn lost_samples(&self) -> Result<u64> {
+    /// [`Tally::lost_samples`] and [`Tally::lost_side_band`], nearly always without reading the samples.
+    pub fn losses(&self) -> Result<[u64; 2]> {
         let has_totals = self.accounts.as_ref().is_some_and(|accounts| accounts.complete);
         // perf's compressed records were expanded before the scan; prec's were not.
         let has_frames =
             self.format_version.is_some() && self.files.iter().any(|file| file.compressed);
         let chunks = if has_frames && !has_totals { &self.chunks } else { &self.losses };
-        Ok(self.tally_of(chunks, |_| ())?.lost_samples)
+        self.tally_of(chunks, |_| ()).map(|tally| [tally.lost_samples, tally.lost_side_band])
     }
 
     fn tally_of(&self, chunks: &[Chunk], progress: impl Fn(u64) + Sync) -> Result<Tally> {
@@ -128,6 +130,7 @@ impl Recording {
         [tally.lost_samples, tally.lost_side_band] = lost.map(|[ring, event]| ring.max(event));
         if let Some(accounts) = self.accounts.as_ref().filter(|accounts| accounts.complete) {
             tally.lost_samples = accounts.lost_samples;
+            tally.discarded_samples = accounts.discarded_samples;
             tally.lost_side_band = accounts.lost_side_band;
         }
         Ok(tally)

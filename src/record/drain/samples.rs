@@ -30,6 +30,8 @@ pub(in crate::record) struct Tally {
     pub counts: Counts,
     /// The times of the first and the last sample in the current sink.
     pub times: Option<(u64, u64)>,
+    /// At the hand-over, the ring may have had losses left to report.
+    pub may_hide_losses: bool,
 }
 
 impl Tally {
@@ -109,11 +111,15 @@ impl SampleDrain {
         owner: &PerfEvent,
         next: Option<Box<dyn RecordSink>>,
     ) -> Result<Tally> {
-        if let SampleRing::Overwriting(ring) = &mut self.ring {
-            let records = ring.take(owner).map_err(|error| Error::io("pause a ring", error))?;
-            self.outlet.write(&[&records])?;
-        }
-        let tally = self.outlet.tally;
+        let may_hide_losses = match &mut self.ring {
+            SampleRing::Draining(ring) => ring.may_hide_losses(),
+            SampleRing::Overwriting(ring) => {
+                let records = ring.take(owner).map_err(|error| Error::io("pause a ring", error))?;
+                self.outlet.write(&[&records])?;
+                true
+            }
+        };
+        let tally = Tally { may_hide_losses, ..self.outlet.tally };
         if let Some(next) = next {
             self.outlet.sink = next;
             self.outlet.tally.times = None;

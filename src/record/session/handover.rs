@@ -68,7 +68,12 @@ impl Session {
             (side_band, losses) =
                 exact.into_iter().partition(|loss| loss.0 == self.plan.tracking_index());
             counts.lost_side_band = side_band.iter().map(|loss| loss.2).sum();
-            counts.lost_samples = losses.iter().map(|loss| loss.2).sum();
+            let total = losses.iter().map(|loss| loss.2).sum();
+            // Events also count samples that the kernel drops before they reach a ring. Those
+            // can be told apart only if the rings have reported all of their own losses.
+            let unsure = self.drains.iter().any(|drain| drain.tally.may_hide_losses);
+            counts.lost_samples = if unsure { total } else { counts.lost_samples.min(total) };
+            counts.discarded_samples = total - counts.lost_samples;
         } else if let Some(first) = self.events.all().first().filter(|_| counts.lost_samples > 0) {
             // A ring does not know whose samples it lost.
             losses.push((first.origin.event, first.id, counts.lost_samples));

@@ -71,6 +71,8 @@ pub(crate) struct Ring {
     memory: Arc<Memory>,
     /// Room to put together the one record that can straddle the end of the ring.
     straddler: Vec<u8>,
+    /// The head just after the ring was last found nearly full.
+    full_at: Option<u64>,
 }
 
 impl Ring {
@@ -83,7 +85,11 @@ impl Ring {
 
     fn over(mapping: MmapRaw, capacity: usize) -> Self {
         assert!(capacity.is_power_of_two() && mapping.len() >= page_size() + capacity);
-        Self { memory: Arc::new(Memory { mapping, capacity }), straddler: Vec::new() }
+        Self {
+            memory: Arc::new(Memory { mapping, capacity }),
+            straddler: Vec::new(),
+            full_at: None,
+        }
     }
 
     pub fn gauge(&self) -> Gauge {
@@ -110,7 +116,20 @@ impl Ring {
         }
         // Release: our reads must be over before the kernel sees that it may overwrite.
         self.memory.tail().store(head, Ordering::Release);
+        // Relaxed: no record is read.
+        let head = self.memory.head().load(Ordering::Relaxed);
+        // The margin is for a record that did not fit, and one that is not published yet.
+        if head.wrapping_sub(tail) as usize + 2 * usize::from(u16::MAX) >= self.memory.capacity {
+            self.full_at = Some(head);
+        }
         Ok(())
+    }
+
+    /// Whether the ring may have overflowed without having said so: it reports a loss only in
+    /// front of the next record that fits.
+    pub fn may_hide_losses(&self) -> bool {
+        let tail = self.memory.tail().load(Ordering::Relaxed);
+        self.full_at.is_some_and(|full_at| tail.wrapping_sub(full_at) as i64 <= 0)
     }
 }
 

@@ -98,6 +98,26 @@ fn records_stay_when_the_consumer_fails() {
 }
 
 #[test]
+fn losses_can_hide_only_until_a_record_follows_a_full_ring() {
+    const LARGE: usize = 1 << 20;
+    let mut ring = Ring::over(MmapMut::map_anon(page_size() + LARGE).unwrap().into(), LARGE);
+    let memory = Arc::clone(&ring.memory);
+    let fill = |bytes: usize| _ = memory.head().fetch_add(bytes as u64, Ordering::Release);
+    let mut drain = |before, meanwhile| {
+        fill(before);
+        let Ok(()) = ring.drain(|_| {
+            fill(meanwhile);
+            Ok::<_, Infallible>(())
+        });
+        ring.may_hide_losses()
+    };
+    assert!(!drain(LARGE / 2, 0));
+    assert!(drain(LARGE / 2, LARGE / 2), "it filled up during the drain");
+    assert!(drain(0, 0), "these records are from before the overflow");
+    assert!(!drain(64, 0));
+}
+
+#[test]
 fn a_concurrent_writer_loses_and_tears_nothing() {
     let (kernel, mut ring) = fake_ring(0);
     let records: Vec<_> = (0..5_000).map(|serial| numbered(serial, serial % 13)).collect();
