@@ -96,11 +96,11 @@ def strain(bench: Bench, command: list[str]) -> Strain:
     return Strain(lost, missing, int(usage.stderr.split()[-1]) / 1024)
 
 
-def ring_mib(bench: Bench, pid: str) -> float:
-    """What prec's rings take. Newer kernels leave them out of a process's resident size."""
+def ring_mib(bench: Bench, pid: str) -> dict[str, float]:
+    """What each kind of prec's rings takes. Newer kernels leave them out of the resident size."""
     said = record(bench, [bench.prec, "-v", *dwarf(pid, 20000, 0)]).stderr
-    rings = re.findall(r"(\d+) (?:sample|side-band) rings of (\d+) KiB", said)
-    return sum(int(count) * int(kib) for count, kib in rings) / 1024
+    rings = re.findall(r"(\d+) (sample|side-band) rings of (\d+) KiB", said)
+    return {kind: int(count) * int(kib) / 1024 for count, kind, kib in rings}
 
 
 def loss_and_memory(bench: Bench) -> None:
@@ -113,9 +113,9 @@ def loss_and_memory(bench: Bench) -> None:
     case = f"dwarf, 20 kHz, 2 busy threads for {SECONDS} s"
     missing = {name: [run.missing_percent for run in results] for name, results in runs.items()}
     show(f"Samples lost, or discarded by the kernel: {case}", "% ", missing)
-    ours = runs["prec"] + runs["prec -M"] + runs[longer]
-    goal("lost in prec's rings, in all", sum(run.lost_samples for run in ours), at_most=0)
+    for name in ["prec", "prec -M", longer]:
+        goal(f"lost: {name}", sum(run.lost_samples for run in runs[name]), at_most=0)
     memory = {name: [run.resident_mib for run in results] for name, results in runs.items()}
     median = show(f"Peak resident memory: {case}", "MiB", memory)
-    goal("prec's rings, MiB a CPU", rings / (os.cpu_count() or 1), at_most=16)
-    goal("prec, MiB", max(median["prec"], median[longer]), at_most=rings + 16)
+    goal("sample ring, MiB a CPU", rings["sample"] / (os.cpu_count() or 1), at_most=16)
+    goal("all the rest, MiB", max(median["prec"], median[longer]) + rings["side-band"], at_most=16)

@@ -116,6 +116,18 @@ fn trees_go_both_ways_and_drop_light_branches() {
 }
 
 #[test]
+fn a_fractal_tree_gives_shares_of_the_parent() {
+    let mut stream = Stream::new();
+    stream.map(1, 0, "/none/code");
+    for (count, chain) in [(6, [USER, 1, 2, 4]), (3, [USER, 1, 3, 4]), (1, [USER, 1, 3, 5])] {
+        stream.samples(count, Hit { chain: &chain, ..hit(1, 1) });
+    }
+    let shares =
+        stream.scratch().sh("prec report -s comm --no-children -g fractal | grep -o '[0-9.]*%--'");
+    assert_eq!(shares, "60.00%--\n40.00%--\n75.00%--\n25.00%--\n");
+}
+
+#[test]
 fn callers_in_no_mapping_are_one_function() {
     let mut stream = Stream::new();
     for junk in 100..200 {

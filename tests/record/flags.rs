@@ -67,6 +67,24 @@ fn attributes_are_those_of_stock_perf() {
 }
 
 #[test]
+fn flags_for_targets_and_output_ask_for_the_attributes_of_stock_perf() {
+    let scratch = Scratch::new();
+    // perf takes only users that have a name.
+    let user = scratch.sh("id -u daemon").trim().to_owned();
+    let as_user = AS_NOBODY.replace("65534", &user);
+    let _sleeper = Held::start(&scratch, &format!("{as_user} sh -c 'echo $$; exec sleep 1000'"));
+    scratch.sh("mkfifo control");
+    for flags in [
+        &format!("-u {user}"),
+        "--control fifo:control -D -1",
+        "--switch-output --switch-max-files 2",
+        "--threads",
+    ] {
+        assert_same_attempted(&scratch, "", &format!("-e cpu-clock {flags}"));
+    }
+}
+
+#[test]
 fn attributes_that_need_hardware_are_those_of_stock_perf() {
     let scratch = Scratch::new();
     for flags in [
@@ -143,7 +161,7 @@ fn data_addresses_are_those_that_faulted() {
 }
 
 #[test]
-fn the_cpu_the_period_and_raw_data_are_in_each_sample() {
+fn the_cpu_and_the_period_are_in_each_sample() {
     let scratch = with_spin();
     let cpu = last_cpu();
     scratch.sh(&format!(

@@ -18,7 +18,7 @@ pub(crate) fn is_unsupported(error: &io::Error) -> bool {
 }
 
 pub(crate) fn explain(event: &Event, place: Place, error: io::Error) -> Error {
-    let attempt = format!("open {} {}", event.name, describe(place));
+    let attempt = format!("open {}{}", event.name, describe(place));
     let refused = |kind, (cause, remedy): Reason| {
         Error::new(kind, format!("cannot {attempt}: {cause}")).remedy(remedy)
     };
@@ -70,13 +70,14 @@ type Reason = (String, String);
 fn describe(place: Place) -> String {
     match (place.subject, place.cpu) {
         (Subject::Thread(tid), _) if procfs::owner_of(tid) == Some(tid) => {
-            format!("for process {tid}")
+            format!(" for process {tid}")
         }
-        (Subject::Thread(tid), _) => format!("for thread {tid}"),
-        (Subject::ThisThread, _) => "for prec itself".to_owned(),
-        (Subject::Cgroup(_), _) => "for a cgroup".to_owned(),
-        (Subject::Everything, Some(cpu)) => format!("system-wide on CPU {cpu}"),
-        (Subject::Everything, None) => "system-wide".to_owned(),
+        (Subject::Thread(tid), _) => format!(" for thread {tid}"),
+        // Events are tried here before they are opened on their targets.
+        (Subject::ThisThread, _) => String::new(),
+        (Subject::Cgroup(_), _) => " for a cgroup".to_owned(),
+        (Subject::Everything, Some(cpu)) => format!(" system-wide on CPU {cpu}"),
+        (Subject::Everything, None) => " system-wide".to_owned(),
     }
 }
 

@@ -20,12 +20,15 @@ use crate::sys::ring::{OverwriteRing, Ring, page_size};
 use crate::sys::{host, limits};
 
 const MIN_SAMPLE_RING: usize = 1 << 20;
-const MAX_SAMPLE_RING: usize = 8 << 20;
+const MAX_SAMPLE_RING: usize = 16 << 20;
+const OVERWRITE_RING: usize = 8 << 20;
 const TRACKING_RING: usize = 512 << 10;
 /// All rings together take at most this fraction of memory, unless the user sets their size.
 const MEMORY_SHARE: u64 = 64;
 /// A drain starts when this fraction of a ring is full; the rest covers its delay.
 const WATERMARK_SHARE: usize = 8;
+/// Larger batches would save no more CPU time, and leave less room.
+const MAX_WATERMARK: usize = 1 << 20;
 
 /// Whose records a ring holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,8 +185,11 @@ impl RingMaker {
         map: fn(&PerfEvent, usize) -> io::Result<R>,
     ) -> Attempt<Option<Mapped<R>>> {
         // Nobody drains an overwriting ring, so it should wake nobody more often than it must.
-        let watermark =
-            if flags.contains(Flags::WRITE_BACKWARD) { size } else { size / WATERMARK_SHARE };
+        let watermark = if flags.contains(Flags::WRITE_BACKWARD) {
+            size
+        } else {
+            MAX_WATERMARK.min(size / WATERMARK_SHARE)
+        };
         let mut attr =
             Attr { wakeup_events: watermark as u32, ..attributes::ring_owner(self.clock) };
         attr.flags |= Flags::WATERMARK | flags;
@@ -195,7 +201,7 @@ impl RingMaker {
     }
 }
 
-/// Room for a quarter of a second of samples.
+/// Room for a fifth of a second of samples, which is how long a file system can stall a write.
 fn default_size(plan: &Plan, capture: &Capture, rings: usize) -> usize {
     /// For an event with a fixed period, whose rate is anyone's guess.
     const ASSUMED_FREQUENCY: u64 = 100_000;
@@ -204,10 +210,10 @@ fn default_size(plan: &Plan, capture: &Capture, rings: usize) -> usize {
             if attr.flags.contains(Flags::FREQ) { attr.sample_period } else { ASSUMED_FREQUENCY };
         frequency as usize * attributes::sample_size(attr)
     };
-    let needed = plan.events().map(|event| bytes_per_second(&event.attr)).sum::<usize>() / 4;
+    let needed = plan.events().map(|event| bytes_per_second(&event.attr)).sum::<usize>() / 5;
     // A flight recorder's ring is all the history that there is.
     let size = if capture.overwrite {
-        MAX_SAMPLE_RING
+        OVERWRITE_RING
     } else {
         needed.clamp(MIN_SAMPLE_RING, MAX_SAMPLE_RING).next_power_of_two()
     };
