@@ -63,7 +63,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// The bytes before the first NUL, or all of them.
-pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())]
 }
 

@@ -15,4 +15,4 @@ pub mod record;
 pub mod sample;
 pub mod side_band;
 
-pub use bytes::{Cursor, Truncated, Words};
+pub use bytes::{Cursor, Truncated, Words, until_nul};

@@ -24,6 +24,7 @@ use prec_kernel_abi::attr::Attr;
 
 pub(crate) use cgroup::{Cgroup, set_cgroups};
 pub(crate) use machine::opens;
+pub(crate) use modifiers::are_modifiers;
 pub use sampling::{CallGraph, Rate};
 pub(crate) use tracepoint::{set_filter, tracing_data};
 

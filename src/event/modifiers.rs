@@ -11,7 +11,7 @@ const PRIVILEGE_LEVELS: Flags =
     Flags::EXCLUDE_USER.union(Flags::EXCLUDE_KERNEL).union(Flags::EXCLUDE_HV);
 const HOST_AND_GUEST: Flags = Flags::EXCLUDE_HOST.union(Flags::EXCLUDE_GUEST);
 
-pub(super) fn are_modifiers(text: &str) -> bool {
+pub(crate) fn are_modifiers(text: &str) -> bool {
     text.chars().all(|letter| LETTERS.contains(letter))
 }
 

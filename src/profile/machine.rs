@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use prec_kernel_abi::Cursor;
 use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::{Record, misc, record_type};
 use prec_kernel_abi::side_band::{BuildId, FileId, SideBand};
+use prec_kernel_abi::{Cursor, until_nul};
 use rustc_hash::FxHashMap;
 
 use crate::data::read::{Layout, Recording};
@@ -84,9 +84,8 @@ pub(crate) fn apply(processes: &mut Processes, record: Record, time: u64) {
         if let (Ok(start), Ok(length), Ok([_, flags])) =
             (cursor.read(), cursor.read::<u32>(), cursor.read::<[u16; 2]>())
             && flags & UNREGISTER == 0
-            && let Some(name) = cursor.rest().split(|&byte| byte == 0).next()
         {
-            processes.add_kernel_function(time, start, length.into(), name);
+            processes.add_kernel_function(time, start, length.into(), until_nul(cursor.rest()));
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use prec_kernel_abi::until_nul;
+
 use super::Digits;
 use super::expression::Expression;
-use super::field::{Field, c_string, write_bytes, write_hex, write_list};
+use super::field::{Field, write_bytes, write_hex, write_list};
 use super::integer::{Integer, Operator, Type};
 
 pub(super) struct Scope<'a> {
@@ -54,7 +56,7 @@ impl<'a> Scope<'a> {
         match expression {
             Expression::Text(text) => out.extend_from_slice(text),
             Expression::Field(field) if self.fields[*field].is_array() => {
-                out.extend_from_slice(c_string(self.bytes(expression)?));
+                out.extend_from_slice(until_nul(self.bytes(expression)?));
             }
             Expression::Choice(condition, yes, no) => {
                 self.write_text(self.choose(condition, yes, no)?, out)?;

@@ -1,5 +1,7 @@
 //! One field of a tracepoint's raw data.
 
+use prec_kernel_abi::until_nul;
+
 use super::Digits;
 use super::integer::{Integer, Type};
 
@@ -90,7 +92,7 @@ impl Field {
         out.push(b'=');
         let Some(bytes) = self.bytes(raw) else { return out.push(b'?') };
         if self.is_text {
-            return out.extend_from_slice(c_string(bytes));
+            return out.extend_from_slice(until_nul(bytes));
         }
         out.extend(self.is_array().then_some(b'['));
         let values = bytes.chunks(self.element.size).filter_map(|it| self.element.read(it));
@@ -103,10 +105,6 @@ impl Field {
         });
         out.extend(self.is_array().then_some(b']'));
     }
-}
-
-pub(super) fn c_string(bytes: &[u8]) -> &[u8] {
-    bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)
 }
 
 pub(super) fn write_hex(value: u64, out: &mut Vec<u8>) {

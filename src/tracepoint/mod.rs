@@ -18,6 +18,8 @@ use prec_kernel_abi::{Cursor, Truncated};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::digits::Digits;
+use prec_kernel_abi::until_nul;
+
 use self::field::Field;
 use self::template::Template;
 
@@ -117,7 +119,7 @@ impl Format {
 }
 
 fn name<'a>(body: &mut Cursor<'a>) -> Result<&'a [u8], Truncated> {
-    body.bytes(field::c_string(body.rest()).len() as u64 + 1)
+    body.bytes(until_nul(body.rest()).len() as u64 + 1)
 }
 
 fn file<'a, Size: zerocopy::FromBytes + Into<u64>>(

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use prec_kernel_abi::Cursor;
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::feature::{EventDesc, bit};
 use prec_kernel_abi::file::Preamble;
 use prec_kernel_abi::record::{EVENT_UPDATE_NAME, Header, record_type};
+use prec_kernel_abi::{Cursor, until_nul};
 use rustc_hash::FxHashMap;
 use zerocopy::IntoBytes;
 
@@ -60,7 +60,7 @@ pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) ->
             }
             _ => {
                 if let Ok([EVENT_UPDATE_NAME, id]) = body.read::<[u64; 2]>() {
-                    let name = body.rest().split(|&byte| byte == 0).next().unwrap_or_default();
+                    let name = until_nul(body.rest());
                     names.push((id, String::from_utf8_lossy(name).into_owned()));
                 }
             }

@@ -14,6 +14,7 @@ use super::{FilterArgs, SymbolArgs, percentage, read_profile};
 use crate::cli::message;
 use crate::cli::read::{ReadingArgs, print_json, printable, to_stdout};
 use crate::error::{Error, ErrorKind, Result};
+use crate::event::are_modifiers;
 use crate::profile::{Event, Frame, Plan, Profile, UNKNOWN};
 
 pub(super) const EXAMPLES: &str = "\
@@ -153,10 +154,9 @@ fn pair_events(profiles: &[Profile; 2]) -> Result<Vec<[&Event; 2]>> {
 }
 
 fn plain_name(event: &Event) -> &str {
-    let is_modifier = |text: &str| text.chars().all(|letter| "ukhpPGHISDWe".contains(letter));
     event
         .name()
         .rsplit_once(':')
-        .filter(|(_, end)| is_modifier(end))
+        .filter(|(_, end)| are_modifiers(end))
         .map_or(event.name(), |it| it.0)
 }
