@@ -87,6 +87,14 @@ impl Error {
         Self { kind, ..self }
     }
 
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    pub(crate) fn remedy_text(&self) -> Option<&str> {
+        self.remedy.as_deref()
+    }
+
     /// The sort of this error.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -9,6 +9,8 @@ compile_error!("prec uses Linux's perf events");
 // Each module imports only from those above it.
 mod error;
 
+mod escape;
+
 mod sys;
 
 mod event;
@@ -34,6 +36,9 @@ mod symbols;
 #[cfg(feature = "symbols")]
 pub mod profile;
 
+#[cfg(feature = "cli")]
+mod analysis;
+
 #[cfg(feature = "symbols")]
 mod live;
 
@@ -48,6 +53,12 @@ mod bolt;
 
 #[cfg(feature = "cli")]
 mod service;
+
+#[cfg(feature = "cli")]
+mod doctor;
+
+#[cfg(feature = "cli")]
+mod view;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::cli::read::printable;
+use crate::escape::printable;
 
 /// The first `numbers` columns are aligned to the right. The last is as wide as it needs to be.
 pub(super) fn write<const N: usize>(

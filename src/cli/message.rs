@@ -3,6 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use log::LevelFilter;
+
+use crate::escape::printable;
+
 pub(super) fn note(text: impl Display) {
     // One write, so that the command's own output cannot land inside the line.
     let _ = io::stderr().write_all(format!("prec: {text}\n").as_bytes());
@@ -14,6 +18,30 @@ pub(super) fn warning(text: impl Display) {
 
 pub(super) fn error(text: impl Display) {
     note(format_args!("error: {text}"));
+}
+
+/// Prints the library's log: its `info` level after one `-v`, and `debug` too after two.
+pub(super) fn show_log(verbosity: u8) {
+    struct Logger;
+
+    impl log::Log for Logger {
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            // Dependencies log too, and an HTTP client's lines may hold credentials.
+            metadata.target().starts_with("prec::")
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            if self.enabled(record.metadata()) {
+                note(printable(&record.args().to_string()));
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    if verbosity > 0 && log::set_logger(&Logger).is_ok() {
+        log::set_max_level(if verbosity == 1 { LevelFilter::Info } else { LevelFilter::Debug });
+    }
 }
 
 /// A size in the largest binary unit that keeps it above one.

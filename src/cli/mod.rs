@@ -3,22 +3,34 @@
 mod analyse;
 mod archive;
 mod bolt;
+mod buildid_list;
 mod columns;
+mod convert;
+mod diff;
+mod doctor;
+mod evlist;
 mod exit;
 mod export;
+mod filter_args;
 mod help;
-mod inspect;
+mod info;
+mod input;
+mod list;
 mod manual;
 mod message;
-mod read;
+mod output;
 mod record;
+mod report;
 mod script;
 mod selection;
 mod service;
 mod signals;
+mod stat;
+mod symbol_args;
 mod target;
 mod top;
 mod values;
+mod version;
 
 use std::ffi::{OsStr, OsString};
 use std::process::ExitCode;
@@ -79,8 +91,12 @@ enum Command {
     /// Record samples; the same as prec with no subcommand
     #[command(after_help = record::EXAMPLES)]
     Record(Box<record::Args>),
-    #[command(flatten)]
-    Analyse(analyse::Command),
+    /// Show where the samples fell: by function, binary, thread or line, with call graphs
+    #[command(after_help = report::EXAMPLES)]
+    Report(Box<report::Args>),
+    /// Show the functions whose share changed between two recordings
+    #[command(after_help = diff::EXAMPLES)]
+    Diff(Box<diff::Args>),
     /// Print each sample as text, in time order, as perf script does
     Script(Box<script::Args>),
     /// Show the hottest functions, live
@@ -94,10 +110,23 @@ enum Command {
     Bolt(bolt::Command),
     #[command(flatten)]
     Service(service::Command),
-    #[command(flatten)]
-    Read(read::Command),
-    #[command(flatten)]
-    Inspect(inspect::Command),
+    /// Say what a recording holds, and what it lost
+    Info(info::Args),
+    /// Write a recording again: as a file or a directory, compressed or not, whole or filtered
+    Convert(Box<convert::Args>),
+    /// List the build ids of the files that a recording has samples in
+    BuildidList(buildid_list::Args),
+    /// List the events of a recording
+    Evlist(evlist::Args),
+    /// Count events, without taking samples
+    #[command(after_help = stat::EXAMPLES)]
+    Stat(Box<stat::Args>),
+    /// Show the events that this machine can count
+    List(list::Args),
+    /// Say what this user can record here, and how to lift each limit
+    Doctor(doctor::Args),
+    /// Show the version, and what was built in
+    Version(version::Args),
     /// Write the man pages and shell completions
     #[command(name = "generate-manual", hide = true)]
     Manual(manual::Args),
@@ -113,10 +142,12 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<ExitCode> {
     let cli = parse(std::env::args_os().collect())?;
+    let success = |()| ExitCode::SUCCESS;
     match cli.subcommand {
         None => record::run(cli.record),
         Some(Command::Record(args)) => record::run(*args),
-        Some(Command::Analyse(command)) => reading_files(|| analyse::run(command)),
+        Some(Command::Report(args)) => reading_files(|| report::run(&args).map(success)),
+        Some(Command::Diff(args)) => reading_files(|| diff::run(&args)),
         Some(Command::Script(args)) => reading_files(|| script::run(&args)),
         Some(Command::Top(args)) => {
             // It loads a binary again once that has changed.
@@ -127,8 +158,14 @@ fn run() -> Result<ExitCode> {
         Some(Command::Archive(command)) => reading_files(|| archive::run(command)),
         Some(Command::Bolt(command)) => reading_files(|| bolt::run(command)),
         Some(Command::Service(command)) => service::run(command),
-        Some(Command::Read(command)) => reading_files(|| read::run(command)),
-        Some(Command::Inspect(command)) => inspect::run(command),
+        Some(Command::Info(args)) => reading_files(|| info::run(&args).map(success)),
+        Some(Command::Convert(args)) => reading_files(|| convert::run(&args).map(success)),
+        Some(Command::BuildidList(args)) => reading_files(|| buildid_list::run(&args).map(success)),
+        Some(Command::Evlist(args)) => reading_files(|| evlist::run(&args).map(success)),
+        Some(Command::Stat(args)) => stat::run(&args),
+        Some(Command::List(args)) => list::run(&args).map(success),
+        Some(Command::Doctor(args)) => doctor::run(&args).map(success),
+        Some(Command::Version(args)) => version::run(&args).map(success),
         Some(Command::Manual(args)) => manual::run(&args),
     }
 }
@@ -157,7 +194,7 @@ fn command() -> clap::Command {
 
 /// Exits by itself after printing help, or an error that clap finds.
 fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
-    if let Some(first) = arguments.get_mut(1).filter(|_| inspect::is_called_perf()) {
+    if let Some(first) = arguments.get_mut(1).filter(|_| version::is_called_perf()) {
         answer_as_perf(first)?;
     }
     let first = arguments.get(1).cloned().unwrap_or_default();

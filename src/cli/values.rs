@@ -45,3 +45,10 @@ pub(super) fn seconds(text: &str) -> Result<Duration> {
                 .remedy("write one such as 10 or 0.5")
         })
 }
+
+pub(super) fn percentage(text: &str) -> Result<f64> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or_else(|| {
+        Error::usage(format!("`{text}` is not a percentage")).remedy("write one from 0 to 100")
+    })
+}

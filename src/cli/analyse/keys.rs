@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::profile::{Frame, Mode, Origin, Plan, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum SortKey {
+pub(in crate::cli) enum SortKey {
     /// The thread's name
     Comm,
     /// The process id
@@ -31,14 +31,14 @@ pub(super) enum SortKey {
 
 /// A row's value for one key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Cell<'a> {
+pub(in crate::cli) enum Cell<'a> {
     Number(Option<i64>),
     Text(Cow<'a, str>),
     Function(Function<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Function<'a> {
+pub(in crate::cli) struct Function<'a> {
     /// Code without a symbol goes by its offset.
     pub name: Result<&'a str, u64>,
     pub mode: Mode,
@@ -139,7 +139,7 @@ impl SortKey {
 }
 
 /// The fields that name a row in JSON.
-pub(super) fn to_json(keys: &[SortKey], cells: &[Cell]) -> Map<String, Value> {
+pub(in crate::cli) fn to_json(keys: &[SortKey], cells: &[Cell]) -> Map<String, Value> {
     let mut fields = Map::new();
     for (key, cell) in keys.iter().zip(cells) {
         let value = match cell {
@@ -156,7 +156,7 @@ pub(super) fn to_json(keys: &[SortKey], cells: &[Cell]) -> Map<String, Value> {
 }
 
 /// The least that the pass must keep for these keys.
-pub(super) fn plan_for(keys: &[SortKey]) -> Plan {
+pub(in crate::cli) fn plan_for(keys: &[SortKey]) -> Plan {
     let lines = keys.iter().any(|key| key.needs_lines());
     Plan {
         by_process: keys.contains(&SortKey::Pid),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::keys::{Cell, SortKey};
 use crate::profile::{Event, Frame, Interner, Stack, Weight};
 
-pub(super) struct Row<'a> {
+pub(in crate::cli) struct Row<'a> {
     /// One for each sort key.
     pub cells: Vec<Cell<'a>>,
     /// The samples that were taken in it.
@@ -19,10 +19,10 @@ pub(super) struct Row<'a> {
 }
 
 /// The numbers of a row's thread cells and of its code cells.
-pub(super) type RowId = (u32, u32);
+pub(in crate::cli) type RowId = (u32, u32);
 
 /// Which row each frame of a profile belongs to.
-pub(super) struct Grouping<'a> {
+pub(in crate::cli) struct Grouping<'a> {
     keys: &'a [SortKey],
     children: bool,
     codes: Vec<Vec<Cell<'a>>>,
@@ -117,12 +117,12 @@ impl<'a> Grouping<'a> {
 
 /// The part that a row has in a stack.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+pub(in crate::cli) enum Part {
     Running,
     /// It is the frame at this index.
     Calling(usize),
 }
 
-pub(super) fn percent(part: u64, whole: u64) -> f64 {
+pub(in crate::cli) fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::keys::{Cell, SortKey};
-use crate::cli::read::printable;
+use crate::escape::printable;
 
 /// A longer name pushes the rest of its own line aside, instead of widening every line.
 const MAX_WIDTH: usize = 60;
@@ -15,7 +15,7 @@ struct Column {
 }
 
 /// Columns of figures, and then one for each sort key.
-pub(super) struct Table(Vec<Column>);
+pub(in crate::cli) struct Table(Vec<Column>);
 
 impl Table {
     /// `figures` are headings with their widths.

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use prec_kernel_abi::attr::SampleType;
 
 use crate::bolt::{Pass, Recorded, Source};
-use crate::cli::analyse::{FilterArgs, SymbolArgs};
+use crate::cli::filter_args::FilterArgs;
+use crate::cli::input::ReadingArgs;
 use crate::cli::message;
-use crate::cli::read::{ReadingArgs, printable, progress_bar};
+use crate::cli::output::progress_bar;
+use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
+use crate::escape::printable;
 use crate::sys::inode::is_same_file;
 
 #[derive(Debug, clap::Args)]

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::FormatName;
-use crate::cli::analyse::{SymbolArgs, read_profile};
-use crate::cli::read::to_stdout;
+use crate::cli::analyse::read_profile;
+use crate::cli::output::to_stdout;
+use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::{message, refuse_truncated_files};
 use crate::data::read::Recording;
 use crate::error::{Error, Result};

@@ -9,8 +9,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 pub(super) use self::exports::Exports;
 use self::exports::Loaded;
-use super::analyse::{FilterArgs, SymbolArgs};
-use super::read::InputArgs;
+use crate::cli::filter_args::FilterArgs;
+use crate::cli::input::InputArgs;
+use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::export::{Format, Job, Options, check_event_names, plan};

@@ -30,6 +30,7 @@ Examples:
   prec -a -C 1 -F 1000 sleep 10    one CPU for ten seconds";
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
+    message::show_log(args.verbose);
     let control = args.timing.control.as_ref().map(ControlSpec::open).transpose()?;
     let mut options = options::from_args(&args)?;
     let unwinding = options::add_unwinding(&args, &mut options.capture)?;

@@ -8,9 +8,9 @@ use prec_kernel_abi::feature::EventDesc;
 
 use super::fields::{EVENT_TYPES, Field, Fields, Request};
 use super::text::Text;
-use crate::cli::read::printable;
 use crate::data::read::{Layout, Recording};
 use crate::error::{Error, Result};
+use crate::escape::printable;
 
 /// The types of all other PMUs count as this one.
 const OTHER_TYPE: u32 = event_type::BREAKPOINT + 1;

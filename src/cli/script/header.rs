@@ -6,8 +6,9 @@ use prec_kernel_abi::feature::{Compression, EventDesc, bit, read_list, read_stri
 use prec_kernel_abi::{Cursor, Truncated};
 
 use super::text::Text;
-use crate::cli::read::{attribute_text, printable};
+use crate::cli::evlist::attribute_text;
 use crate::data::read::{ClockReference, Layout, Recording};
+use crate::escape::printable;
 use crate::sys::clock::local_digits;
 
 /// perf's names for the features, from number 1 on.

@@ -26,11 +26,14 @@ use self::in_order::InOrder;
 use self::members::Members;
 use self::printer::{Printer, Script};
 use self::side_band::Shown;
-use super::analyse::{FilterArgs, SymbolArgs};
 use super::message;
-use super::read::{InputArgs, Stopped, printable, progress_bar, to_stdout};
+use crate::cli::filter_args::FilterArgs;
+use crate::cli::input::InputArgs;
+use crate::cli::output::{Stopped, progress_bar, to_stdout};
+use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::Result;
+use crate::escape::printable;
 use crate::tracepoint::Formats;
 use crate::unwind::StackEnds;
 

@@ -1,6 +1,6 @@
 //! `printf`'s columns, without `core::fmt`.
 
-use crate::cli::read::printable;
+use crate::escape::printable;
 use crate::tracepoint::Digits;
 
 const NANOSECONDS: u64 = 1_000_000_000;

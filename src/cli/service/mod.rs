@@ -8,9 +8,9 @@ use std::process::ExitCode;
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
-use super::read::printable;
 use super::{message, reading_files, signals};
 use crate::error::Result;
+use crate::escape::printable;
 use crate::service::{self, Message, Order, Setup};
 use crate::sys::{mapped_file, signal};
 
@@ -63,7 +63,9 @@ fn serve(RunArgs { config, store, check }: RunArgs) -> Result<()> {
     if check {
         let (config, store) = setup.read()?;
         let text = config.to_toml(&store);
-        return super::read::to_stdout(|out| Ok(std::io::Write::write_all(out, text.as_bytes())?));
+        return super::output::to_stdout(|out| {
+            Ok(std::io::Write::write_all(out, text.as_bytes())?)
+        });
     }
     signals::survive_file_size_limit()?;
     // If SIGCHLD were ignored, the kernel would discard the status of `prec optimize`.

@@ -7,7 +7,7 @@ use ratatui::widgets::Paragraph;
 
 use super::table::{self, Shares, Table};
 use super::view::{KEYS, Mode, View};
-use crate::cli::read::printable;
+use crate::escape::printable;
 use crate::live::Row;
 
 /// The percentages from which a row is red, and green. They are perf's.

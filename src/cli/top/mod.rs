@@ -14,11 +14,11 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::analyse::SymbolArgs;
 use super::record::parse;
 use super::selection::Selection;
 use super::target::TargetArgs;
 use super::{message, values};
+use crate::cli::symbol_args::SymbolArgs;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{self, CallGraph, Rate};
 use crate::live::{Monitor, Pace, Query, Snapshot};

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::News;
 use super::table::{self, Shares, Table};
 use crate::cli::message;
-use crate::cli::read::to_stdout;
+use crate::cli::output::to_stdout;
 use crate::cli::signals::StopSignals;
 use crate::error::Result;
 use crate::live::{Monitor, Pace, Query, Snapshot};

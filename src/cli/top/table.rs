@@ -2,7 +2,7 @@
 
 use ratatui::text::Span;
 
-use crate::cli::read::printable;
+use crate::escape::printable;
 use crate::live::{Event, Row, Snapshot};
 
 /// Longer names of objects and threads are cut, to leave room for the function's.

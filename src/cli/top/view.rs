@@ -3,7 +3,7 @@
 use ratatui::crossterm::event::KeyCode;
 
 use super::table;
-use crate::cli::read::printable;
+use crate::escape::printable;
 use crate::live::{Event, Query, Row, RowId, Snapshot};
 
 pub(super) const KEYS: &[(&str, &str)] = &[

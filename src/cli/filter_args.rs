@@ -13,7 +13,7 @@ use crate::sys::CpuMap;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Filters")]
-pub(in crate::cli) struct FilterArgs {
+pub(super) struct FilterArgs {
     /// Only these processes
     #[arg(long, value_name = "PID,…", value_parser = task_ids)]
     pid: Vec<Ids>,
@@ -133,7 +133,7 @@ fn nanoseconds(text: &str) -> Option<u64> {
 }
 
 fn percent_range(text: &str) -> Option<(f64, f64)> {
-    let percent = |text: &str| super::percentage(text).ok();
+    let percent = |text: &str| values::percentage(text).ok();
     let (from, to) = if let Some((from, to)) = text.split_once('-') {
         (percent(from)?, percent(to)?)
     } else {

@@ -1,6 +1,5 @@
-//! Standard output, progress, and names that are safe to show.
+//! Standard output, and progress.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
@@ -8,10 +7,11 @@ use std::os::fd::AsFd;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::{Error, Result};
+use crate::escape::is_unsafe;
 
 /// Why printing stopped. `?` makes one from either kind of error.
 #[derive(Debug)]
-pub(in crate::cli) enum Stopped {
+pub(super) enum Stopped {
     Output(io::Error),
     Failed(Error),
 }
@@ -29,7 +29,7 @@ impl From<Error> for Stopped {
 }
 
 /// Runs `print` with a buffered standard output. A reader that has gone away is no failure.
-pub(in crate::cli) fn to_stdout(
+pub(super) fn to_stdout(
     print: impl FnOnce(&mut BufWriter<File>) -> Result<(), Stopped>,
 ) -> Result<()> {
     let run = || {
@@ -49,7 +49,7 @@ pub(in crate::cli) fn to_stdout(
 
 /// A bar for `total` bytes on standard error. It shows only on a terminal, and clears itself
 /// when dropped.
-pub(in crate::cli) fn progress_bar(what: &'static str, total: u64) -> ProgressBar {
+pub(super) fn progress_bar(what: &'static str, total: u64) -> ProgressBar {
     /// Less is read before a bar could be seen.
     const LONG_WORK: u64 = 16 << 20;
     if total < LONG_WORK {
@@ -62,36 +62,8 @@ pub(in crate::cli) fn progress_bar(what: &'static str, total: u64) -> ProgressBa
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// A name from a recording, with `\xNN` for each byte of a control code, of a mark that reverses
-/// the direction of text, or of broken UTF-8.
-pub(in crate::cli) fn printable(name: &(impl AsRef<[u8]> + ?Sized)) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(name.as_ref())
-        && !text.contains(is_unsafe)
-    {
-        return Cow::Borrowed(text);
-    }
-    let escaped =
-        |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
-    let mut text = String::new();
-    for chunk in name.as_ref().utf8_chunks() {
-        for c in chunk.valid().chars() {
-            if is_unsafe(c) {
-                text += &escaped(c.encode_utf8(&mut [0; 4]).as_bytes());
-            } else {
-                text.push(c);
-            }
-        }
-        text += &escaped(chunk.invalid());
-    }
-    Cow::Owned(text)
-}
-
-fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 /// Prints JSON, and also escapes the unsafe characters that JSON allows in strings.
-pub(in crate::cli) fn print_json(value: &serde_json::Value) -> Result<()> {
+pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
     let is_left_raw = |c| c > ' ' && is_unsafe(c);
     to_stdout(|out| {
         for part in format!("{value:#}\n").split_inclusive(is_left_raw) {

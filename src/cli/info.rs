@@ -5,13 +5,15 @@ use std::io::{self, Write};
 use prec_kernel_abi::feature::bit;
 use serde_json::{Value, json};
 
-use super::{InputArgs, print_json, printable, progress_bar, to_stdout};
+use crate::cli::input::InputArgs;
 use crate::cli::message;
+use crate::cli::output::{print_json, progress_bar, to_stdout};
 use crate::data::read::{Layout, Recording, Tally};
 use crate::error::Result;
+use crate::escape::printable;
 
 #[derive(Debug, clap::Args)]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     input: InputArgs,
     /// Print JSON

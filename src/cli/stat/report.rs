@@ -7,9 +7,9 @@ use std::time::{Duration, SystemTime};
 
 use super::args::{Args, OutputArgs};
 use super::layout::{Layout, Line};
-use crate::cli::read::printable;
 use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
+use crate::escape::printable;
 use crate::record::target::{Target, Tasks};
 use crate::stat::{Breakdown, Column, Row, Summary, Value, ratios};
 use crate::sys::descriptor;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::cli::read::to_stdout;
+use crate::cli::output::to_stdout;
 use crate::error::Result;
 
 /// Wrappers look for these words, and for the release whose flags and text prec follows.
@@ -27,13 +27,13 @@ const BUILD_OPTIONS: &[(&str, bool, &str)] = &[
 
 #[derive(Debug, clap::Args)]
 #[group(id = "version-args")]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     /// Also list the optional parts, in the form that perf's wrappers search
     #[arg(long)]
     build_options: bool,
 }
 
-pub(in crate::cli) fn is_called_perf() -> bool {
+pub(super) fn is_called_perf() -> bool {
     std::env::args_os().next().is_some_and(|program| Path::new(&program).ends_with("perf"))
 }
 

@@ -18,7 +18,7 @@ use crate::sys::signal;
 const DEFAULT_INPUT: &str = "perf.data";
 
 #[derive(Debug, clap::Args)]
-pub(in crate::cli) struct InputArgs {
+pub(super) struct InputArgs {
     /// The recording: a file, a directory, or - for standard input [default: perf.data]
     #[arg(short, long, value_name = "PATH")]
     input: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub(in crate::cli) struct InputArgs {
 
 /// The flags of [`InputArgs`] that also suit a command that names its recordings otherwise.
 #[derive(Debug, clap::Args)]
-pub(in crate::cli) struct ReadingArgs {
+pub(super) struct ReadingArgs {
     /// Do not warn about a recording that another user owns
     #[arg(short, long)]
     force: bool,

@@ -9,7 +9,7 @@ use super::graph_style::{Shape, Unit};
 use super::{Section, View};
 use crate::cli::analyse::rows::{Row, percent};
 use crate::cli::analyse::table::Table;
-use crate::cli::read::printable;
+use crate::escape::printable;
 use crate::profile::Profile;
 
 const MARGIN: &str = "            ";

@@ -8,7 +8,7 @@ use super::change::Change;
 use super::{Args, Comparison};
 use crate::cli::analyse::keys;
 use crate::cli::analyse::table::Table;
-use crate::cli::read::printable;
+use crate::escape::printable;
 
 pub(super) fn text(
     out: &mut impl Write,

@@ -6,7 +6,7 @@ use prec_kernel_abi::attr::{Attr, BranchSampleType, Flags, SampleType};
 use serde_json::json;
 
 use crate::cli::message;
-use crate::cli::read::{print_json, to_stdout};
+use crate::cli::output::{print_json, to_stdout};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::open::{explain, settle};
 use crate::event::{self, Event};

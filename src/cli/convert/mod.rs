@@ -1,12 +1,16 @@
 //! `prec convert`.
 
+mod editing;
+
 use std::path::{Path, PathBuf};
 
-use super::editing::Editing;
-use super::{InputArgs, progress_bar};
-use crate::cli::analyse::{FilterArgs, SymbolArgs};
+use self::editing::Editing;
+use crate::cli::filter_args::FilterArgs;
+use crate::cli::input::InputArgs;
 use crate::cli::message;
+use crate::cli::output::progress_bar;
 use crate::cli::signals::StopSignals;
+use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::default_compression;
 use crate::data::convert::convert;
 use crate::data::write::{COMPRESSION_LEVELS, Destination};

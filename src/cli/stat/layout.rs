@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::args::OutputArgs;
-use crate::cli::read::printable;
+use crate::escape::printable;
 use crate::stat::{Ratio, Row, Scope, Value};
 
 #[derive(Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use crate::cli::message;
-use crate::cli::read::{print_json, to_stdout};
+use crate::cli::output::{print_json, to_stdout};
 use crate::error::Result;
 use crate::event::catalogue::{self, Entry, Kind};
 use crate::event::glob;
@@ -22,7 +22,7 @@ const KINDS: &[(Kind, &[&str], &str)] = &[
 
 #[derive(Debug, clap::Args)]
 #[group(id = "list")]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     /// Print JSON
     #[arg(short, long)]
     json: bool,

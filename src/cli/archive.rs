@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::analyse::SymbolArgs;
 use super::message;
-use super::read::{InputArgs, progress_bar};
 use super::signals::StopSignals;
 use crate::archive::{self, Contents, Target};
+use crate::cli::input::InputArgs;
+use crate::cli::output::progress_bar;
+use crate::cli::symbol_args::SymbolArgs;
 use crate::data::write::COMPRESSION_LEVELS;
 use crate::error::{Error, ErrorKind, Result};
 

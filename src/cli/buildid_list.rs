@@ -9,15 +9,18 @@ use prec_kernel_abi::side_band::{BuildId, FileId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{InputArgs, printable, processes_of, progress_bar, to_stdout};
 use crate::binary::build_id;
+use crate::cli::input::InputArgs;
+use crate::cli::output::{progress_bar, to_stdout};
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable;
+use crate::process::Processes;
 use crate::profile::{Address, Mode, Tasks};
 use crate::sys::{kernel_image, mapped_file};
 
 #[derive(Debug, clap::Args)]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     input: InputArgs,
     /// Leave out files in the recording's table of build ids that no sample hit
@@ -85,7 +88,10 @@ fn list(recording: &Recording, with_hits: bool) -> Result<Vec<Line>> {
 
 /// The files that hold some sample's `ip`, in the order in which they were first mapped.
 fn hit_files(recording: &Recording) -> Result<Vec<Line>> {
-    let processes = processes_of(recording);
+    let mut processes = Processes::default();
+    for (record, identity) in recording.side_band() {
+        processes.apply_record(record, identity.time);
+    }
     let bar = progress_bar("reading", recording.data_size());
     let hits_in = |(buffer, tasks): &mut (ChunkBuffer, Tasks), chunk| {
         let mut hits = BTreeMap::new();

@@ -8,12 +8,17 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use self::change::{Change, compare};
-use super::keys::{SortKey, plan_for};
-use super::rows::Grouping;
-use super::{FilterArgs, SymbolArgs, percentage, read_profile};
+use crate::cli::analyse::keys::{SortKey, plan_for};
+use crate::cli::analyse::read_profile;
+use crate::cli::analyse::rows::Grouping;
+use crate::cli::filter_args::FilterArgs;
+use crate::cli::input::ReadingArgs;
 use crate::cli::message;
-use crate::cli::read::{ReadingArgs, print_json, printable, to_stdout};
+use crate::cli::output::{print_json, to_stdout};
+use crate::cli::symbol_args::SymbolArgs;
+use crate::cli::values::percentage;
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable;
 use crate::profile::{Event, Frame, Plan, Profile, UNKNOWN, plain_name};
 
 pub(super) const EXAMPLES: &str = "\

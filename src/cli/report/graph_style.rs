@@ -60,7 +60,7 @@ impl GraphStyle {
                 "function" => {}
                 _ => {
                     let first = style.threshold.is_none();
-                    let threshold = crate::cli::analyse::percentage(word).ok().filter(|_| first);
+                    let threshold = crate::cli::values::percentage(word).ok().filter(|_| first);
                     style.threshold = Some(threshold.ok_or_else(|| unknown(word))?);
                 }
             }

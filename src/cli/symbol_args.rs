@@ -9,7 +9,7 @@ use crate::symbols::{Debuginfod, Options};
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Symbols")]
-pub(in crate::cli) struct SymbolArgs {
+pub(super) struct SymbolArgs {
     /// Look for binaries under this directory, as if it were the recorded machine's /
     #[arg(long, value_name = "DIR")]
     symfs: Option<PathBuf>,

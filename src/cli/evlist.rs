@@ -5,12 +5,14 @@ use std::io::{self, Write};
 
 use prec_kernel_abi::attr::{Attr, Flags, SampleType};
 
-use super::{InputArgs, printable, to_stdout};
+use crate::cli::input::InputArgs;
+use crate::cli::output::to_stdout;
 use crate::data::read::Recording;
 use crate::error::Result;
+use crate::escape::printable;
 
 #[derive(Debug, clap::Args)]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     input: InputArgs,
     /// Show every field of each event's attribute that is not zero
@@ -68,7 +70,7 @@ fn print_groups(recording: &Recording, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// The fields of an attribute that are not zero, as `perf evlist -v` prints them.
-pub(in crate::cli) fn attribute_text(attr: &Attr) -> String {
+pub(super) fn attribute_text(attr: &Attr) -> String {
     let decimal = |value: u64| (value != 0).then(|| value.to_string());
     let hex = |value: u64| (value != 0).then(|| format!("{value:#x}"));
     let head = [

@@ -1,0 +1,1 @@
+//! Rows, call trees and comparisons of profiles, as data.

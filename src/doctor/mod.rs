@@ -1,0 +1,1 @@
+//! What this machine can record, and whether it records it rightly.

@@ -1,0 +1,1 @@
+//! Text and screens, drawn from what the other modules work out.
