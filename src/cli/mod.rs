@@ -4,7 +4,6 @@ mod analyse;
 mod archive;
 mod bolt;
 mod buildid_list;
-mod columns;
 mod convert;
 mod diff;
 mod doctor;

@@ -8,25 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::{Error, Result};
 use crate::escape::is_unsafe;
-
-/// Why printing stopped. `?` makes one from either kind of error.
-#[derive(Debug)]
-pub(super) enum Stopped {
-    Output(io::Error),
-    Failed(Error),
-}
-
-impl From<io::Error> for Stopped {
-    fn from(error: io::Error) -> Self {
-        Self::Output(error)
-    }
-}
-
-impl From<Error> for Stopped {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
+use crate::view::stopped::Stopped;
 
 /// Runs `print` with a buffered standard output. A reader that has gone away is no failure.
 pub(super) fn to_stdout(

@@ -1,1 +1,6 @@
 //! Text and screens, drawn from what the other modules work out.
+
+pub(crate) mod columns;
+pub(crate) mod evlist;
+pub(crate) mod script;
+pub(crate) mod stopped;

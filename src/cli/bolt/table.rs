@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::Request;
 use crate::bolt::{Counts, Format, Inspection, Readiness};
+use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
-use crate::cli::{columns, message};
 use crate::error::{Error, Result};
 use crate::escape::printable;
+use crate::view::columns;
 
 const HEADINGS: [&str; 7] =
     ["Samples", "Matched", "Relocations", "Stripped", "Optimised", "Binary", "Output"];

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::printable_lines;
+use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
-use crate::cli::{columns, message};
 use crate::error::Result;
 use crate::escape::printable;
 use crate::service::{Candidate, Config, Lack, State, Store, Survey, default_store, now};
 use crate::symbols::Options;
+use crate::view::columns;
 
 const USUAL_ROWS: usize = 25;
 

@@ -33,7 +33,7 @@ const NEEDS: [(Field, SampleType, &str, &str); 14] = [
     (Field::Latency, SampleType::WEIGHT_STRUCT, "WEIGHT_STRUCT", "-W"),
 ];
 
-pub(super) struct Columns {
+pub(crate) struct Columns {
     pub fields: Fields,
     /// Its samples' call chains are printed.
     pub has_chain: bool,

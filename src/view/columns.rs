@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::escape::printable;
 
 /// The first `numbers` columns are aligned to the right. The last is as wide as it needs to be.
-pub(super) fn write<const N: usize>(
+pub(crate) fn write<const N: usize>(
     out: &mut impl Write,
     headings: [&str; N],
     numbers: usize,

@@ -1,6 +1,7 @@
 //! The text of one record.
 
 use prec_kernel_abi::attr::{Attr, SampleType, event_type};
+use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::{Header, misc, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId, StackEnd};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,7 @@ use super::members::Member;
 use super::side_band::{self, Shown};
 use super::text::Text;
 use super::{branches, registers};
-use crate::data::read::{Entry, Events};
+use crate::data::read::{Entry, Events, Recording};
 use crate::process::Name;
 use crate::profile::{Address, Counters, Filter, Machine, Mode, Tasks, call_chain};
 use crate::tracepoint::{Digits, Formats};
@@ -22,7 +23,7 @@ use crate::unwind::{StackEnds, Unwinder, needs_unwinding};
 const PAGE_FAULTS: [u64; 3] = [2, 5, 6];
 
 /// What all threads print by.
-pub(super) struct Script<'a> {
+pub(crate) struct Script<'a> {
     pub events: &'a Events,
     /// By event.
     pub columns: Vec<Columns>,
@@ -157,7 +158,34 @@ impl<'a> Printer<'a> {
     }
 }
 
-impl Script<'_> {
+impl<'a> Script<'a> {
+    pub fn new(
+        recording: &'a Recording,
+        columns: Vec<Columns>,
+        filter: Filter,
+        machine: Machine,
+        shown: Shown,
+        depth: Depth,
+        nanoseconds: bool,
+    ) -> Self {
+        let features = recording.features();
+        Self {
+            events: recording.events(),
+            columns,
+            filter,
+            machine,
+            listed: features.build_ids().map(|entry| entry.path).collect(),
+            formats: Formats::parse(features.raw(bit::TRACING_DATA).unwrap_or_default()),
+            architecture: features
+                .string(bit::ARCH)
+                .unwrap_or_else(|| std::env::consts::ARCH.into()),
+            shown,
+            inherited_names: side_band::inherited_names(recording, shown),
+            depth,
+            nanoseconds,
+        }
+    }
+
     /// Appends the columns that every line starts with: who, where and when.
     #[inline]
     pub fn write_start(

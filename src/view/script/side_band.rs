@@ -15,21 +15,13 @@ use crate::tracepoint::Digits;
 /// In `misc`: a task that was switched out could have run on.
 pub(super) const PREEMPTED: u16 = misc::SWITCH_OUT | misc::SWITCH_OUT_PREEMPT;
 
-#[derive(Clone, Copy, Debug, clap::Args)]
-#[command(next_help_heading = "Other records")]
-pub(super) struct Shown {
-    /// Also print mappings
-    #[arg(long = "show-mmap-events")]
-    mappings: bool,
-    /// Also print forks, new names and exits
-    #[arg(long = "show-task-events")]
-    tasks: bool,
-    /// Also print context switches
-    #[arg(long = "show-switch-events")]
-    switches: bool,
-    /// Also print where records were lost
-    #[arg(long = "show-lost-events")]
-    losses: bool,
+/// The records other than samples that get a line.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shown {
+    pub mappings: bool,
+    pub tasks: bool,
+    pub switches: bool,
+    pub losses: bool,
 }
 
 impl Shown {

@@ -7,7 +7,7 @@ use prec_kernel_abi::attr::event_type;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Field {
+pub(crate) enum Field {
     Comm,
     Pid,
     Tid,
@@ -84,7 +84,7 @@ impl Field {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Fields(u32);
+pub(crate) struct Fields(u32);
 
 impl Fields {
     pub fn of(fields: &[Field]) -> Self {
@@ -121,7 +121,7 @@ impl BitOr for Fields {
 
 /// One `-F`.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Request {
+pub(crate) struct Request {
     /// `None` for every type.
     pub event_type: Option<u32>,
     /// It lists all the fields, rather than changes to them.
@@ -187,7 +187,7 @@ fn choices() -> String {
     format!("choose from {}", NAMES.map(|(name, _)| name).join(", "))
 }
 
-pub(super) fn help() -> String {
+pub(crate) fn help() -> String {
     format!(
         "The fields to print, or changes to the usual ones such as +pid,-period; {}. With hw:, \
          sw:, trace:, raw: or break: in front, they are for one type of event",

@@ -21,7 +21,7 @@ type Key = (u64, u64, u64);
 
 /// How much of a call chain is printed.
 #[derive(Clone, Copy)]
-pub(super) struct Depth {
+pub(crate) struct Depth {
     pub addresses: usize,
     /// Unless the user says, only unwound frames get their inlined functions, as in perf.
     pub inlines: Option<bool>,

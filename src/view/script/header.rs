@@ -6,10 +6,10 @@ use prec_kernel_abi::feature::{Compression, EventDesc, bit, read_list, read_stri
 use prec_kernel_abi::{Cursor, Truncated};
 
 use super::text::Text;
-use crate::cli::evlist::attribute_text;
 use crate::data::read::{ClockReference, Layout, Recording};
 use crate::escape::printable;
 use crate::sys::clock::local_digits;
+use crate::view::evlist::attribute_text;
 
 /// perf's names for the features, from number 1 on.
 const FEATURES: &str = "TRACING_DATA BUILD_ID HOSTNAME OSRELEASE VERSION ARCH NRCPUS CPUDESC CPUID \
@@ -18,7 +18,7 @@ const FEATURES: &str = "TRACING_DATA BUILD_ID HOSTNAME OSRELEASE VERSION ARCH NR
     COMPRESSED CPU_PMU_CAPS CLOCK_DATA HYBRID_TOPOLOGY PMU_CAPS";
 const RULE: &str = "========";
 
-pub(super) fn text(recording: &Recording) -> Vec<u8> {
+pub(crate) fn text(recording: &Recording) -> Vec<u8> {
     let modified = recording.files()[0].path.metadata().and_then(|it| it.modified());
     let data = recording.data_section().unwrap_or_default();
     let mut lines = vec![
