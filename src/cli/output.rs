@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::{Error, Result};
-use crate::escape::is_unsafe;
+use crate::escape::printable_json;
 use crate::view::stopped::Stopped;
 
 /// Runs `print` with a buffered standard output. A reader that has gone away is no failure.
@@ -44,16 +44,6 @@ pub(super) fn progress_bar(what: &'static str, total: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// Prints JSON, and also escapes the unsafe characters that JSON allows in strings.
 pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
-    let is_left_raw = |c| c > ' ' && is_unsafe(c);
-    to_stdout(|out| {
-        for part in format!("{value:#}\n").split_inclusive(is_left_raw) {
-            match part.char_indices().next_back().filter(|&(_, c)| is_left_raw(c)) {
-                Some((at, c)) => write!(out, "{}\\u{:04x}", &part[..at], u32::from(c))?,
-                None => out.write_all(part.as_bytes())?,
-            }
-        }
-        Ok(())
-    })
+    to_stdout(|out| Ok(writeln!(out, "{}", printable_json(&format!("{value:#}")))?))
 }

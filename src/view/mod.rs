@@ -3,4 +3,5 @@
 pub(crate) mod columns;
 pub(crate) mod evlist;
 pub(crate) mod script;
+pub(crate) mod stat;
 pub(crate) mod stopped;

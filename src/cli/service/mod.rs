@@ -10,7 +10,7 @@ use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
 use super::{message, reading_files, signals};
 use crate::error::Result;
-use crate::escape::printable;
+use crate::escape::printable_lines;
 use crate::service::{self, Message, Order, Setup};
 use crate::sys::{mapped_file, signal};
 
@@ -79,9 +79,4 @@ fn serve(RunArgs { config, store, check }: RunArgs) -> Result<()> {
         Message::Note(text) => message::note(printable_lines(text)),
         Message::Warning(text) => message::warning(printable_lines(text)),
     })
-}
-
-/// Any user can choose a path that ends up in a message.
-fn printable_lines(text: impl ToString) -> String {
-    text.to_string().lines().map(printable).collect::<Vec<_>>().join("\n")
 }

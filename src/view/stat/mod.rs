@@ -1,0 +1,1 @@
+//! The counts of `prec stat`, as text, CSV or JSON.
