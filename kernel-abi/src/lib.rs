@@ -11,6 +11,7 @@ pub mod attr;
 mod bytes;
 pub mod feature;
 pub mod file;
+pub mod ksymbol;
 pub mod record;
 pub mod sample;
 pub mod side_band;

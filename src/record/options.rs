@@ -38,6 +38,14 @@ pub(crate) struct Capture {
     pub call_graph: CallGraph,
     /// Sample fields beyond those that the other settings imply.
     pub fields: SampleType,
+    /// Sample fields to leave out, although other settings imply them.
+    pub omitted_fields: SampleType,
+    /// The events only count.
+    pub no_samples: bool,
+    /// Whether to record mappings that hold no code. By default, data addresses decide.
+    pub data_mappings: Option<bool>,
+    /// Each record is drained as soon as it is in its ring.
+    pub unbuffered: bool,
     /// Attribute flags to add to every event.
     pub flags: Flags,
     pub read_format: ReadFormat,
@@ -79,6 +87,8 @@ pub(crate) struct Storage {
     /// Stop when the recording, or its current piece, has this many bytes.
     pub max_size: Option<u64>,
     pub rotation: Option<Rotation>,
+    /// The finished recording has the time added to its name, as a piece has.
+    pub timestamped: bool,
     /// Keep only this many finished pieces.
     pub max_pieces: Option<usize>,
     /// What the header gives as the recorder's command line.
@@ -103,6 +113,10 @@ impl Capture {
             strict_frequency: false,
             call_graph: CallGraph::None,
             fields: SampleType::empty(),
+            omitted_fields: SampleType::empty(),
+            no_samples: false,
+            data_mappings: None,
+            unbuffered: false,
             flags: Flags::empty(),
             read_format: ReadFormat::empty(),
             branches: BranchSampleType::empty(),
