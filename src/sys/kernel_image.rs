@@ -31,6 +31,23 @@ fn find_text(kallsyms: impl BufRead) -> Option<Text> {
     None
 }
 
+/// How far the kernel's image reaches from the start of its text, if this user may see that.
+/// kallsyms would have to be read whole to tell.
+pub(crate) fn size() -> Option<u64> {
+    size_in(&fs::read_to_string("/proc/iomem").ok()?)
+}
+
+fn size_in(iomem: &str) -> Option<u64> {
+    /// On arm64, the text starts with a header that is not listed.
+    const HEADER: u64 = 64 << 10;
+    let mut parts = iomem.lines().filter_map(|line| {
+        let (start, end) = line.trim_start().split_once(" : Kernel ")?.0.split_once('-')?;
+        Some(hex(start)?..hex(end)?)
+    });
+    let size = parts.next()?.start.abs_diff(parts.next_back()?.end);
+    (size > 0).then_some(size + 1 + HEADER)
+}
+
 /// The kernel's ELF notes, which hold its build id.
 pub(crate) fn notes() -> Vec<u8> {
     fs::read("/sys/kernel/notes").unwrap_or_default()
@@ -101,6 +118,14 @@ mod tests {
         let text = Text { symbol: "_text", address: 0xffff_ffff_8100_0000 };
         assert_eq!(find_text(visible.as_bytes()), Some(text));
         assert_eq!(find_text("0000000000000000 T _text\n".as_bytes()), None);
+    }
+
+    #[test]
+    fn the_image_spans_its_parts_unless_they_are_hidden() {
+        let visible = "00100000-bfffffff : System RAM\n  01000000-01ffffff : Kernel code\n  \
+                       03000000-03ffffff : Kernel bss\n";
+        assert_eq!(size_in(visible), Some(0x301_0000));
+        assert_eq!(size_in("  00-00 : Kernel code\n  00-00 : Kernel bss\n"), None);
     }
 
     #[test]

@@ -11,6 +11,8 @@ pub(crate) mod heap;
 pub(crate) mod host;
 pub(crate) mod inode;
 pub(crate) mod kernel_image;
+pub(crate) mod known_code;
+pub(crate) mod libpfm;
 pub(crate) mod limits;
 pub(crate) mod mapped_file;
 pub(crate) mod maps_query;

@@ -42,7 +42,6 @@ const REFUSED: &[(Flag, &str)] = &[
     (("no-samples", Some('n'), false), "use `prec stat`"),
     (("num-thread-synthesize", None, true), "leave it out: /proc is read in parallel"),
     (("off-cpu-thresh", None, true), "leave it out: --off-cpu records every block"),
-    (("pfm-events", None, true), "use -e with a raw code or the PMU's terms"),
     (("proc-map-timeout", None, true), "leave it out: mappings are always read whole"),
     (("realtime", Some('r'), true), "run prec under `chrt`"),
     (("running-time", None, false), USE_PERF),

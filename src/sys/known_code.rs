@@ -1,0 +1,1 @@
+//! Code whose profile is known.

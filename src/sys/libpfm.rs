@@ -1,0 +1,1 @@
+//! The names of vendor events, from libpfm4.
