@@ -10,9 +10,11 @@ use libc::SIGINT;
 use rustix::fs::FileType;
 use signal_hook::flag;
 
+use crate::cli::output::progress_bar;
 use crate::cli::{message, signals};
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
+use crate::profile::{Machine, Plan, Profile};
 use crate::sys::signal;
 
 const DEFAULT_INPUT: &str = "perf.data";
@@ -101,6 +103,19 @@ impl ReadingArgs {
             _ => Ok(()),
         }
     }
+}
+
+/// Runs the pass with a progress bar, and prints its warnings.
+pub(super) fn read_profile(
+    recording: &Recording,
+    machine: &Machine,
+    plan: &Plan,
+) -> Result<Profile> {
+    let bar = progress_bar("reading", recording.data_size());
+    let profile = plan.run(recording, machine, |size| bar.inc(size))?;
+    bar.finish_and_clear();
+    profile.warnings().iter().for_each(message::warning);
+    Ok(profile)
 }
 
 fn stdin_is_pipe() -> bool {

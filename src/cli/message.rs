@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use log::LevelFilter;
 
 use crate::escape::printable;
+pub(super) use crate::view::info::size;
 
 pub(super) fn note(text: impl Display) {
     // One write, so that the command's own output cannot land inside the line.
@@ -42,12 +43,4 @@ pub(super) fn show_log(verbosity: u8) {
     if verbosity > 0 && log::set_logger(&Logger).is_ok() {
         log::set_max_level(if verbosity == 1 { LevelFilter::Info } else { LevelFilter::Debug });
     }
-}
-
-/// A size in the largest binary unit that keeps it above one.
-pub(super) fn size(bytes: u64) -> String {
-    let power = (bytes.max(1).ilog2() / 10).min(4);
-    let unit = ["B", "KiB", "MiB", "GiB", "TiB"][power as usize];
-    let decimals = usize::from(power > 0);
-    format!("{:.decimals$} {unit}", bytes as f64 / 1024f64.powi(power as i32))
 }

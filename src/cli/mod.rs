@@ -1,6 +1,5 @@
 //! The `prec` command. This is not part of the library's API.
 
-mod analyse;
 mod archive;
 mod bolt;
 mod buildid_list;
@@ -24,6 +23,7 @@ mod script;
 mod selection;
 mod service;
 mod signals;
+mod sort_keys;
 mod stat;
 mod symbol_args;
 mod target;
@@ -36,6 +36,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+// The old path of `read_profile`.
+use self::input as analyse;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{heap, mapped_file};
 

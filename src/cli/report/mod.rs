@@ -1,26 +1,23 @@
 //! `prec report`.
 
-mod graph;
 mod graph_style;
-mod json;
-mod text;
 
 use prec_kernel_abi::attr::SampleType;
 
-use self::graph::{Branch, Graphs};
-use self::graph_style::{GraphStyle, Order, Shape};
-use crate::cli::analyse::keys::{SortKey, plan_for};
-use crate::cli::analyse::read_profile;
-use crate::cli::analyse::rows::{Grouping, Row, percent};
+use self::graph_style::GraphStyle;
+use crate::analysis::call_tree::{Direction, Shape, TreeOptions};
+use crate::analysis::keys::{SortKey, plan_for};
+use crate::analysis::report::{Report, ReportOptions};
 use crate::cli::filter_args::FilterArgs;
-use crate::cli::input::InputArgs;
+use crate::cli::input::{InputArgs, read_profile};
 use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
 use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
 use crate::data::read::Recording;
 use crate::error::Result;
-use crate::profile::{Event, Inlines, Plan, has_call_chains};
+use crate::profile::{Inlines, Plan, has_call_chains};
+use crate::view::report::{self, Figures};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +31,7 @@ const DEFAULT_THRESHOLD: f64 = 0.5;
 #[derive(Debug, clap::Args)]
 #[group(id = "report")]
 #[command(args_override_self = true)]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     input: InputArgs,
     /// What makes a row
@@ -98,32 +95,16 @@ enum Base {
     Relative,
 }
 
-/// What is shown of one event.
-struct Section<'a> {
-    event: &'a Event,
-    /// The period that is 100%.
-    whole: u64,
-    rows: Vec<Row<'a>>,
-    /// One for each row, or none at all.
-    graphs: Vec<Vec<Branch<'a>>>,
-}
-
-/// The flags, with the defaults that depend on the recording filled in.
-struct View<'a> {
-    args: &'a Args,
-    children: bool,
-    shape: Shape,
-}
-
 pub(super) fn run(args: &Args) -> Result<()> {
     let recording = args.input.open()?;
-    let view = View::new(args, &recording);
-    let callers = view.children || view.shape != Shape::None;
+    let options = args.options(&recording);
+    let has_trees = options.trees.shape != Shape::None;
+    let callers = options.children || has_trees;
     let keys = plan_for(&args.sort);
     let plan = Plan {
         filter: args.filter.filter(&recording)?,
         callers,
-        functions: keys.functions || view.shape != Shape::None,
+        functions: keys.functions || has_trees,
         inlines: match args.inline {
             _ if args.no_inline || !callers => Inlines::None,
             true => Inlines::All,
@@ -136,74 +117,52 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if profile.events().iter().all(|event| event.samples() == 0) {
         message::warning("there are no samples to show");
     }
-    let frames = &profile.frames.0;
-    let grouping = Grouping::new(frames, &args.sort, view.children);
-    let graphs = (view.shape != Shape::None)
-        .then(|| Graphs::new(frames, view.shape, view.order(), view.threshold()));
-    let sections = profile.events().iter().map(|it| view.section(it, &grouping, graphs.as_ref()));
+    let report = Report::new(&profile, &options);
     if args.json {
-        print_json(&json::report(&view, &profile, sections))?;
+        print_json(&report::json(&report))?;
     } else {
-        to_stdout(|out| Ok(text::write(out, &view, &profile, sections)?))?;
+        let unit = args.call_graph.unwrap_or_default().unit;
+        let figures =
+            Figures { samples: args.show_nr_samples, period: args.show_total_period, unit };
+        to_stdout(|out| Ok(report::write(out, &report, figures)?))?;
     }
     // Exiting frees it all at once.
+    drop(report);
     std::mem::forget((profile, machine));
     Ok(())
 }
 
-impl<'a> View<'a> {
-    fn new(args: &'a Args, recording: &Recording) -> Self {
+impl Args {
+    /// Fills in the defaults that depend on the recording, and warns of what that lacks.
+    fn options(&self, recording: &Recording) -> ReportOptions {
         let attrs = || recording.events().iter().map(|event| &event.attr);
         let has_chains = attrs().any(has_call_chains);
         let asked =
-            args.call_graph.map(|style| style.shape).or(args.inverted.then_some(Shape::Graph));
-        if !has_chains && (args.children || asked.is_some_and(|shape| shape != Shape::None)) {
+            self.call_graph.map(|style| style.shape).or(self.inverted.then_some(Shape::Graph));
+        if !has_chains && (self.children || asked.is_some_and(|shape| shape != Shape::None)) {
             message::warning("the recording has no call chains; record with -g to get them");
         }
-        if args.sort.contains(&SortKey::Cpu)
+        if self.sort.contains(&SortKey::Cpu)
             && !attrs().any(|attr| attr.sample_type.contains(SampleType::CPU))
         {
             message::warning("the recording has no CPU numbers; record with --sample-cpu or -a");
         }
         let shape = match asked {
             _ if !has_chains => Shape::None,
-            None | Some(Shape::None) if args.json => Shape::None,
-            Some(_) if args.json => Shape::Folded,
+            None | Some(Shape::None) if self.json => Shape::None,
+            Some(_) if self.json => Shape::Folded,
             _ => asked.unwrap_or_default(),
         };
-        Self { args, children: has_chains && !args.no_children, shape }
-    }
-
-    fn style(&self) -> GraphStyle {
-        self.args.call_graph.unwrap_or_default()
-    }
-
-    fn order(&self) -> Order {
-        let from_callers = self.children || self.args.inverted;
-        self.style().order.unwrap_or(if from_callers { Order::Caller } else { Order::Callee })
-    }
-
-    fn threshold(&self) -> f64 {
-        self.style().threshold.or(self.args.percent_limit).unwrap_or(DEFAULT_THRESHOLD)
-    }
-
-    fn section(
-        &self,
-        event: &'a Event,
-        grouping: &Grouping<'a>,
-        graphs: Option<&Graphs<'a>>,
-    ) -> Section<'a> {
-        let whole = match self.args.percentage {
-            Base::Absolute => event.period().saturating_add(event.filtered.period),
-            Base::Relative => event.period(),
-        };
-        let mut rows = grouping.rows(event);
-        let limit = self.args.percent_limit.unwrap_or(0.0);
-        rows.retain(|row| percent(row.total.period, whole) >= limit);
-        let has_callers =
-            event.has_call_chains || event.stacks.iter().any(|it| it.frames.len() > 1);
-        let graphs =
-            graphs.filter(|_| has_callers).map(|it| it.of_rows(&rows, grouping, event, whole));
-        Section { event, whole, rows, graphs: graphs.unwrap_or_default() }
+        let (children, style) =
+            (has_chains && !self.no_children, self.call_graph.unwrap_or_default());
+        let usual = if children || self.inverted { Direction::Caller } else { Direction::Callee };
+        let threshold = style.threshold.or(self.percent_limit).unwrap_or(DEFAULT_THRESHOLD);
+        ReportOptions {
+            keys: self.sort.clone(),
+            children,
+            trees: TreeOptions { shape, direction: style.direction.unwrap_or(usual), threshold },
+            limit: self.percent_limit.unwrap_or(0.0),
+            is_relative: self.percentage == Base::Relative,
+        }
     }
 }

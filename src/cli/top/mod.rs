@@ -1,30 +1,23 @@
 //! `prec top`.
 
-mod draw;
 mod plain;
+mod sampling;
 mod screen;
-mod table;
-mod terminal;
-mod view;
 
 use std::io::{self, IsTerminal};
-use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::time::Duration;
-
-use crossbeam_channel::{Receiver, Sender};
 
 use super::record::parse;
 use super::selection::Selection;
 use super::target::TargetArgs;
 use super::{message, values};
 use crate::cli::symbol_args::SymbolArgs;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::event::{self, CallGraph, Rate};
-use crate::live::{Monitor, Pace, Query, Snapshot};
+use crate::live::{Monitor, Pace, Query};
 use crate::record::Ending;
 use crate::record::options::Capture;
-use crate::sys::scheduling::spawn;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -76,12 +69,6 @@ struct EventArgs {
     call_graph: Option<parse::CallGraphMode>,
 }
 
-/// What the sampling thread tells the display.
-enum News {
-    Refresh(Snapshot),
-    Ended(Result<(Snapshot, Ending)>),
-}
-
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let mut capture = Capture::new(args.target.target(false)?);
     capture.groups = args.events.selection.groups(event::parse)?;
@@ -102,22 +89,4 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         message::note("every target has exited");
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Samples on a thread of its own, so that a slow display loses no samples, and slow symbols
-/// delay no keys. A message to the sender ends it.
-fn sample(monitor: Monitor, pace: Pace) -> Result<(Receiver<News>, Sender<()>)> {
-    let (tell, news) = crossbeam_channel::bounded(1);
-    let (stop, stopped) = crossbeam_channel::bounded(1);
-    let kept_open = stop.clone();
-    spawn("prec-top", move || {
-        // A display that is behind skips a refresh.
-        let refresh = |snapshot| _ = tell.try_send(News::Refresh(snapshot));
-        let outcome =
-            panic::catch_unwind(AssertUnwindSafe(|| monitor.run(pace, &stopped, refresh)));
-        let crashed = |_| Err(Error::new(ErrorKind::Other, "the sampling thread crashed"));
-        let _ = tell.send(News::Ended(outcome.unwrap_or_else(crashed)));
-        drop(kept_open);
-    })?;
-    Ok((news, stop))
 }

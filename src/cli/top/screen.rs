@@ -6,15 +6,15 @@ use crossbeam_channel::{Receiver, Sender, select};
 use libc::{SIGALRM, SIGPROF, SIGQUIT, SIGTSTP, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU};
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
 
-use super::terminal::FullScreen;
-use super::view::View;
-use super::{News, draw, spawn};
+use super::sampling::{self, News};
 use crate::cli::message;
 use crate::cli::signals::{self, StopSignals};
 use crate::error::{Error, Result};
 use crate::live::{Monitor, Pace, Query};
 use crate::record::Ending;
+use crate::sys::scheduling::spawn;
 use crate::sys::signal;
+use crate::view::top::{FullScreen, TopState, draw};
 
 /// These keep their usual effect, but wait until the terminal is restored.
 const DEFERRED: [i32; 8] =
@@ -32,14 +32,14 @@ pub(super) fn show(
     query: Query,
     entries: Option<usize>,
 ) -> Result<Ending> {
-    let mut view = View::new(monitor.snapshot(), query, entries.unwrap_or(usize::MAX));
+    let mut view = TopState::new(monitor.snapshot(), query, entries.unwrap_or(usize::MAX));
     let (send, inputs) = crossbeam_channel::bounded(64);
     forward_signals(&send)?;
-    let (news, _) = super::sample(monitor, pace)?;
+    let (news, _) = sampling::start(monitor, pace)?;
     let screen = FullScreen::enter().map_err(failure)?;
     // On a terminal that has hung up, crossterm's read never returns.
     spawn("prec-keys", move || while send.send(Input::Terminal(event::read())).is_ok() {})?;
-    let ending = steer(screen, &mut view, &news, &inputs);
+    let ending = run_until_quit(screen, &mut view, &news, &inputs);
     view.latest().warnings.iter().for_each(message::warning);
     ending
 }
@@ -56,14 +56,14 @@ fn forward_signals(inputs: &Sender<Input>) -> Result<()> {
     signals::forward(deferred, move |it| _ = send.send(Input::Signal(it)))
 }
 
-fn steer(
+fn run_until_quit(
     mut screen: FullScreen,
-    view: &mut View,
+    view: &mut TopState,
     news: &Receiver<News>,
     inputs: &Receiver<Input>,
 ) -> Result<Ending> {
     loop {
-        screen.draw(|frame| draw::draw(frame, view)).map_err(failure)?;
+        screen.draw(|frame| draw(frame, view)).map_err(failure)?;
         select! {
             recv(news) -> news => match news {
                 Ok(News::Refresh(snapshot)) => view.refresh(snapshot),
@@ -75,7 +75,7 @@ fn steer(
                 Err(_) => return Ok(Ending::Stopped),
             },
             recv(inputs) -> input => {
-                if !obey(input.unwrap_or(Input::Stop), &mut screen, view).map_err(failure)? {
+                if !handle_input(input.unwrap_or(Input::Stop), &mut screen, view).map_err(failure)? {
                     return Ok(Ending::Stopped);
                 }
             }
@@ -84,7 +84,7 @@ fn steer(
 }
 
 /// Gives false to quit.
-fn obey(input: Input, screen: &mut FullScreen, view: &mut View) -> io::Result<bool> {
+fn handle_input(input: Input, screen: &mut FullScreen, view: &mut TopState) -> io::Result<bool> {
     match input {
         Input::Stop => return Ok(false),
         Input::Signal(signal) => screen.yield_to(signal)?,

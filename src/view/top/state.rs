@@ -20,24 +20,24 @@ pub(super) const KEYS: &[(&str, &str)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
+pub(crate) enum InputMode {
     Table,
     TypingFilter,
     Help,
 }
 
 /// A function whose callers are shown.
-pub(super) struct Callee {
+pub(crate) struct Callee {
     id: RowId,
     pub name: String,
 }
 
-pub(super) struct View {
+pub(crate) struct TopState {
     pub shown: Snapshot,
     /// The latest refresh, if it came during a pause.
     waiting: Option<Snapshot>,
     pub paused: bool,
-    pub mode: Mode,
+    pub mode: InputMode,
     pub query: Query,
     pub filter: String,
     /// Each is a caller of the one before.
@@ -52,13 +52,13 @@ pub(super) struct View {
     entries: usize,
 }
 
-impl View {
+impl TopState {
     pub fn new(shown: Snapshot, query: Query, entries: usize) -> Self {
         Self {
             shown,
             waiting: None,
             paused: false,
-            mode: Mode::Table,
+            mode: InputMode::Table,
             query,
             filter: String::new(),
             callees: Vec::new(),
@@ -106,10 +106,10 @@ impl View {
     pub fn press(&mut self, key: KeyCode) -> bool {
         self.hint = None;
         match (self.mode, key) {
-            (Mode::TypingFilter, _) => self.edit_filter(key),
+            (InputMode::TypingFilter, _) => self.edit_filter(key),
             (_, KeyCode::Char('q')) => return false,
-            (Mode::Help, _) => self.mode = Mode::Table,
-            (Mode::Table, _) => self.command(key),
+            (InputMode::Help, _) => self.mode = InputMode::Table,
+            (InputMode::Table, _) => self.command(key),
         }
         true
     }
@@ -118,8 +118,8 @@ impl View {
         match key {
             KeyCode::Char(c) => self.filter.push(c),
             KeyCode::Backspace => _ = self.filter.pop(),
-            KeyCode::Enter => self.mode = Mode::Table,
-            KeyCode::Esc => (self.mode, self.filter) = (Mode::Table, String::new()),
+            KeyCode::Enter => self.mode = InputMode::Table,
+            KeyCode::Esc => (self.mode, self.filter) = (InputMode::Table, String::new()),
             _ => {}
         }
     }
@@ -144,7 +144,7 @@ impl View {
             },
             Char('/') => {
                 self.list(query);
-                (self.mode, self.filter) = (Mode::TypingFilter, String::new());
+                (self.mode, self.filter) = (InputMode::TypingFilter, String::new());
             }
             Char('t') => self.list(Query { by_thread: !query.by_thread, ..query }),
             Char('s') => self.list(Query { by_total: !query.by_total, ..query }),
@@ -156,7 +156,7 @@ impl View {
                 self.paused = !self.paused;
                 self.waiting.take().into_iter().for_each(|snapshot| self.refresh(snapshot));
             }
-            Char('?' | 'h') => self.mode = Mode::Help,
+            Char('?' | 'h') => self.mode = InputMode::Help,
             _ => {}
         }
     }

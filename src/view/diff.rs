@@ -4,18 +4,18 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::change::Change;
-use super::{Args, Comparison};
-use crate::cli::analyse::keys;
-use crate::cli::analyse::table::Table;
+use super::table::{Table, json_row};
+use crate::analysis::compare::{Change, Comparison, Sides};
+use crate::analysis::keys::SortKey;
 use crate::escape::printable;
+use crate::profile::Weight;
 
-pub(super) fn text(
+pub(crate) fn write(
     out: &mut impl Write,
-    args: &Args,
+    keys: &[SortKey],
     comparisons: &[Comparison],
 ) -> io::Result<()> {
-    for Comparison { events: [old, new], changes } in comparisons {
+    for Comparison { events: Sides { old, new }, changes } in comparisons {
         writeln!(out, "# Event '{}'", printable(new.name()))?;
         writeln!(out, "# Samples: {} old, {} new", old.samples(), new.samples())?;
         writeln!(out, "# Event count (approx.): {} old, {} new\n#", old.period(), new.period())?;
@@ -24,10 +24,10 @@ pub(super) fn text(
             continue;
         }
         let headings = ["Old", "New", "Change", "Error"].map(|heading| (heading, 8));
-        let table = Table::new(&headings, &args.sort, changes.iter().map(|it| &it.cells[..]));
+        let table = Table::new(&headings, keys, changes.iter().map(|it| &it.cells[..]));
         table.write_headings(out)?;
         for change in changes {
-            let [old, new] = change.percents.map(|percent| format!("{percent:.2}%"));
+            let Sides { old, new } = change.percents.map(|percent| format!("{percent:.2}%"));
             let figures =
                 [old, new, format!("{:+.2}", change.growth()), format!("{:.2}", change.margin)];
             table.write_row(out, figures, &change.cells)?;
@@ -37,23 +37,22 @@ pub(super) fn text(
     Ok(())
 }
 
-pub(super) fn json(args: &Args, comparisons: &[Comparison], failed: bool) -> Value {
+pub(crate) fn json(keys: &[SortKey], comparisons: &[Comparison], failed: bool) -> Value {
+    let side = |Weight { samples, period }, percent: f64| json!({ "samples": samples, "period": period, "percent": percent });
     let row = |change: &Change| {
-        let mut fields = Value::Object(keys::to_json(&args.sort, &change.cells));
-        for (side, name) in ["old", "new"].into_iter().enumerate() {
-            let (weight, percent) = (change.weights[side], change.percents[side]);
-            fields[name] =
-                json!({ "samples": weight.samples, "period": weight.period, "percent": percent });
-        }
+        let mut fields = json_row(keys, &change.cells);
+        fields["old"] = side(change.weights.old, change.percents.old);
+        fields["new"] = side(change.weights.new, change.percents.new);
         fields["change"] = change.growth().into();
         fields["error"] = change.margin.into();
         fields["significant"] = change.is_significant().into();
         fields
     };
     let event = |Comparison { events, changes }: &Comparison| {
-        let [old, new] = events.map(|it| json!({ "samples": it.samples(), "period": it.period() }));
+        let Sides { old, new } =
+            events.map(|it| json!({ "samples": it.samples(), "period": it.period() }));
         let rows: Value = changes.iter().map(row).collect();
-        json!({ "name": events[1].name(), "old": old, "new": new, "rows": rows })
+        json!({ "name": events.new.name(), "old": old, "new": new, "rows": rows })
     };
     json!({ "failed": failed, "events": comparisons.iter().map(event).collect::<Value>() })
 }

@@ -13,7 +13,7 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// Raw mode and the alternate screen, until this is dropped or any thread panics.
 // Ratatui's own drop panics on a terminal that has hung up.
-pub(super) struct FullScreen(ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>);
+pub(crate) struct FullScreen(ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>);
 
 impl FullScreen {
     pub fn enter() -> io::Result<Self> {

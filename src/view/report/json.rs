@@ -2,20 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::graph::Branch;
-use super::{Section, View};
-use crate::cli::analyse::keys;
-use crate::cli::analyse::rows::{Row, percent};
-use crate::profile::Profile;
+use crate::analysis::call_tree::Branch;
+use crate::analysis::report::{Report, ReportOptions, Section};
+use crate::analysis::rows::{Row, percent};
+use crate::view::table::json_row;
 
-pub(super) fn report<'a>(
-    view: &View,
-    profile: &Profile,
-    sections: impl Iterator<Item = Section<'a>>,
-) -> Value {
-    let event = |Section { event, whole, rows, graphs }: Section| {
+pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
+    let event = |Section { event, whole, rows, trees }: Section| {
         let rows =
-            rows.iter().enumerate().map(|(index, it)| row(view, it, graphs.get(index), whole));
+            rows.iter().enumerate().map(|(index, it)| row(options, it, trees.get(index), whole));
         let mut fields =
             json!({ "name": event.name(), "samples": event.samples(), "period": event.period() });
         fields["rows"] = rows.collect();
@@ -23,16 +18,16 @@ pub(super) fn report<'a>(
     };
     let mut fields =
         json!({ "complete": profile.is_complete(), "lost_samples": profile.lost_samples() });
-    fields["events"] = sections.map(event).collect();
+    fields["events"] = report.sections().map(event).collect();
     fields
 }
 
-fn row(view: &View, row: &Row, chains: Option<&Vec<Branch>>, whole: u64) -> Value {
-    let mut fields = Value::Object(keys::to_json(&view.args.sort, &row.cells));
+fn row(options: &ReportOptions, row: &Row, chains: Option<&Vec<Branch>>, whole: u64) -> Value {
+    let mut fields = json_row(&options.keys, &row.cells);
     fields["samples"] = row.own.samples.into();
     fields["period"] = row.own.period.into();
     fields["percent"] = percent(row.own.period, whole).into();
-    if view.children {
+    if options.children {
         fields["children_samples"] = row.total.samples.into();
         fields["children_period"] = row.total.period.into();
         fields["children_percent"] = percent(row.total.period, whole).into();

@@ -5,8 +5,8 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
 use ratatui::widgets::Paragraph;
 
-use super::table::{self, Shares, Table};
-use super::view::{KEYS, Mode, View};
+use super::state::{InputMode, KEYS, TopState};
+use super::table::{self, Shares, TopTable};
 use crate::escape::printable;
 use crate::live::Row;
 
@@ -14,7 +14,7 @@ use crate::live::Row;
 const HOT: f64 = 5.0;
 const WARM: f64 = 0.5;
 
-pub(super) fn draw(frame: &mut Frame, view: &mut View) {
+pub(crate) fn draw(frame: &mut Frame, view: &mut TopState) {
     let line = Constraint::Length(1);
     let [status, title, heading, body, footer] =
         Layout::vertical([line, line, line, Constraint::Fill(1), line]).areas(frame.area());
@@ -22,7 +22,7 @@ pub(super) fn draw(frame: &mut Frame, view: &mut View) {
     let text = format!("prec top  {paused}{}", table::status(&view.shown, view.event()));
     put(frame, status, text, Style::new().bold());
     put(frame, footer, prompt(view), Style::new().reversed());
-    if view.mode == Mode::Help {
+    if view.mode == InputMode::Help {
         let keys = KEYS.iter().map(|(keys, effect)| format!("  {keys:<15}{effect}\n"));
         return put(frame, heading.union(body), keys.collect(), Style::new());
     }
@@ -34,7 +34,7 @@ pub(super) fn draw(frame: &mut Frame, view: &mut View) {
     let scroll = scroll.clamp((chosen + 1).saturating_sub(view.page), chosen);
     let rows = &rows[scroll..rows.len().min(scroll + view.page)];
     let shares = if view.callees.is_empty() { Shares::of(view.event()) } else { Shares::OfCallee };
-    let table = Table::new(rows, shares);
+    let table = TopTable::new(rows, shares);
     put(frame, heading, table.heading(), Style::new().bold());
     for ((row, area), position) in rows.iter().zip(body.rows()).zip(scroll..) {
         let style = if position == chosen { Style::new().reversed() } else { colour(row) };
@@ -58,7 +58,7 @@ fn colour(row: &Row) -> Style {
     }
 }
 
-fn describe(view: &View) -> String {
+fn describe(view: &TopState) -> String {
     if !view.callees.is_empty() {
         let names: Vec<_> = view.callees.iter().rev().map(|callee| &*callee.name).collect();
         return format!("Callers of {}", names.join(" > "));
@@ -76,7 +76,7 @@ fn describe(view: &View) -> String {
     text
 }
 
-fn why_empty(view: &View) -> &'static str {
+fn why_empty(view: &TopState) -> &'static str {
     if !view.callees.is_empty() {
         "no callers were seen"
     } else if !view.filter.is_empty() {
@@ -86,11 +86,11 @@ fn why_empty(view: &View) -> &'static str {
     }
 }
 
-fn prompt(view: &View) -> String {
+fn prompt(view: &TopState) -> String {
     const SHORT_HELP: &str = "q quit  p pause  / filter  t threads  Enter callers  e event  ? help";
     match view.mode {
-        Mode::TypingFilter => format!("filter: {}_", printable(&view.filter)),
-        Mode::Help => "press any key to go back".into(),
-        Mode::Table => view.hint.unwrap_or(SHORT_HELP).into(),
+        InputMode::TypingFilter => format!("filter: {}_", printable(&view.filter)),
+        InputMode::Help => "press any key to go back".into(),
+        InputMode::Table => view.hint.unwrap_or(SHORT_HELP).into(),
     }
 }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use super::keys::{Cell, SortKey};
 use crate::profile::{Event, Frame, Interner, Stack, Weight};
 
-pub(in crate::cli) struct Row<'a> {
+#[derive(Default)]
+pub(crate) struct Row<'a> {
     /// One for each sort key.
     pub cells: Vec<Cell<'a>>,
     /// The samples that were taken in it.
@@ -14,15 +15,19 @@ pub(in crate::cli) struct Row<'a> {
     /// Those, and with children the samples that were taken in anything that it called.
     pub total: Weight,
     /// The number of distinct stacks in `total`.
-    pub stacks: usize,
-    pub id: RowId,
+    pub(super) stacks: usize,
+    pub(super) key: RowKey,
 }
 
-/// The numbers of a row's thread cells and of its code cells.
-pub(in crate::cli) type RowId = (u32, u32);
+/// The numbers of a row's cells that are about its thread, and of those about its code.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct RowKey {
+    thread: u32,
+    code: u32,
+}
 
 /// Which row each frame of a profile belongs to.
-pub(in crate::cli) struct Grouping<'a> {
+pub(crate) struct Grouping<'a> {
     keys: &'a [SortKey],
     children: bool,
     codes: Vec<Vec<Cell<'a>>>,
@@ -53,29 +58,22 @@ impl<'a> Grouping<'a> {
 
     /// The rows of an event, heaviest first.
     pub fn rows(&self, event: &'a Event) -> Vec<Row<'a>> {
-        let mut weights = FxHashMap::<RowId, ([Weight; 2], usize)>::default();
-        let threads = self.visit(event, false, |id, stack, part| {
-            let ([own, total], stacks) = weights.entry(id).or_default();
-            *stacks += 1;
-            *total += stack.weight;
+        let mut rows = FxHashMap::<RowKey, Row>::default();
+        let threads = self.visit(event, false, |key, stack, part| {
+            let row = rows.entry(key).or_default();
+            row.stacks += 1;
+            row.total += stack.weight;
             if part == Part::Running {
-                *own += stack.weight;
+                row.own += stack.weight;
             }
         });
-        let row = |(id, ([own, total], stacks)): (RowId, ([Weight; 2], usize))| {
-            let (mut thread, mut code) =
-                (threads[id.0 as usize].iter(), self.codes[id.1 as usize].iter());
-            let cell =
-                |key: &SortKey| if key.is_about_code() { code.next() } else { thread.next() };
-            Row {
-                cells: self.keys.iter().filter_map(cell).cloned().collect(),
-                own,
-                total,
-                stacks,
-                id,
-            }
+        let named = |(key, row): (RowKey, Row<'a>)| {
+            let mut thread = threads[key.thread as usize].iter();
+            let mut code = self.codes[key.code as usize].iter();
+            let cell = |it: &SortKey| if it.is_about_code() { code.next() } else { thread.next() };
+            Row { cells: self.keys.iter().filter_map(cell).cloned().collect(), key, ..row }
         };
-        let mut rows: Vec<Row> = weights.into_iter().map(row).collect();
+        let mut rows: Vec<_> = rows.into_iter().map(named).collect();
         rows.par_sort_unstable_by(|a, b| {
             let heavier = (b.total.period, a.own.period).cmp(&(a.total.period, b.own.period));
             heavier.then_with(|| a.cells.cmp(&b.cells))
@@ -85,11 +83,11 @@ impl<'a> Grouping<'a> {
 
     /// Calls `found` once for each stack and each row that it counts in. Of several frames in
     /// one row, it is given the innermost or the `outermost`. Returns the thread cells.
-    pub fn visit(
+    pub(super) fn visit(
         &self,
         event: &'a Event,
         outermost: bool,
-        mut found: impl FnMut(RowId, &'a Stack, Part),
+        mut found: impl FnMut(RowKey, &'a Stack, Part),
     ) -> Vec<Vec<Cell<'a>>> {
         let mut threads = Interner::default();
         let mut last_counted_in = vec![None; self.codes.len()];
@@ -100,7 +98,7 @@ impl<'a> Grouping<'a> {
                 let mut count = |code: u32, part| {
                     let this = Some(std::ptr::from_ref(stack));
                     if std::mem::replace(&mut last_counted_in[code as usize], this) != this {
-                        found((thread, code), stack, part);
+                        found(RowKey { thread, code }, stack, part);
                     }
                 };
                 count(self.running[stack.frames[0] as usize], Part::Running);
@@ -117,12 +115,12 @@ impl<'a> Grouping<'a> {
 
 /// The part that a row has in a stack.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::cli) enum Part {
+pub(super) enum Part {
     Running,
     /// It is the frame at this index.
     Calling(usize),
 }
 
-pub(in crate::cli) fn percent(part: u64, whole: u64) -> f64 {
+pub(crate) fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }

@@ -3,42 +3,30 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde_json::{Map, Value};
-
 use crate::profile::{Frame, Mode, Origin, Plan, UNKNOWN};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(in crate::cli) enum SortKey {
-    /// The thread's name
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SortKey {
     Comm,
-    /// The process id
-    #[value(alias = "tgid")]
     Pid,
-    /// The thread id
     Tid,
-    /// The CPU
     Cpu,
-    /// The binary
     Dso,
-    /// The function
-    #[value(alias = "symbol")]
     Sym,
-    /// The source file and line
     Srcline,
-    /// The source file
     Srcfile,
 }
 
 /// A row's value for one key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(in crate::cli) enum Cell<'a> {
+pub(crate) enum Cell<'a> {
     Number(Option<i64>),
     Text(Cow<'a, str>),
     Function(Function<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(in crate::cli) struct Function<'a> {
+pub(crate) struct Function<'a> {
     /// Code without a symbol goes by its offset.
     pub name: Result<&'a str, u64>,
     pub mode: Mode,
@@ -55,7 +43,8 @@ impl<'a> Function<'a> {
         }
     }
 
-    fn bare_name(&self) -> Cow<'a, str> {
+    /// Without the mark of an inlined function.
+    pub fn bare_name(&self) -> Cow<'a, str> {
         self.name.map_or_else(|offset| format!("{offset:#018x}").into(), Cow::from)
     }
 }
@@ -82,24 +71,17 @@ impl fmt::Display for Cell<'_> {
 }
 
 impl SortKey {
+    /// As it is typed, and as JSON has it.
     pub fn name(self) -> &'static str {
-        self.name_and_heading().0
-    }
-
-    pub fn heading(self) -> &'static str {
-        self.name_and_heading().1
-    }
-
-    fn name_and_heading(self) -> (&'static str, &'static str) {
         match self {
-            Self::Comm => ("comm", "Command"),
-            Self::Pid => ("pid", "Pid"),
-            Self::Tid => ("tid", "Tid"),
-            Self::Cpu => ("cpu", "CPU"),
-            Self::Dso => ("dso", "Shared Object"),
-            Self::Sym => ("sym", "Symbol"),
-            Self::Srcline => ("srcline", "Source:Line"),
-            Self::Srcfile => ("srcfile", "Source File"),
+            Self::Comm => "comm",
+            Self::Pid => "pid",
+            Self::Tid => "tid",
+            Self::Cpu => "cpu",
+            Self::Dso => "dso",
+            Self::Sym => "sym",
+            Self::Srcline => "srcline",
+            Self::Srcfile => "srcfile",
         }
     }
 
@@ -107,7 +89,7 @@ impl SortKey {
         matches!(self, Self::Dso | Self::Sym) || self.needs_lines()
     }
 
-    pub fn needs_lines(self) -> bool {
+    fn needs_lines(self) -> bool {
         matches!(self, Self::Srcline | Self::Srcfile)
     }
 
@@ -138,25 +120,8 @@ impl SortKey {
     }
 }
 
-/// The fields that name a row in JSON.
-pub(in crate::cli) fn to_json(keys: &[SortKey], cells: &[Cell]) -> Map<String, Value> {
-    let mut fields = Map::new();
-    for (key, cell) in keys.iter().zip(cells) {
-        let value = match cell {
-            Cell::Number(number) => Value::from(*number),
-            Cell::Text(text) => text.as_ref().into(),
-            Cell::Function(function) => function.bare_name().into(),
-        };
-        fields.insert(key.name().into(), value);
-        if let Cell::Function(Function { inlined: true, .. }) = cell {
-            fields.insert("inlined".into(), true.into());
-        }
-    }
-    fields
-}
-
 /// The least that the pass must keep for these keys.
-pub(in crate::cli) fn plan_for(keys: &[SortKey]) -> Plan {
+pub(crate) fn plan_for(keys: &[SortKey]) -> Plan {
     let lines = keys.iter().any(|key| key.needs_lines());
     Plan {
         by_process: keys.contains(&SortKey::Pid),

@@ -23,13 +23,13 @@ impl Shares {
 }
 
 /// Columns that fit some rows.
-pub(super) struct Table {
+pub(super) struct TopTable {
     shares: Shares,
     thread_width: Option<usize>,
     object_width: usize,
 }
 
-impl Table {
+impl TopTable {
     pub fn new(rows: &[Row], shares: Shares) -> Self {
         let fit = |name: &[u8]| width(&printable(name)).clamp("Object".len(), MAX_WIDTH);
         Self {

@@ -1,8 +1,10 @@
-//! Columns of text, laid out as perf's reports are.
+//! Rows by their sort keys: as columns that are laid out as in perf's reports, and as JSON.
 
 use std::io::{self, Write};
 
-use super::keys::{Cell, SortKey};
+use serde_json::{Map, Value};
+
+use crate::analysis::keys::{Cell, Function, SortKey};
 use crate::escape::printable;
 
 /// A longer name pushes the rest of its own line aside, instead of widening every line.
@@ -15,7 +17,7 @@ struct Column {
 }
 
 /// Columns of figures, and then one for each sort key.
-pub(in crate::cli) struct Table(Vec<Column>);
+pub(super) struct Table(Vec<Column>);
 
 impl Table {
     /// `figures` are headings with their widths.
@@ -29,8 +31,8 @@ impl Table {
         let names = keys.iter().enumerate().map(|(index, key)| {
             let widths = rows.clone().map(|cells| width_of(&cells[index]));
             Column {
-                heading: key.heading(),
-                width: widths.fold(key.heading().len(), usize::max).min(MAX_WIDTH),
+                heading: heading(*key),
+                width: widths.fold(heading(*key).len(), usize::max).min(MAX_WIDTH),
                 is_number: matches!(key, SortKey::Pid | SortKey::Tid | SortKey::Cpu),
             }
         });
@@ -75,4 +77,34 @@ fn width_of(cell: &Cell) -> usize {
         Cell::Text(text) => printable(&**text).chars().count(),
         _ => printable(&cell.to_string()).chars().count(),
     }
+}
+
+fn heading(key: SortKey) -> &'static str {
+    match key {
+        SortKey::Comm => "Command",
+        SortKey::Pid => "Pid",
+        SortKey::Tid => "Tid",
+        SortKey::Cpu => "CPU",
+        SortKey::Dso => "Shared Object",
+        SortKey::Sym => "Symbol",
+        SortKey::Srcline => "Source:Line",
+        SortKey::Srcfile => "Source File",
+    }
+}
+
+/// The fields that name a row in JSON.
+pub(super) fn json_row(keys: &[SortKey], cells: &[Cell]) -> Value {
+    let mut fields = Map::new();
+    for (key, cell) in keys.iter().zip(cells) {
+        let value = match cell {
+            Cell::Number(number) => Value::from(*number),
+            Cell::Text(text) => text.as_ref().into(),
+            Cell::Function(function) => function.bare_name().into(),
+        };
+        fields.insert(key.name().into(), value);
+        if let Cell::Function(Function { inlined: true, .. }) = cell {
+            fields.insert("inlined".into(), true.into());
+        }
+    }
+    fields.into()
 }

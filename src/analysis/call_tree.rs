@@ -5,13 +5,43 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::graph_style::{Order, Shape};
-use crate::cli::analyse::keys::Function;
-use crate::cli::analyse::rows::{Grouping, Part, Row, percent};
+use super::keys::Function;
+use super::rows::{Grouping, Part, Row, percent};
 use crate::profile::{Event, Frame, Interner, Stack, Weight};
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Shape {
+    None,
+    /// A tree with shares of the whole event.
+    #[default]
+    Graph,
+    /// A tree with shares of the parent.
+    Fractal,
+    /// Whole call chains, a frame to a line.
+    Flat,
+    /// Whole call chains, each on one line.
+    Folded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    /// From callers down to what they call.
+    Caller,
+    /// From a function up to its callers.
+    Callee,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TreeOptions {
+    pub shape: Shape,
+    pub direction: Direction,
+    /// Branches below this percentage are left out.
+    pub threshold: f64,
+}
+
 /// A run of frames with no fork in it. In a list, it is a whole chain.
-pub(super) struct Branch<'a> {
+#[derive(Default)]
+pub(crate) struct Branch<'a> {
     pub functions: Vec<Function<'a>>,
     pub weight: Weight,
     pub percent: f64,
@@ -27,20 +57,25 @@ struct Chain<'a> {
     weight: &'a Weight,
 }
 
-pub(super) struct Graphs<'a> {
-    shape: Shape,
-    order: Order,
-    threshold: f64,
+/// A branch whose functions are not known yet, with the chains that take it from step `start`.
+struct Fork<'a, 'c, 's> {
+    branch: Branch<'a>,
+    chains: &'c mut [Chain<'s>],
+    start: usize,
+}
+
+pub(crate) struct CallTrees<'a> {
+    options: TreeOptions,
     functions: Vec<Function<'a>>,
     /// For each frame, an index into `functions`.
     function_of: Vec<u32>,
 }
 
-impl<'a> Graphs<'a> {
-    pub fn new(frames: &'a [Frame], shape: Shape, order: Order, threshold: f64) -> Self {
+impl<'a> CallTrees<'a> {
+    pub fn new(frames: &'a [Frame], options: TreeOptions) -> Self {
         let mut functions = Interner::default();
         let function_of = frames.iter().map(|frame| functions.id(Function::of(frame))).collect();
-        Self { shape, order, threshold, functions: functions.into_values(), function_of }
+        Self { options, functions: functions.into_values(), function_of }
     }
 
     /// The branches of each row, in the order of printing. `whole` is the period that is 100%.
@@ -52,20 +87,21 @@ impl<'a> Graphs<'a> {
         whole: u64,
     ) -> Vec<Vec<Branch<'a>>> {
         let has_graph = |row: &&Row| {
-            self.shape == Shape::Fractal || percent(row.total.period, whole) >= self.threshold
+            self.options.shape == Shape::Fractal
+                || percent(row.total.period, whole) >= self.options.threshold
         };
-        let room = |row: &Row| (row.id, Vec::with_capacity(row.stacks));
+        let room = |row: &Row| (row.key, Vec::with_capacity(row.stacks));
         let mut chains: FxHashMap<_, Vec<Chain>> =
             rows.iter().filter(has_graph).map(room).collect();
-        grouping.visit(event, self.order == Order::Caller, |id, stack, part| {
-            if let Some(chains) = chains.get_mut(&id) {
+        grouping.visit(event, self.options.direction == Direction::Caller, |key, stack, part| {
+            if let Some(chains) = chains.get_mut(&key) {
                 chains.push(self.chain(stack, part));
             }
         });
-        let chains: Vec<_> = rows.iter().map(|row| (chains.remove(&row.id), row.total)).collect();
+        let chains: Vec<_> = rows.iter().map(|row| (chains.remove(&row.key), row.total)).collect();
         let graph = |(chains, total): (Option<Vec<Chain>>, Weight)| {
             let chains = &mut chains.unwrap_or_default();
-            match self.shape {
+            match self.options.shape {
                 Shape::Flat | Shape::Folded => self.list(chains, whole),
                 Shape::Fractal => self.tree(chains, total.period),
                 Shape::Graph | Shape::None => self.tree(chains, whole),
@@ -75,10 +111,10 @@ impl<'a> Graphs<'a> {
     }
 
     fn chain(&self, stack: &'a Stack, part: Part) -> Chain<'a> {
-        let frames = match (part, self.order) {
+        let frames = match (part, self.options.direction) {
             (Part::Running, _) => &stack.frames[..],
-            (Part::Calling(index), Order::Caller) => &stack.frames[..=index],
-            (Part::Calling(index), Order::Callee) => &stack.frames[index..],
+            (Part::Calling(index), Direction::Caller) => &stack.frames[..=index],
+            (Part::Calling(index), Direction::Callee) => &stack.frames[index..],
         };
         Chain { frames, weight: &stack.weight }
     }
@@ -87,7 +123,7 @@ impl<'a> Graphs<'a> {
     #[inline]
     fn step(&self, chain: &Chain, step: usize) -> Option<u32> {
         let from_end = chain.frames.len().checked_sub(step + 1)?;
-        let index = if self.order == Order::Caller { from_end } else { step };
+        let index = if self.options.direction == Direction::Caller { from_end } else { step };
         Some(self.function_of[chain.frames[index] as usize])
     }
 
@@ -105,7 +141,7 @@ impl<'a> Graphs<'a> {
         let branches = groups.filter_map(|same| {
             let (weight, percent) = self.weigh(same, whole)?;
             let functions = self.named(self.steps(&same[0], 0));
-            Some(Branch { functions, weight, percent, depth: 0, is_last_sibling: false })
+            Some(Branch { functions, weight, percent, ..Branch::default() })
         });
         let mut branches: Vec<_> = branches.collect();
         branches.sort_by_key(|branch| Reverse(branch.weight));
@@ -117,7 +153,7 @@ impl<'a> Graphs<'a> {
     fn tree(&self, chains: &mut [Chain], whole: u64) -> Vec<Branch<'a>> {
         let mut branches = Vec::new();
         let mut pending = self.forks(chains, 0, 0, whole);
-        while let Some((mut branch, chains, start)) = pending.pop() {
+        while let Some(Fork { mut branch, chains, start }) = pending.pop() {
             let mut run: Vec<_> = self.steps(&chains[0], start).collect();
             for chain in &*chains {
                 // All have the first step in common.
@@ -125,13 +161,10 @@ impl<'a> Graphs<'a> {
                 run.truncate(1 + rest.take_while(|(own, shared)| own == *shared).count());
             }
             branch.functions = self.named(run.into_iter());
-            let whole = if self.shape == Shape::Fractal { branch.weight.period } else { whole };
-            pending.extend(self.forks(
-                chains,
-                start + branch.functions.len(),
-                branch.depth + 1,
-                whole,
-            ));
+            let whole =
+                if self.options.shape == Shape::Fractal { branch.weight.period } else { whole };
+            let end = start + branch.functions.len();
+            pending.extend(self.forks(chains, end, branch.depth + 1, whole));
             branches.push(branch);
         }
         branches
@@ -144,7 +177,7 @@ impl<'a> Graphs<'a> {
         step: usize,
         depth: usize,
         whole: u64,
-    ) -> Vec<(Branch<'a>, &'c mut [Chain<'s>], usize)> {
+    ) -> Vec<Fork<'a, 'c, 's>> {
         // A step costs a miss in the cache, so each is looked up once.
         let mut keyed: Vec<_> = chains.iter().map(|&it| (self.step(&it, step), it)).collect();
         keyed.sort_unstable_by_key(|&(function, _)| function);
@@ -154,13 +187,13 @@ impl<'a> Graphs<'a> {
             let same = rest.split_off_mut(..group.len())?;
             group[0].0?;
             let (weight, percent) = self.weigh(same, whole)?;
-            let functions = Vec::new();
-            Some((Branch { functions, weight, percent, depth, is_last_sibling: false }, same, step))
+            let branch = Branch { weight, percent, depth, ..Branch::default() };
+            Some(Fork { branch, chains: same, start: step })
         });
         let mut forks: Vec<_> = forks.collect();
-        forks.sort_by_key(|(branch, ..)| branch.weight);
-        if let Some((lightest, ..)) = forks.first_mut() {
-            lightest.is_last_sibling = true;
+        forks.sort_by_key(|fork| fork.branch.weight);
+        if let Some(lightest) = forks.first_mut() {
+            lightest.branch.is_last_sibling = true;
         }
         forks
     }
@@ -169,6 +202,7 @@ impl<'a> Graphs<'a> {
     fn weigh(&self, chains: &[Chain], whole: u64) -> Option<(Weight, f64)> {
         let mut weight = Weight::default();
         chains.iter().for_each(|chain| weight += *chain.weight);
-        Some((weight, percent(weight.period, whole))).filter(|(_, share)| *share >= self.threshold)
+        Some((weight, percent(weight.period, whole)))
+            .filter(|(_, share)| *share >= self.options.threshold)
     }
 }

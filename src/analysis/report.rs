@@ -1,0 +1,61 @@
+//! The rows of each event, with their call trees.
+
+use super::call_tree::{Branch, CallTrees, Shape, TreeOptions};
+use super::keys::SortKey;
+use super::rows::{Grouping, Row, percent};
+use crate::profile::{Event, Profile};
+
+pub(crate) struct ReportOptions {
+    pub keys: Vec<SortKey>,
+    /// A sample also counts for each of its callers.
+    pub children: bool,
+    pub trees: TreeOptions,
+    /// Rows below this percentage are left out.
+    pub limit: f64,
+    /// Samples that a filter left out are no part of 100%.
+    pub is_relative: bool,
+}
+
+pub(crate) struct Report<'a> {
+    pub profile: &'a Profile,
+    pub options: &'a ReportOptions,
+    grouping: Grouping<'a>,
+    trees: Option<CallTrees<'a>>,
+}
+
+/// What is shown of one event.
+pub(crate) struct Section<'a> {
+    pub event: &'a Event,
+    /// The period that is 100%.
+    pub whole: u64,
+    pub rows: Vec<Row<'a>>,
+    /// One for each row, or none at all.
+    pub trees: Vec<Vec<Branch<'a>>>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(profile: &'a Profile, options: &'a ReportOptions) -> Self {
+        let frames = &profile.frames.0;
+        let grouping = Grouping::new(frames, &options.keys, options.children);
+        let trees =
+            (options.trees.shape != Shape::None).then(|| CallTrees::new(frames, options.trees));
+        Self { profile, options, grouping, trees }
+    }
+
+    /// Each is worked out when it is asked for.
+    pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
+        self.profile.events().iter().map(|event| self.section(event))
+    }
+
+    fn section(&self, event: &'a Event) -> Section<'a> {
+        let left_out = if self.options.is_relative { 0 } else { event.filtered.period };
+        let whole = event.period().saturating_add(left_out);
+        let mut rows = self.grouping.rows(event);
+        rows.retain(|row| percent(row.total.period, whole) >= self.options.limit);
+        let has_callers =
+            event.has_call_chains || event.stacks.iter().any(|it| it.frames.len() > 1);
+        let trees = self.trees.as_ref().filter(|_| has_callers);
+        let trees = trees.map(|it| it.of_rows(&rows, &self.grouping, event, whole));
+        Section { event, whole, rows, trees: trees.unwrap_or_default() }
+    }
+}

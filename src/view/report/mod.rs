@@ -1,0 +1,7 @@
+//! A report as text or as JSON.
+
+mod json;
+mod text;
+
+pub(crate) use self::json::json;
+pub(crate) use self::text::{Figures, Unit, write};
