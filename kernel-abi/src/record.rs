@@ -27,6 +27,7 @@ pub mod record_type {
     pub const CGROUP: u32 = 19;
     pub const TEXT_POKE: u32 = 20;
     pub const AUX_OUTPUT_HW_ID: u32 = 21;
+    pub const CALLCHAIN_DEFERRED: u32 = 22;
 
     pub const HEADER_ATTR: u32 = 64;
     /// The retired `HEADER_EVENT_TYPE`, which readers skip.

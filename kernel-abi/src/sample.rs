@@ -12,6 +12,8 @@ pub mod context {
     pub const HV: u64 = -32i64 as u64;
     pub const KERNEL: u64 = -128i64 as u64;
     pub const USER: u64 = -512i64 as u64;
+    /// A cookie follows, and the user frames come in a later record that has it too.
+    pub const USER_DEFERRED: u64 = -640i64 as u64;
     pub const GUEST: u64 = -2048i64 as u64;
     pub const GUEST_KERNEL: u64 = -2176i64 as u64;
     pub const GUEST_USER: u64 = -2560i64 as u64;

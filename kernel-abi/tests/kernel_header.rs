@@ -74,8 +74,9 @@ fn bits_are_the_kernels() {
     let mut precise = Attr::default();
     precise.set_precise_ip(2);
     let mut expected = vec![("FLAGS(.precise_ip = 2)".to_owned(), precise.flags.bits())];
+    // The oldest header that the tests support, that of Linux 6.1, lacks the bits left out here.
     expected.extend(
-        Flags::all()
+        (Flags::all() - Flags::DEFER_CALLCHAIN - Flags::DEFER_OUTPUT)
             .iter_names()
             .map(|(name, bit)| (format!("FLAGS(.{} = 1)", name.to_lowercase()), bit.bits())),
     );
@@ -89,7 +90,6 @@ fn bits_are_the_kernels() {
             .iter_names()
             .map(|(name, bit)| (format!("PERF_FORMAT_{name}"), bit.bits())),
     );
-    // The oldest header that the tests support, that of Linux 6.1, has no COUNTERS.
     let branches = (BranchSampleType::all() - BranchSampleType::COUNTERS).iter_names();
     expected.extend(branches.map(|(name, bit)| (format!("PERF_SAMPLE_BRANCH_{name}"), bit.bits())));
     assert!(expected.len() > 80);
