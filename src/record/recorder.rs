@@ -18,7 +18,8 @@ use crate::sys::command::Command;
 use crate::sys::poison::IgnorePoison;
 
 /// How often the recorder looks whether attached targets have exited: at first, and after a while.
-const TICKS: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(250)];
+const FIRST_TICK: Duration = Duration::from_millis(50);
+const LATER_TICK: Duration = Duration::from_millis(250);
 /// How often every ring is drained, full or not. A kill loses no more than this.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -98,7 +99,7 @@ impl Recorder {
             piece_start: started,
         };
         let mut run =
-            Run { session, output, timers, rotates, observer, earlier: Earlier::default() };
+            Steering { session, output, timers, rotates, observer, earlier: Earlier::default() };
         let ending = run.steer(&orders);
         run.finish(ending)
     }
@@ -121,7 +122,7 @@ struct Earlier {
     context_size: u64,
 }
 
-struct Run<'a, 'o> {
+struct Steering<'a, 'o> {
     session: Session,
     output: Output,
     timers: Timers,
@@ -130,13 +131,13 @@ struct Run<'a, 'o> {
     observer: &'a mut Observer<'o>,
 }
 
-impl Run<'_, '_> {
+impl Steering<'_, '_> {
     fn steer(&mut self, orders: &Receiver<Envelope>) -> Result<Ending> {
         loop {
             if let Ok((order, done)) =
                 orders.recv_timeout(self.next_deadline().saturating_duration_since(Instant::now()))
             {
-                let outcome = self.obey(order);
+                let outcome = self.carry_out(order);
                 done.into_iter().for_each(|done| _ = done.send(outcome.clone().map(drop)));
                 match outcome {
                     Ok(Some(ending)) => return Ok(ending),
@@ -145,7 +146,7 @@ impl Run<'_, '_> {
                     _ => {}
                 }
             }
-            if let Some(ending) = self.look_around()? {
+            if let Some(ending) = self.check_limits()? {
                 return Ok(ending);
             }
         }
@@ -153,7 +154,7 @@ impl Run<'_, '_> {
 
     fn next_deadline(&self) -> Instant {
         let Timers { end, switches, flush, piece_start } = &self.timers;
-        let tick = (piece_start.elapsed() / 4).clamp(TICKS[0], TICKS[1]);
+        let tick = (piece_start.elapsed() / 4).clamp(FIRST_TICK, LATER_TICK);
         let look = self.session.is_attached().then(|| Instant::now() + tick);
         let switch = switches.front().map(|switch| switch.0);
         let deadlines = [*end, switch, self.session.next_repeat(), look, self.piece_deadline()];
@@ -165,7 +166,7 @@ impl Run<'_, '_> {
         self.timers.piece_start.checked_add(interval)
     }
 
-    fn obey(&mut self, order: Order) -> Result<Option<Ending>> {
+    fn carry_out(&mut self, order: Order) -> Result<Option<Ending>> {
         match order {
             Order::Stop => return Ok(Some(Ending::Stopped)),
             Order::CommandExited => return Ok(Some(Ending::CommandExited)),
@@ -182,7 +183,7 @@ impl Run<'_, '_> {
         Ok(None)
     }
 
-    fn look_around(&mut self) -> Result<Option<Ending>> {
+    fn check_limits(&mut self) -> Result<Option<Ending>> {
         self.session.check()?;
         self.output.check()?;
         let now = Instant::now();
@@ -255,8 +256,7 @@ impl Run<'_, '_> {
             self.session.finish().or_else(|error| self.output.check().and(Err(error)))?;
         let Finished { path, counts, bytes } = self.output.finish(delivery);
         let (counts, bytes) = (self.earlier.counts + counts, self.earlier.bytes + bytes);
-        let summary =
-            Summary::new(Finished { path, counts, bytes }, self.earlier.pieces + 1, ending);
+        let summary = Summary::new(path, counts, bytes, self.earlier.pieces + 1, ending);
         self.output.check().inspect_err(|_| (self.observer)(Update::Failed(&summary)))?;
         Ok(summary)
     }

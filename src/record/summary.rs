@@ -1,9 +1,48 @@
 //! The outcome of a recording.
 
+use std::ops::{Add, Sub};
 use std::path::PathBuf;
 
-use super::output::Finished;
-use super::update::Counts;
+/// Totals of what the rings have held, and failed to hold. [`Summary`] says what each means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts {
+    pub samples: u64,
+    pub lost_samples: u64,
+    pub discarded_samples: u64,
+    /// The samples that were drained from their ring, and could not be written.
+    pub unwritten_samples: u64,
+    pub lost_side_band: u64,
+    pub throttles: u64,
+}
+
+impl Counts {
+    fn combine(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        Self {
+            samples: operation(self.samples, other.samples),
+            lost_samples: operation(self.lost_samples, other.lost_samples),
+            discarded_samples: operation(self.discarded_samples, other.discarded_samples),
+            unwritten_samples: operation(self.unwritten_samples, other.unwritten_samples),
+            lost_side_band: operation(self.lost_side_band, other.lost_side_band),
+            throttles: operation(self.throttles, other.throttles),
+        }
+    }
+}
+
+impl Add for Counts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_add)
+    }
+}
+
+impl Sub for Counts {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub)
+    }
+}
 
 /// What a recording holds.
 #[derive(Clone, Debug)]
@@ -31,7 +70,9 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn new(
-        Finished { path, counts, bytes }: Finished,
+        path: PathBuf,
+        counts: Counts,
+        bytes: u64,
         pieces: usize,
         ending: Ending,
     ) -> Self {

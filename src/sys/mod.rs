@@ -28,4 +28,5 @@ mod thread_map;
 pub(crate) mod value_file;
 
 pub use cpu_map::CpuMap;
-pub use thread_map::{Thread, ThreadMap};
+pub use procfs::Thread;
+pub use thread_map::ThreadMap;

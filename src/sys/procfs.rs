@@ -4,8 +4,16 @@
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
 
-use super::Thread;
 use super::value_file::{field, hex};
+
+/// A thread, and the process that it is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Thread {
+    /// The process id.
+    pub pid: u32,
+    /// The thread id. It equals `pid` for a process's first thread.
+    pub tid: u32,
+}
 
 /// The entries of a directory whose names are numbers.
 fn numbered_entries(directory: &str) -> Vec<u32> {

@@ -1,16 +1,7 @@
 //! Sets of threads.
 
-use super::procfs;
+use super::procfs::{self, Thread};
 use crate::error::{Error, ErrorKind, Result};
-
-/// A thread, and the process that it is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Thread {
-    /// The process id.
-    pub pid: u32,
-    /// The thread id. It equals `pid` for a process's first thread.
-    pub tid: u32,
-}
 
 /// A sorted set of threads, as they were when it was made.
 ///

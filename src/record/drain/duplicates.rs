@@ -62,7 +62,7 @@ impl Duplicates {
             return false;
         }
         let Ok(SampleId { id, tid, .. }) =
-            SampleId::from_sample(record.body(), super::samples::LEADING_FIELDS)
+            SampleId::from_sample(record.body(), super::peek::LEADING_FIELDS)
         else {
             return false;
         };

@@ -1,15 +1,28 @@
 //! How a drain thread takes requests and ends, apart from the channel and the waker that carry
 //! them, so that loom can run it.
 
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
 use crossbeam_channel::TryRecvError;
 
-use super::worker::{Failure, Job};
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+/// What a worker does whenever it wakes.
+pub(in crate::record) trait Drainer: Send + 'static {
+    /// The longest to sleep, if the watermark alone would leave records waiting too long.
+    const MAX_SLEEP: Option<Duration> = None;
+
+    fn drain(&mut self) -> Result<()>;
+}
+
+/// The first error of any worker. That worker has ended.
+pub(in crate::record) type Failure = Arc<OnceLock<Error>>;
 
 pub(super) type Request<J> = Box<dyn FnOnce(&mut J) + Send>;
 
 /// The end that the thread's owner has.
-pub(super) trait Outbox<J> {
+pub(super) trait OwnerEnd<J> {
     fn send(&self, request: Request<J>);
 
     fn close(&mut self);
@@ -31,14 +44,14 @@ pub(super) trait Outbox<J> {
 }
 
 /// The end that the thread has.
-pub(super) trait Inbox<J> {
+pub(super) trait WorkerEnd<J> {
     fn try_recv(&mut self) -> Result<Request<J>, TryRecvError>;
 
     /// Returns when woken by the owner or a ring, and perhaps for no reason.
     fn sleep(&mut self) -> Result<()>;
 }
 
-pub(super) fn serve<J: Job>(mut job: J, inbox: &mut impl Inbox<J>, failure: &Failure) {
+pub(super) fn serve<J: Drainer>(mut job: J, inbox: &mut impl WorkerEnd<J>, failure: &Failure) {
     loop {
         let mut outcome = Ok(());
         let request = match inbox.try_recv() {
@@ -73,7 +86,7 @@ mod tests {
 
     struct Reader(Ring<Model>, Vec<u64>);
 
-    impl Job for Reader {
+    impl Drainer for Reader {
         fn drain(&mut self) -> Result<()> {
             self.0.drain_serials(|serial| self.1.push(serial));
             Ok(())
@@ -90,7 +103,7 @@ mod tests {
         bell: Notify,
     }
 
-    impl Outbox<Reader> for Arc<Line> {
+    impl OwnerEnd<Reader> for Arc<Line> {
         fn send(&self, request: Request<Reader>) {
             *self.request.lock().unwrap() = Some(request);
             self.sent.store(true, Release);
@@ -105,7 +118,7 @@ mod tests {
         }
     }
 
-    impl Inbox<Reader> for Arc<Line> {
+    impl WorkerEnd<Reader> for Arc<Line> {
         fn try_recv(&mut self) -> Result<Request<Reader>, TryRecvError> {
             let closed = self.closed.load(Acquire);
             let request =

@@ -3,6 +3,7 @@
 mod duplicates;
 mod handoff;
 mod horizon;
+mod peek;
 mod pinning;
 mod samples;
 mod staging;
@@ -10,8 +11,9 @@ mod tracker;
 mod worker;
 
 pub(super) use duplicates::{Duplicates, Origin};
+pub(super) use handoff::Failure;
 pub(super) use horizon::Horizon;
-pub(super) use samples::{SampleDrain, SampleRing, Tally};
+pub(super) use samples::{RingTally, SampleDrain, SampleRing};
 pub(super) use staging::Staging;
 pub(super) use tracker::{Retention, Tracker};
-pub(super) use worker::{Failure, Reply, Worker};
+pub(super) use worker::{Reply, Worker};

@@ -6,7 +6,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::samples::samples_in;
+use super::peek::samples_in;
 use crate::sys::scheduling::{self, Pinned};
 
 /// A ring that would fill in less than this is in danger.

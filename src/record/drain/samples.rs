@@ -1,23 +1,19 @@
 //! The hot path: from a sample ring to its sink, with no copy and no work for a record but a count.
 
-use prec_kernel_abi::attr::SampleType;
 use prec_kernel_abi::record::{Record, Records, record_type};
 use prec_kernel_abi::sample::SampleId;
-use prec_kernel_abi::side_band::SideBand;
 
+use super::duplicates::Duplicates;
+use super::handoff::Drainer;
+use super::peek::{LEADING_FIELDS, lost_in};
 use super::pinning::Pinning;
-use super::worker::Job;
-use super::{Duplicates, Staging};
+use super::staging::Staging;
 use crate::error::{Error, Result};
 use crate::record::sink::RecordSink;
 use crate::record::update::Counts;
 use crate::sys::clock;
 use crate::sys::perf_event::PerfEvent;
 use crate::sys::ring::{OverwriteRing, Ring};
-
-/// Every sample that prec records starts with these.
-pub(super) const LEADING_FIELDS: SampleType =
-    SampleType::IDENTIFIER.union(SampleType::IP).union(SampleType::TID).union(SampleType::TIME);
 
 #[derive(Debug)]
 pub(in crate::record) enum SampleRing {
@@ -27,7 +23,7 @@ pub(in crate::record) enum SampleRing {
 
 /// What has gone through a ring.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::record) struct Tally {
+pub(in crate::record) struct RingTally {
     /// Its losses are those that the ring has reported, which can lag behind.
     pub counts: Counts,
     /// The times of the first and the last sample in the current sink.
@@ -40,7 +36,7 @@ pub(in crate::record) struct Tally {
     pub holds_samples: bool,
 }
 
-impl Tally {
+impl RingTally {
     fn add(&mut self, run: &[u8]) {
         let (mut first, mut last) = (None, None);
         for record in Records::new(run) {
@@ -65,35 +61,21 @@ impl Tally {
     }
 }
 
-/// Whose the samples are, and their times.
-pub(super) fn samples_in(runs: &[&[u8]]) -> impl Iterator<Item = SampleId> {
-    let records = runs.iter().flat_map(|run| Records::new(run));
-    let samples = records.filter(|record| record.header.record_type == record_type::SAMPLE);
-    samples.filter_map(|sample| SampleId::from_sample(sample.body(), LEADING_FIELDS).ok())
-}
-
-/// The number that a `LOST` record gives; zero for any other.
-pub(super) fn lost_in(record: Record) -> u64 {
-    match (record.header.record_type == record_type::LOST).then(|| SideBand::decode(record)) {
-        Some(Ok(Some(SideBand::Lost { count, .. }))) => count,
-        _ => 0,
-    }
-}
-
 pub(in crate::record) struct SampleDrain {
     ring: SampleRing,
-    outlet: Outlet,
+    passage: Passage,
     pinning: Option<Pinning>,
 }
 
-struct Outlet {
+/// The way from a ring to its sink.
+struct Passage {
     sink: Box<dyn RecordSink>,
     duplicates: Option<Duplicates>,
     staging: Option<Staging>,
-    tally: Tally,
+    tally: RingTally,
 }
 
-impl Outlet {
+impl Passage {
     fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
         let filtered = self.duplicates.as_mut().map(|duplicates| duplicates.filter(runs));
         let runs = filtered.as_deref().unwrap_or(runs);
@@ -126,8 +108,8 @@ impl SampleDrain {
         duplicates: Option<Duplicates>,
         staging: Option<Staging>,
     ) -> Self {
-        let outlet = Outlet { sink, duplicates, staging, tally: Tally::default() };
-        Self { ring, outlet, pinning: None }
+        let passage = Passage { sink, duplicates, staging, tally: RingTally::default() };
+        Self { ring, passage, pinning: None }
     }
 
     /// Names the CPU that writes to the ring, if it is only one.
@@ -136,13 +118,13 @@ impl SampleDrain {
     }
 
     /// Gives the sink what has been collected for it.
-    pub fn flush(&mut self) -> Result<Tally> {
-        self.outlet.write_staged()?;
-        Ok(self.outlet.tally)
+    pub fn flush(&mut self) -> Result<RingTally> {
+        self.passage.write_staged()?;
+        Ok(self.passage.tally)
     }
 
     pub fn redundant_ids(&self) -> Vec<u64> {
-        self.outlet.duplicates.iter().flat_map(Duplicates::redundant).collect()
+        self.passage.duplicates.iter().flat_map(Duplicates::redundant).collect()
     }
 
     /// Writes out what an overwriting ring holds, and goes on with the next sink, if there is
@@ -151,35 +133,35 @@ impl SampleDrain {
         &mut self,
         owner: &PerfEvent,
         next: Option<Box<dyn RecordSink>>,
-    ) -> Result<Tally> {
+    ) -> Result<RingTally> {
         let may_hide_losses = match &mut self.ring {
             SampleRing::Draining(ring) => ring.may_hide_losses(),
             SampleRing::Overwriting(ring) => {
                 let records = ring.take(owner).map_err(|error| Error::io("pause a ring", error))?;
-                self.outlet.write(&[&records])?;
+                self.passage.write(&[&records])?;
                 true
             }
         };
-        if let (Some(staging), None) = (&mut self.outlet.staging, &next) {
+        if let (Some(staging), None) = (&mut self.passage.staging, &next) {
             staging.finish();
         }
-        self.outlet.write_staged()?;
-        let tally = Tally { may_hide_losses, ..self.outlet.tally };
+        self.passage.write_staged()?;
+        let tally = RingTally { may_hide_losses, ..self.passage.tally };
         if let Some(next) = next {
-            self.outlet.sink = next;
-            (self.outlet.tally.times, self.outlet.tally.clock_offset) = (None, None);
+            self.passage.sink = next;
+            (self.passage.tally.times, self.passage.tally.clock_offset) = (None, None);
         }
         Ok(tally)
     }
 }
 
-impl Job for SampleDrain {
+impl Drainer for SampleDrain {
     fn drain(&mut self) -> Result<()> {
         let SampleRing::Draining(ring) = &mut self.ring else { return Ok(()) };
         let capacity = ring.capacity();
         ring.drain(|runs| {
             self.pinning.iter_mut().for_each(|pinning| pinning.before_drain(runs, capacity));
-            self.outlet.write(runs)
+            self.passage.write(runs)
         })
     }
 }

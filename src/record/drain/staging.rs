@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::samples::samples_in;
-use super::{Horizon, Tracker, Worker};
+use super::horizon::Horizon;
+use super::peek::samples_in;
+use super::tracker::Tracker;
+use super::worker::Worker;
 use crate::error::Result;
 use crate::record::stage::{Rewriter, Stage};
 use crate::sys::ring::Gauge;
@@ -47,8 +49,8 @@ impl Staging {
             })?;
         }
         let (total, at_start) = (runs.iter().map(|run| run.len()).sum(), self.gauge.fill());
-        let is_behind =
-            |done| will_overflow([at_start, self.gauge.fill(), self.gauge.capacity()], done, total);
+        let fill = || Fill { at_start, now: self.gauge.fill(), capacity: self.gauge.capacity() };
+        let is_behind = |done| will_overflow(fill(), done, total);
         self.rewriter.rewrite(runs, &is_behind, &mut self.ready);
         Ok(self.ready.len() >= BATCH)
     }
@@ -62,17 +64,25 @@ impl Staging {
     }
 }
 
+/// The bytes in a ring, during a drain.
+struct Fill {
+    at_start: usize,
+    now: usize,
+    capacity: usize,
+}
+
 /// A ring gets its room back only when all `total` bytes are done. One that filled up during a
 /// single stall is no reason to hurry, unless it has next to no room left.
-fn will_overflow([at_start, now, capacity]: [usize; 3], done: usize, total: usize) -> bool {
+fn will_overflow(Fill { at_start, now, capacity }: Fill, done: usize, total: usize) -> bool {
     let still_to_come = now.saturating_sub(at_start) * (total - done) / done.max(1);
     now > capacity / 2 && now + still_to_come > capacity / 8 * 7
 }
 
 #[test]
 fn only_a_ring_that_fills_faster_than_it_is_read_is_a_reason_to_hurry() {
-    assert!(!will_overflow([600, 610, 1000], 300, 600));
-    assert!(will_overflow([600, 750, 1000], 300, 600));
-    assert!(!will_overflow([100, 300, 1000], 10, 100));
-    assert!(will_overflow([990, 990, 1000], 10, 990));
+    let fill = |at_start, now| Fill { at_start, now, capacity: 1000 };
+    assert!(!will_overflow(fill(600, 610), 300, 600));
+    assert!(will_overflow(fill(600, 750), 300, 600));
+    assert!(!will_overflow(fill(100, 300), 10, 100));
+    assert!(will_overflow(fill(990, 990), 10, 990));
 }

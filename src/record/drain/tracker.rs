@@ -8,8 +8,8 @@ use prec_kernel_abi::record::{Record, Records, misc, record_type};
 use prec_kernel_abi::sample::SampleId;
 use prec_kernel_abi::side_band::SideBand;
 
-use super::samples::lost_in;
-use super::worker::Job;
+use super::handoff::Drainer;
+use super::peek::lost_in;
 use crate::error::Result;
 use crate::record::context::{BuildIds, Encoder, Journal, Recovery, Tracked};
 use crate::record::sink::RecordSink;
@@ -192,7 +192,7 @@ impl Tracker {
     }
 }
 
-impl Job for Tracker {
+impl Drainer for Tracker {
     const MAX_SLEEP: Option<Duration> = Some(WRITE_INTERVAL);
 
     fn drain(&mut self) -> Result<()> {

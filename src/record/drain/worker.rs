@@ -1,28 +1,16 @@
 //! A thread that sleeps until a ring passes its watermark, or another thread asks something of it.
 
 use std::os::fd::{AsFd, AsRawFd};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Registry, Token, Waker};
 
-use super::handoff::{Inbox, Outbox, Request, serve};
+use super::handoff::{Drainer, Failure, OwnerEnd, Request, WorkerEnd, serve};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::scheduling;
-
-/// What a worker does whenever it wakes.
-pub(in crate::record) trait Job: Send + 'static {
-    /// The longest to sleep, if the watermark alone would leave records waiting too long.
-    const MAX_SLEEP: Option<Duration> = None;
-
-    fn drain(&mut self) -> Result<()>;
-}
-
-/// The first error of any worker. That worker has ended.
-pub(in crate::record) type Failure = Arc<OnceLock<Error>>;
 
 pub(in crate::record) struct Worker<J> {
     outbox: Caller<J>,
@@ -31,7 +19,7 @@ pub(in crate::record) struct Worker<J> {
     thread: Option<JoinHandle<()>>,
 }
 
-impl<J: Job> Worker<J> {
+impl<J: Drainer> Worker<J> {
     /// The descriptors that one worker takes.
     pub const DESCRIPTORS: usize = 3;
 
@@ -90,7 +78,7 @@ struct Caller<J> {
     waker: Waker,
 }
 
-impl<J> Outbox<J> for Caller<J> {
+impl<J> OwnerEnd<J> for Caller<J> {
     fn send(&self, request: Request<J>) {
         // If the worker has ended, the reply says why.
         let _ = self.requests.as_ref().map(|requests| requests.send(request));
@@ -111,7 +99,7 @@ struct Sleeper<J> {
     events: Events,
 }
 
-impl<J: Job> Inbox<J> for Sleeper<J> {
+impl<J: Drainer> WorkerEnd<J> for Sleeper<J> {
     fn try_recv(&mut self) -> Result<Request<J>, TryRecvError> {
         self.requests.try_recv()
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::events::{Events, Outlet};
+use super::events::{OpenEvents, Outlet};
 use crate::error::Result;
 use crate::record::plan::Plan;
 use crate::record::target::Running;
@@ -12,7 +12,7 @@ use crate::sys::Thread;
 /// have all inherited.
 const MAX_SCANS: usize = 12;
 
-impl Events {
+impl OpenEvents {
     /// Opens everything on running threads. An event is inherited only by threads that start
     /// after it is opened, so this looks again for threads that started in the meantime.
     pub fn attach(

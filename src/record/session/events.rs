@@ -5,7 +5,7 @@ use std::sync::Arc;
 use prec_kernel_abi::attr::{Attr, Flags, ReadFormat};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rings::Lane;
+use super::rings::Producer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, open};
 use crate::record::drain::Origin;
@@ -14,7 +14,17 @@ use crate::record::target::GROUP_ATTEMPTS;
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
 
 /// A ring that events can write to.
-pub(super) type Outlet = (Lane, Arc<PerfEvent>);
+pub(super) struct Outlet {
+    pub producer: Producer,
+    pub owner: Arc<PerfEvent>,
+}
+
+/// Records that an event has lost.
+pub(super) struct Loss {
+    pub event: usize,
+    pub id: u64,
+    pub count: u64,
+}
 
 /// Whom events are opened for.
 #[derive(Clone, Copy, Debug)]
@@ -75,9 +85,9 @@ impl Opened {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Events(Vec<Opened>);
+pub(super) struct OpenEvents(Vec<Opened>);
 
-impl Events {
+impl OpenEvents {
     pub fn all(&self) -> &[Opened] {
         &self.0
     }
@@ -127,7 +137,7 @@ impl Events {
         outlet: &Outlet,
     ) -> Result<bool> {
         let mut leader = None;
-        for (event, index) in events.filter(|(event, _)| event.runs_on(outlet.0.cpu())) {
+        for (event, index) in events.filter(|(event, _)| event.runs_on(outlet.producer.cpu())) {
             if !self.open(event, index, whom, outlet, leader)? {
                 return Ok(false);
             }
@@ -149,7 +159,7 @@ impl Events {
         outlet: &Outlet,
         leader: Option<usize>,
     ) -> Result<bool> {
-        let (lane, owner) = outlet;
+        let Outlet { producer, owner } = outlet;
         let mut attr: Attr = event.attr;
         let (subject, late) = match whom {
             Whom::System => (Subject::Everything, false),
@@ -158,7 +168,7 @@ impl Events {
                 (Subject::Thread(tid), late)
             }
         };
-        let place = Place { subject, cpu: lane.cpu() };
+        let place = Place { subject, cpu: producer.cpu() };
         let Some(handle) =
             open::open(event, &attr, place, leader.and_then(|at| self.0[at].event()))?
         else {
@@ -172,7 +182,7 @@ impl Events {
         self.0.push(Opened {
             origin,
             id,
-            cpu: lane.cpu(),
+            cpu: producer.cpu(),
             handle: Handle::Open(handle),
             is_leader: leader.is_none(),
             retired: false,
@@ -192,7 +202,7 @@ impl Events {
     ) -> Result<()> {
         let mut own = outlets
             .iter()
-            .filter(|(lane, _)| !matches!(*lane, Lane::Thread(other) if other != tid));
+            .filter(|it| !matches!(it.producer, Producer::Thread(other) if other != tid));
         own.try_for_each(|outlet| {
             self.open_samples(plan, Whom::Thread { tid, inherit, late }, outlet)
         })
@@ -247,9 +257,9 @@ impl Events {
             .map_err(|error| Error::io("switch an event on or off", error))
     }
 
-    /// The event, id and count of each loss since the last call. Unlike `LOST` records, these
+    /// Each loss since the last call. Unlike `LOST` records, these
     /// include losses that no later record has followed.
-    pub fn take_losses(&mut self, plan: &Plan) -> Result<Option<Vec<(usize, u64, u64)>>> {
+    pub fn take_losses(&mut self, plan: &Plan) -> Result<Option<Vec<Loss>>> {
         if !plan.tracking.attr.read_format.contains(ReadFormat::LOST) {
             return Ok(None);
         }
@@ -257,11 +267,8 @@ impl Events {
         for opened in self.0.iter_mut().filter(|opened| !opened.retired) {
             let total = opened.read_losses(&mut buffer)?;
             if total > opened.lost {
-                losses.push((
-                    opened.origin.event,
-                    opened.id,
-                    total - std::mem::replace(&mut opened.lost, total),
-                ));
+                let count = total - std::mem::replace(&mut opened.lost, total);
+                losses.push(Loss { event: opened.origin.event, id: opened.id, count });
             }
         }
         Ok(Some(losses))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use prec_kernel_abi::sample::SampleId;
 use prec_kernel_abi::side_band::SideBand;
 
+use super::events::Loss;
 use super::{Drain, Session};
 use crate::error::Result;
 use crate::event::off_cpu;
@@ -42,7 +43,7 @@ impl Session {
             .map(|_| next.as_mut().map(|next| next.ring()).transpose())
             .collect::<Result<Vec<_>>>()?;
         let ask = |(drain, sink): (&Drain, _)| {
-            let owner = Arc::clone(&drain.outlet.1);
+            let owner = Arc::clone(&drain.outlet.owner);
             drain.worker.ask(move |drain| drain.hand_over(&owner, sink))
         };
         let replies: Vec<_> = self.drains.iter().zip(sinks).map(ask).collect();
@@ -92,9 +93,9 @@ impl Session {
         if let Some(exact) = self.events.take_losses(&self.plan)? {
             let side_band: Vec<_>;
             (side_band, losses) =
-                exact.into_iter().partition(|loss| loss.0 == self.plan.tracking_index());
-            counts.lost_side_band = side_band.iter().map(|loss| loss.2).sum();
-            let total = losses.iter().map(|loss| loss.2).sum();
+                exact.into_iter().partition(|loss| loss.event == self.plan.tracking_index());
+            counts.lost_side_band = side_band.iter().map(|loss| loss.count).sum();
+            let total = losses.iter().map(|loss| loss.count).sum();
             // Events also count samples that the kernel drops before they reach a ring. Those
             // can be told apart only if the rings have reported all of their own losses.
             let unsure = self.drains.iter().any(|drain| drain.tally.may_hide_losses);
@@ -102,12 +103,16 @@ impl Session {
             counts.discarded_samples = total - counts.lost_samples;
         } else if let Some(first) = self.events.all().first().filter(|_| counts.lost_samples > 0) {
             // A ring does not know whose samples it lost.
-            losses.push((first.origin.event, first.id, counts.lost_samples));
+            losses.push(Loss {
+                event: first.origin.event,
+                id: first.id,
+                count: counts.lost_samples,
+            });
         }
         let attrs: Vec<_> =
             self.plan.events().chain([&self.plan.tracking]).map(|event| event.attr).collect();
         let mut records = Vec::new();
-        for (event, id, count) in losses {
+        for Loss { event, id, count } in losses {
             SideBand::LostSamples { count }.encode(
                 &SampleId { id, ..SampleId::default() },
                 attrs[event].sample_type,

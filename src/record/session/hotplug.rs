@@ -2,123 +2,33 @@
 //!
 //! The kernel detaches a CPU's events when it goes offline, and does not bring them back.
 
-use std::collections::BTreeMap;
-use std::time::Instant;
-
 use prec_kernel_abi::file::NOTE_MAGIC;
 use prec_kernel_abi::record::{self, record_type};
 
 use super::Session;
+use super::cpu_watch::{CpuChange, CpuWatch};
 use super::events::Whom;
-use super::prepare::Scope;
-use super::rings::Lane;
+use super::prepare::Watched;
+use super::rings::Producer;
 use crate::error::Result;
 use crate::record::sink::Sink;
 use crate::record::update::{Observer, Update};
-use crate::sys::{CpuMap, host};
-
-/// The online CPUs, each with a number that changes whenever it comes online.
-pub(super) fn incarnations() -> Result<BTreeMap<u32, u64>> {
-    Ok(CpuMap::online()?.iter().map(|cpu| (cpu, host::cpu_incarnation(cpu))).collect())
-}
-
-#[derive(Debug)]
-pub(super) struct CpuWatch {
-    /// The CPUs to sample, if not all.
-    chosen: Option<CpuMap>,
-    started: Instant,
-    /// The CPUs that have been online.
-    known: BTreeMap<u32, Known>,
-}
-
-#[derive(Debug)]
-struct Known {
-    /// The one that has been dealt with, unless the CPU has gone since.
-    incarnation: Option<u64>,
-    /// When the CPU was last seen with working events, in seconds from the start.
-    covered_at: f64,
-    has_events: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Change {
-    Left,
-    Arrived { incarnation: u64 },
-}
-
-impl CpuWatch {
-    pub fn new(chosen: Option<CpuMap>) -> Result<Self> {
-        let covered = |(cpu, incarnation)| {
-            (cpu, Known { incarnation: Some(incarnation), covered_at: 0.0, has_events: true })
-        };
-        let known = incarnations()?.into_iter().map(covered).collect();
-        Ok(Self { chosen, started: Instant::now(), known })
-    }
-
-    pub fn online(&self) -> CpuMap {
-        self.known.keys().copied().collect()
-    }
-
-    fn is_chosen(&self, cpu: u32) -> bool {
-        self.chosen.as_ref().is_none_or(|chosen| chosen.contains(cpu))
-    }
-
-    fn changes(&mut self) -> Result<Vec<(u32, Change)>> {
-        let now = self.started.elapsed().as_secs_f64();
-        let online = incarnations()?;
-        let mut changes = Vec::new();
-        for (&cpu, known) in &mut self.known {
-            if !online.contains_key(&cpu) && known.incarnation.take().is_some() {
-                changes.push((cpu, Change::Left));
-            }
-        }
-        for (cpu, incarnation) in online {
-            match self.known.get_mut(&cpu).filter(|known| known.incarnation == Some(incarnation)) {
-                Some(known) if known.has_events => known.covered_at = now,
-                None if host::is_cpu_up(cpu) => {
-                    changes.push((cpu, Change::Arrived { incarnation }))
-                }
-                _ => {}
-            }
-        }
-        Ok(changes)
-    }
-
-    fn covered_at(&self, cpu: u32) -> f64 {
-        self.known.get(&cpu).map_or(0.0, |known| known.covered_at)
-    }
-
-    /// Notes how opening a CPU's events went, and describes the gap.
-    fn settle(&mut self, cpu: u32, incarnation: u64, outcome: &Result<()>) -> String {
-        let (from, to) = (self.covered_at(cpu), self.started.elapsed().as_secs_f64());
-        let (incarnation, has_events) = (Some(incarnation), outcome.is_ok());
-        let covered_at = if has_events { to } else { from };
-        self.known.insert(cpu, Known { incarnation, covered_at, has_events });
-        match outcome {
-            Ok(()) => {
-                format!(
-                    "CPU {cpu} came online; it may have no samples from {from:.1} s to {to:.1} s"
-                )
-            }
-            Err(error) => {
-                format!("CPU {cpu} came online at {to:.1} s, and has no samples: {error}")
-            }
-        }
-    }
-}
+use crate::sys::host;
 
 impl Session {
     /// Opens events on the CPUs that have come online, and reports each change.
     pub fn follow_cpus(&mut self, sink: &mut dyn Sink, observer: &mut Observer) -> Result<()> {
-        let Scope::System(watch) = &mut self.scope else { return Ok(()) };
+        let Watched::System(watch) = &mut self.scope else { return Ok(()) };
         for (cpu, change) in watch.changes()? {
             let sampled = self.cpu_watch().is_chosen(cpu);
             let news = match change {
-                Change::Left => {
+                CpuChange::Left => {
                     let time = self.cpu_watch().covered_at(cpu);
                     Some(format!("CPU {cpu} went offline after {time:.1} s"))
                 }
-                Change::Arrived { incarnation } => self.welcome(cpu, incarnation, sampled, sink)?,
+                CpuChange::Arrived { incarnation } => {
+                    self.welcome(cpu, incarnation, sampled, sink)?
+                }
             };
             if let Some(news) = news.filter(|_| sampled) {
                 observer(Update::Notice(&news));
@@ -129,7 +39,7 @@ impl Session {
     }
 
     fn cpu_watch(&mut self) -> &mut CpuWatch {
-        let Scope::System(watch) = &mut self.scope else {
+        let Watched::System(watch) = &mut self.scope else {
             unreachable!("only a system-wide recording follows CPUs")
         };
         watch
@@ -158,19 +68,20 @@ impl Session {
     }
 
     fn open_cpu(&mut self, cpu: u32, sampled: bool, sink: &mut dyn Sink) -> Result<()> {
-        let lane = Lane::Cpu(cpu);
-        let needs_samples = sampled && self.drains.iter().all(|drain| drain.outlet.0 != lane);
-        let needs_tracking = self.tracked.iter().all(|outlet| outlet.0 != lane);
+        let producer = Producer::Cpu(cpu);
+        let needs_samples =
+            sampled && self.drains.iter().all(|drain| drain.outlet.producer != producer);
+        let needs_tracking = self.tracked.iter().all(|outlet| outlet.producer != producer);
         let rings = self.maker.map_shrinking(
-            needs_samples.then_some(lane).as_slice(),
-            needs_tracking.then_some(lane).as_slice(),
+            needs_samples.then_some(producer).as_slice(),
+            needs_tracking.then_some(producer).as_slice(),
         )?;
         self.add_tracking_rings(rings.tracking)?;
         rings.samples.into_iter().try_for_each(|ring| self.add_drain(ring, None, sink))?;
-        for outlet in self.tracked.iter().filter(|outlet| outlet.0 == lane) {
+        for outlet in self.tracked.iter().filter(|outlet| outlet.producer == producer) {
             self.events.open_tracking(&self.plan, Whom::System, outlet)?;
         }
-        let mut drains = self.drains.iter().filter(|drain| drain.outlet.0 == lane);
+        let mut drains = self.drains.iter().filter(|drain| drain.outlet.producer == producer);
         drains
             .try_for_each(|drain| self.events.open_samples(&self.plan, Whom::System, &drain.outlet))
     }

@@ -1,6 +1,7 @@
 //! A running capture: events that write to rings, and threads that drain those into a sink.
 
 mod attach;
+mod cpu_watch;
 mod events;
 mod handover;
 mod hotplug;
@@ -17,14 +18,14 @@ use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::feature::EventDesc;
 use prec_kernel_abi::side_band::{Comm, SideBand};
 
-use self::events::{Events, Outlet};
+use self::events::{OpenEvents, Outlet};
 pub(crate) use self::handover::Delivery;
 pub(crate) use self::prepare::Prepared;
-use self::prepare::Scope;
-use self::rings::{Lane, Mapped, RingMaker};
+use self::prepare::Watched;
+use self::rings::{MappedRing, Producer, RingMaker};
 use super::context::{self, Encoder, Tracked};
 use super::drain::{
-    Duplicates, Failure, Horizon, Reply, Retention, SampleDrain, SampleRing, Staging, Tally,
+    Duplicates, Failure, Horizon, Reply, Retention, RingTally, SampleDrain, SampleRing, Staging,
     Tracker, Worker,
 };
 use super::plan::Plan;
@@ -44,12 +45,12 @@ pub(crate) struct Session {
     tracked: Vec<Outlet>,
     maker: RingMaker,
     plan: Plan,
-    events: Events,
+    events: OpenEvents,
     /// Whether each event is meant to be on.
     enabled: Vec<bool>,
     /// Since the last switch of events that threads can inherit.
     repeats: Option<SwitchRepeats>,
-    scope: Scope,
+    scope: Watched,
     /// What the rings had reported when the last sink was completed.
     handed_over: Counts,
 }
@@ -61,7 +62,7 @@ struct Drain {
     gauge: Option<Gauge>,
     /// Whether its samples may come in duplicate.
     filters: bool,
-    tally: Tally,
+    tally: RingTally,
 }
 
 impl Session {
@@ -82,9 +83,9 @@ impl Session {
             (false, false) => Retention::Nothing,
         };
         let followed = match &scope {
-            Scope::System(_) => Tracked::Everything,
-            Scope::Command { pid, .. } => Tracked::Families(vec![*pid]),
-            Scope::Attached(running) => Tracked::Families(running.processes()),
+            Watched::System(_) => Tracked::Everything,
+            Watched::Command { pid, .. } => Tracked::Families(vec![*pid]),
+            Watched::Attached(running) => Tracked::Families(running.processes()),
         };
         if let Some(stage) = &plan.stage {
             stage.start(plan.events().chain([&plan.tracking]).map(|event| event.attr).collect())?;
@@ -124,7 +125,7 @@ impl Session {
 
         // Tracking starts before the look at /proc, and sampling after it: whatever a sample
         // needs is then in one or the other, and the look itself is not in the profile.
-        let waits_for_exec = matches!(this.scope, Scope::Command { .. });
+        let waits_for_exec = matches!(this.scope, Watched::Command { .. });
         this.events
             .set_enabled(0, true, |event| !waits_for_exec && event == this.plan.tracking_index())?;
         this.describe_context(&encoder, observer)?;
@@ -135,11 +136,14 @@ impl Session {
     }
 
     /// All in one request, since each costs a pass over the rings so far.
-    fn add_tracking_rings(&mut self, mapped: impl IntoIterator<Item = Mapped<Ring>>) -> Result<()> {
+    fn add_tracking_rings(
+        &mut self,
+        mapped: impl IntoIterator<Item = MappedRing<Ring>>,
+    ) -> Result<()> {
         let mut rings = Vec::new();
-        for Mapped { lane, owner, ring } in mapped {
+        for MappedRing { producer, owner, ring } in mapped {
             self.tracker.watch(&*owner)?;
-            self.tracked.push((lane, owner));
+            self.tracked.push(Outlet { producer, owner });
             rings.push(ring);
         }
         // The tracker takes requests in order, so there is no need to wait for this one.
@@ -152,11 +156,11 @@ impl Session {
 
     fn add_drain(
         &mut self,
-        mapped: Mapped<SampleRing>,
+        mapped: MappedRing<SampleRing>,
         duplicates: Option<Duplicates>,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        let Mapped { lane, owner, ring } = mapped;
+        let MappedRing { producer, owner, ring } = mapped;
         let gauge = if let SampleRing::Draining(ring) = &ring { Some(ring.gauge()) } else { None };
         let staging = match (&self.plan.stage, &ring) {
             (Some(stage), SampleRing::Draining(ring)) => Some(Staging::new(
@@ -168,14 +172,14 @@ impl Session {
             _ => None,
         };
         let filters = duplicates.is_some();
-        let name = match lane {
-            Lane::Cpu(cpu) => format!("prec-cpu{cpu}"),
-            Lane::Thread(tid) => format!("prec-tid{tid}"),
+        let name = match producer {
+            Producer::Cpu(cpu) => format!("prec-cpu{cpu}"),
+            Producer::Thread(tid) => format!("prec-tid{tid}"),
         };
         let worker = Worker::spawn(
             name,
-            lane.cpu(),
-            SampleDrain::new(ring, sink.ring()?, duplicates, staging).on_cpu(lane.cpu()),
+            producer.cpu(),
+            SampleDrain::new(ring, sink.ring()?, duplicates, staging).on_cpu(producer.cpu()),
             &self.failure,
         )?;
         if gauge.is_some() {
@@ -183,10 +187,10 @@ impl Session {
         }
         self.drains.push(Drain {
             worker,
-            outlet: (lane, owner),
+            outlet: Outlet { producer, owner },
             gauge,
             filters,
-            tally: Tally::default(),
+            tally: RingTally::default(),
         });
         Ok(())
     }
@@ -204,9 +208,9 @@ impl Session {
             context::describe_cgroups(encoder, &mut records)?;
         }
         let pids = match &self.scope {
-            Scope::System(_) => procfs::processes(),
-            Scope::Attached(running) => running.processes(),
-            Scope::Command { pid, name } => {
+            Watched::System(_) => procfs::processes(),
+            Watched::Attached(running) => running.processes(),
+            Watched::Command { pid, name } => {
                 // Events start a moment before the exec renames the process.
                 let pid = *pid as i32;
                 encoder
@@ -231,11 +235,11 @@ impl Session {
     }
 
     pub fn is_attached(&self) -> bool {
-        matches!(self.scope, Scope::Attached(_))
+        matches!(self.scope, Watched::Attached(_))
     }
 
     pub fn targets_exited(&mut self) -> bool {
-        if let Scope::Attached(running) = &mut self.scope { running.all_exited() } else { false }
+        if let Watched::Attached(running) = &mut self.scope { running.all_exited() } else { false }
     }
 
     /// Returns once the sink has every record from before the call, and gives the totals since

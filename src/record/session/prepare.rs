@@ -3,9 +3,9 @@
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::feature::EventDesc;
 
-use super::events::{Events, Outlet, Whom};
-use super::hotplug::{self, CpuWatch};
-use super::rings::{Lane, Mapped, Rings};
+use super::cpu_watch::{self, CpuWatch};
+use super::events::{OpenEvents, Outlet, Whom};
+use super::rings::{MappedRing, Producer, Rings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::drain::{SampleDrain, Worker};
 use crate::record::options::Capture;
@@ -19,15 +19,15 @@ use crate::sys::{CpuMap, limits};
 #[derive(Debug)]
 pub(crate) struct Prepared {
     pub(in crate::record) plan: Plan,
-    pub(super) events: Events,
+    pub(super) events: OpenEvents,
     pub(super) rings: Rings,
-    pub(super) scope: Scope,
+    pub(super) scope: Watched,
     pub(super) start_disabled: bool,
     pub(super) overwrite: bool,
 }
 
 #[derive(Debug)]
-pub(super) enum Scope {
+pub(super) enum Watched {
     System(CpuWatch),
     Command { pid: u32, name: Vec<u8> },
     Attached(Running),
@@ -45,11 +45,11 @@ impl Prepared {
         if capture.target.tasks != Tasks::All {
             return Self::open(capture, command, observer);
         }
-        let mut cpus = hotplug::incarnations()?;
+        let mut cpus = cpu_watch::incarnations()?;
         let mut outcome = Self::open(capture, command, observer);
         for _ in 0..RETRIES {
             // A CPU that came or went meanwhile has refused its events, or would get them twice.
-            if std::mem::replace(&mut cpus, hotplug::incarnations()?) == cpus {
+            if std::mem::replace(&mut cpus, cpu_watch::incarnations()?) == cpus {
                 break;
             }
             drop(outcome);
@@ -69,22 +69,16 @@ impl Prepared {
         let target = &capture.target;
         let online = target.online_cpus()?;
         let scope = match (target.find()?, command) {
-            (Some(running), _) => Scope::Attached(running),
+            (Some(running), _) => Watched::Attached(running),
             (None, Some(command)) if target.tasks == Tasks::Command => {
-                Scope::Command { pid: command.pid(), name: command.name().to_vec() }
+                Watched::Command { pid: command.pid(), name: command.name().to_vec() }
             }
-            (None, _) => Scope::System(CpuWatch::new(target.cpus.clone())?),
+            (None, _) => Watched::System(CpuWatch::new(target.cpus.clone())?),
         };
         let plan = Plan::new(capture, &online, observer)?;
-        let (lanes, tracked) = lanes(capture, &scope, &plan)?;
-        check_descriptors(
-            &scope,
-            &plan,
-            (lanes.len(), tracked.len()),
-            capture.per_thread,
-            descriptor_limit,
-        )?;
-        let rings = Rings::map(capture, &plan, &lanes, &tracked, observer)?;
+        let (sampled, tracked) = producers(capture, &scope, &plan)?;
+        check_descriptors(&scope, &plan, &sampled, &tracked, capture.per_thread, descriptor_limit)?;
+        let rings = Rings::map(capture, &plan, &sampled, &tracked, observer)?;
         let events =
             open_events(&plan, &scope, &outlets(&rings.samples), &outlets(&rings.tracking))?;
         Ok(Self {
@@ -103,7 +97,7 @@ impl Prepared {
     }
 }
 
-pub(super) fn describe(plan: &Plan, events: &Events) -> Vec<EventDesc> {
+pub(super) fn describe(plan: &Plan, events: &OpenEvents) -> Vec<EventDesc> {
     let stored = |attr: &Attr| plan.stage.as_ref().map_or(*attr, |stage| stage.stored(attr));
     let mut described: Vec<_> = plan
         .events()
@@ -118,8 +112,11 @@ pub(super) fn describe(plan: &Plan, events: &Events) -> Vec<EventDesc> {
     described
 }
 
-pub(super) fn outlets<R>(rings: &[Mapped<R>]) -> Vec<Outlet> {
-    rings.iter().map(|mapped| (mapped.lane, mapped.owner.clone())).collect()
+pub(super) fn outlets<R>(rings: &[MappedRing<R>]) -> Vec<Outlet> {
+    rings
+        .iter()
+        .map(|mapped| Outlet { producer: mapped.producer, owner: mapped.owner.clone() })
+        .collect()
 }
 
 fn check_per_thread(capture: &Capture) -> Result<()> {
@@ -135,46 +132,52 @@ fn check_per_thread(capture: &Capture) -> Result<()> {
     Ok(())
 }
 
-/// The lanes of the sample rings, and those of the side-band rings. The latter cover every CPU:
+/// Who fills the sample rings, and who the side-band rings. The latter cover every CPU:
 /// a process can map its code on one, and run it on another.
-fn lanes(capture: &Capture, scope: &Scope, plan: &Plan) -> Result<(Vec<Lane>, Vec<Lane>)> {
+fn producers(
+    capture: &Capture,
+    scope: &Watched,
+    plan: &Plan,
+) -> Result<(Vec<Producer>, Vec<Producer>)> {
     let all = match scope {
-        Scope::System(watch) => watch.online(),
+        Watched::System(watch) => watch.online(),
         // A thread's events can be opened on an offline CPU, and work once it comes online.
         _ => CpuMap::present()?,
     };
     let samples = match scope {
-        Scope::Command { pid, .. } if capture.per_thread => vec![Lane::Thread(*pid)],
-        Scope::Attached(running) if capture.per_thread => {
-            running.threads().iter().map(|(thread, _)| Lane::Thread(thread.tid)).collect()
+        Watched::Command { pid, .. } if capture.per_thread => vec![Producer::Thread(*pid)],
+        Watched::Attached(running) if capture.per_thread => {
+            running.threads().iter().map(|(thread, _)| Producer::Thread(thread.tid)).collect()
         }
         _ => {
             let chosen = capture.target.cpus.as_ref().unwrap_or(&all).iter();
             chosen
                 .filter(|&cpu| plan.events().any(|event| event.runs_on(Some(cpu))))
-                .map(Lane::Cpu)
+                .map(Producer::Cpu)
                 .collect()
         }
     };
-    Ok((samples, all.iter().map(Lane::Cpu).collect()))
+    Ok((samples, all.iter().map(Producer::Cpu).collect()))
 }
 
 fn check_descriptors(
-    scope: &Scope,
+    scope: &Watched,
     plan: &Plan,
-    (lanes, tracked): (usize, usize),
+    sampled: &[Producer],
+    tracked: &[Producer],
     per_thread: bool,
     limit: u64,
 ) -> Result<()> {
     /// For the standard streams, the output, and what is open in passing.
     const SPARE: usize = 32;
+    let (sampled, tracked) = (sampled.len(), tracked.len());
     let (sampled_threads, tracked_threads) = match scope {
-        Scope::Attached(running) => (running.threads().len(), running.all_threads().len()),
+        Watched::Attached(running) => (running.threads().len(), running.all_threads().len()),
         _ => (1, 1),
     };
-    let sampling = plan.events().count() * lanes * if per_thread { 1 } else { sampled_threads };
+    let sampling = plan.events().count() * sampled * if per_thread { 1 } else { sampled_threads };
     // Beside its worker's, each sample ring has an owner and a file.
-    let rings = lanes * (Worker::<SampleDrain>::DESCRIPTORS + 2) + tracked;
+    let rings = sampled * (Worker::<SampleDrain>::DESCRIPTORS + 2) + tracked;
     let needed = sampling + tracked * tracked_threads + rings + SPARE;
     if needed as u64 <= limit {
         return Ok(());
@@ -190,13 +193,13 @@ fn check_descriptors(
 
 fn open_events(
     plan: &Plan,
-    scope: &Scope,
+    scope: &Watched,
     samples: &[Outlet],
     tracking: &[Outlet],
-) -> Result<Events> {
-    let mut events = Events::default();
+) -> Result<OpenEvents> {
+    let mut events = OpenEvents::default();
     match scope {
-        Scope::System(_) => {
+        Watched::System(_) => {
             samples
                 .iter()
                 .try_for_each(|outlet| events.open_samples(plan, Whom::System, outlet))?;
@@ -204,11 +207,11 @@ fn open_events(
                 .iter()
                 .try_for_each(|outlet| events.open_tracking(plan, Whom::System, outlet))?;
         }
-        Scope::Command { pid, .. } => {
+        Watched::Command { pid, .. } => {
             events.sample_thread(plan, *pid, true, false, samples)?;
             events.track_thread(plan, *pid, tracking)?;
         }
-        Scope::Attached(running) => events.attach(plan, running, samples, tracking)?,
+        Watched::Attached(running) => events.attach(plan, running, samples, tracking)?,
     }
     events.require_any(plan)?;
     Ok(events)

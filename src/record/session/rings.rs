@@ -27,12 +27,12 @@ const MAX_WATERMARK: usize = 1 << 20;
 
 /// Whose records a ring holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Lane {
+pub(super) enum Producer {
     Cpu(u32),
     Thread(u32),
 }
 
-impl Lane {
+impl Producer {
     pub fn cpu(self) -> Option<u32> {
         if let Self::Cpu(cpu) = self { Some(cpu) } else { None }
     }
@@ -46,8 +46,8 @@ impl Lane {
 }
 
 #[derive(Debug)]
-pub(super) struct Mapped<R> {
-    pub lane: Lane,
+pub(super) struct MappedRing<R> {
+    pub producer: Producer,
     pub owner: Arc<PerfEvent>,
     pub ring: R,
 }
@@ -68,8 +68,8 @@ pub(super) struct RingMaker {
 #[derive(Debug)]
 pub(super) struct Rings {
     pub maker: RingMaker,
-    pub samples: Vec<Mapped<SampleRing>>,
-    pub tracking: Vec<Mapped<Ring>>,
+    pub samples: Vec<MappedRing<SampleRing>>,
+    pub tracking: Vec<MappedRing<Ring>>,
 }
 
 impl Rings {
@@ -77,8 +77,8 @@ impl Rings {
     pub fn map(
         capture: &Capture,
         plan: &Plan,
-        lanes: &[Lane],
-        tracked: &[Lane],
+        sampled: &[Producer],
+        tracked: &[Producer],
         observer: &mut Observer,
     ) -> Result<Self> {
         let largest_sample =
@@ -92,7 +92,7 @@ impl Rings {
         }
         let (memory, attrs) = (host::memory_kib() << 10, plan.events().map(|event| event.attr));
         let wanted = capture.ring_size.unwrap_or_else(|| {
-            default_size(attrs, capture.overwrite, share_of(memory, lanes.len())).max(smallest)
+            default_size(attrs, capture.overwrite, share_of(memory, sampled.len())).max(smallest)
         });
         let maker = RingMaker {
             sample_size: wanted,
@@ -103,7 +103,7 @@ impl Rings {
             overwrite: capture.overwrite,
             has_stage: capture.stage.is_some(),
         };
-        let rings = maker.map_shrinking(lanes, tracked)?;
+        let rings = maker.map_shrinking(sampled, tracked)?;
         let maker = rings.maker;
         let kib = maker.sample_size >> 10;
         if maker.sample_size < wanted {
@@ -129,9 +129,9 @@ type Attempt<T> = Result<io::Result<T>>;
 
 impl RingMaker {
     /// Halves the sizes until all these rings fit into the memory that this user may lock.
-    pub fn map_shrinking(mut self, lanes: &[Lane], tracked: &[Lane]) -> Result<Rings> {
+    pub fn map_shrinking(mut self, sampled: &[Producer], tracked: &[Producer]) -> Result<Rings> {
         loop {
-            match self.map_all(lanes, tracked)? {
+            match self.map_all(sampled, tracked)? {
                 Ok(rings) => return Ok(rings),
                 Err(error) if !is_out_of_memory(&error) => {
                     return Err(Error::io("map a ring", error));
@@ -147,21 +147,21 @@ impl RingMaker {
             } else if can_shrink_samples {
                 self.sample_size /= 2;
             } else {
-                return Err(no_memory(lanes.len(), self.sample_size));
+                return Err(no_memory(sampled.len(), self.sample_size));
             }
         }
     }
 
-    fn map_all(self, lanes: &[Lane], tracked: &[Lane]) -> Attempt<Rings> {
+    fn map_all(self, sampled: &[Producer], tracked: &[Producer]) -> Attempt<Rings> {
         let mut rings = Rings { maker: self, samples: Vec::new(), tracking: Vec::new() };
-        for &lane in lanes {
-            match self.samples(lane)? {
+        for &producer in sampled {
+            match self.samples(producer)? {
                 Ok(ring) => rings.samples.extend(ring),
                 Err(error) => return Ok(Err(error)),
             }
         }
-        for &lane in tracked {
-            match self.tracking(lane)? {
+        for &producer in tracked {
+            match self.tracking(producer)? {
                 Ok(ring) => rings.tracking.extend(ring),
                 Err(error) => return Ok(Err(error)),
             }
@@ -169,49 +169,59 @@ impl RingMaker {
         Ok(Ok(rings))
     }
 
-    /// Gives `None` if the lane's thread has exited.
-    fn samples(self, lane: Lane) -> Attempt<Option<Mapped<SampleRing>>> {
+    /// Gives `None` if the producer's thread has exited.
+    fn samples(self, producer: Producer) -> Attempt<Option<MappedRing<SampleRing>>> {
         if self.overwrite {
             // Nobody drains it, so it should wake nobody more often than it must.
-            self.map(lane, [self.sample_size; 2], Flags::WRITE_BACKWARD, |owner, size| {
-                OverwriteRing::map(owner, size).map(SampleRing::Overwriting)
-            })
+            self.map(
+                producer,
+                RingSize { bytes: self.sample_size, watermark: self.sample_size },
+                Flags::WRITE_BACKWARD,
+                |owner, size| OverwriteRing::map(owner, size).map(SampleRing::Overwriting),
+            )
         } else {
-            self.map(lane, with_watermark(self.sample_size), Flags::empty(), |owner, size| {
+            self.map(producer, with_watermark(self.sample_size), Flags::empty(), |owner, size| {
                 Ring::map(owner, size).map(SampleRing::Draining)
             })
         }
     }
 
-    fn tracking(self, lane: Lane) -> Attempt<Option<Mapped<Ring>>> {
+    fn tracking(self, producer: Producer) -> Attempt<Option<MappedRing<Ring>>> {
         let sizes = if self.has_stage {
-            [self.tracking_size, 1]
+            RingSize { bytes: self.tracking_size, watermark: 1 }
         } else {
             with_watermark(self.tracking_size)
         };
-        self.map(lane, sizes, Flags::empty(), Ring::map)
+        self.map(producer, sizes, Flags::empty(), Ring::map)
     }
 
     fn map<R>(
         self,
-        lane: Lane,
-        [size, watermark]: [usize; 2],
+        producer: Producer,
+        RingSize { bytes, watermark }: RingSize,
         flags: Flags,
         map: fn(&PerfEvent, usize) -> io::Result<R>,
-    ) -> Attempt<Option<Mapped<R>>> {
+    ) -> Attempt<Option<MappedRing<R>>> {
         let mut attr =
             Attr { wakeup_events: watermark as u32, ..attributes::ring_owner(self.clock) };
         attr.flags |= Flags::WATERMARK | flags;
         let event = Event { name: "a ring".to_owned(), attr, ..Event::default() };
-        let Some(owner) = open::open(&event, &attr, lane.place(), None)? else {
+        let Some(owner) = open::open(&event, &attr, producer.place(), None)? else {
             return Ok(Ok(None));
         };
-        Ok(map(&owner, size).map(|ring| Some(Mapped { lane, owner: Arc::new(owner), ring })))
+        Ok(map(&owner, bytes)
+            .map(|ring| Some(MappedRing { producer, owner: Arc::new(owner), ring })))
     }
 }
 
-fn with_watermark(size: usize) -> [usize; 2] {
-    [size, MAX_WATERMARK.min(size / WATERMARK_SHARE)]
+struct RingSize {
+    bytes: usize,
+    /// The bytes after which the ring wakes its thread.
+    watermark: usize,
+}
+
+fn with_watermark(bytes: usize) -> RingSize {
+    RingSize { bytes, watermark: MAX_WATERMARK.min(bytes / WATERMARK_SHARE) }
 }
 
 fn is_out_of_memory(error: &io::Error) -> bool {

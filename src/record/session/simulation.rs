@@ -12,7 +12,7 @@ use prec_kernel_abi::sample::context;
 use prec_kernel_abi::side_band::{Comm, FileId, Mmap, SideBand};
 use zerocopy::IntoBytes;
 
-use super::rings::{Lane, Mapped};
+use super::rings::{MappedRing, Producer};
 use super::{Prepared, Session};
 use crate::data::write::Destination;
 use crate::record::context::Encoder;
@@ -34,11 +34,16 @@ pub(crate) const FIRST_PID: i32 = 1 << 23;
 const STACK: u64 = 0x7000_0000_0000;
 const INSTRUCTION_POINTER: u32 = if cfg!(target_arch = "x86_64") { 8 } else { 32 };
 
+/// The writers of a CPU's samples and of its side-band.
+struct FakeCpu {
+    sampler: FakeKernel,
+    reporter: FakeKernel,
+}
+
 pub(crate) struct Simulation {
     session: Session,
     output: Output,
-    /// For each CPU, the writers of its samples and of its side-band.
-    kernels: Vec<[FakeKernel; 2]>,
+    kernels: Vec<FakeCpu>,
     attr: Attr,
     id: u64,
     encoder: Encoder,
@@ -71,7 +76,7 @@ impl Simulation {
             samples.push(mapped(cpu, SampleRing::Draining(ring)));
             let (reporter, ring) = Ring::fake(64 << 10, 0);
             tracking.push(mapped(cpu, ring));
-            kernels.push([sampler, reporter]);
+            kernels.push(FakeCpu { sampler, reporter });
         }
         (prepared.rings.samples, prepared.rings.tracking) = (samples, tracking);
 
@@ -110,9 +115,9 @@ impl Simulation {
             };
             self.encoder.push_at(self.time, &SideBand::Comm(comm), &mut records);
             self.encoder.push_at(self.time, &SideBand::Mmap(mmap), &mut records);
-            assert!(self.kernels[(cpu + 1) % self.kernels.len()][1].write(&records));
+            assert!(self.kernels[(cpu + 1) % self.kernels.len()].reporter.write(&records));
         }
-        for (cpu, [sampler, _]) in self.kernels.iter().enumerate() {
+        for (cpu, FakeCpu { sampler, .. }) in self.kernels.iter().enumerate() {
             let (mut sample, mut records) = (self.sample(cpu as u64, code), Vec::new());
             for time in self.time + 1..=self.time + samples {
                 // After the header, the id, the address and the thread.
@@ -178,8 +183,8 @@ impl Simulation {
     }
 }
 
-fn mapped<R>(cpu: u32, ring: R) -> Mapped<R> {
+fn mapped<R>(cpu: u32, ring: R) -> MappedRing<R> {
     let place = Place { subject: Subject::ThisThread, cpu: None };
     let owner = PerfEvent::open(&attributes::ring_owner(None), place, None).unwrap();
-    Mapped { lane: Lane::Cpu(cpu), owner: Arc::new(owner), ring }
+    MappedRing { producer: Producer::Cpu(cpu), owner: Arc::new(owner), ring }
 }

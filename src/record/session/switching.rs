@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Scope, Session};
+use super::{Session, Watched};
 use crate::error::{Error, Result};
 use crate::sys::switch_repeats::SwitchRepeats;
 
@@ -42,7 +42,7 @@ impl Session {
     /// Brings every event into the state that it is meant to have. This waits for the first
     /// repeat, since whoever hears of the switch may start work at once.
     pub(super) fn apply_switch(&mut self) -> Result<()> {
-        self.repeats = (!matches!(self.scope, Scope::System(_))).then(SwitchRepeats::new);
+        self.repeats = (!matches!(self.scope, Watched::System(_))).then(SwitchRepeats::new);
         self.apply_states()?;
         if let Some(due) = self.next_repeat() {
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
