@@ -1,4 +1,4 @@
-//! Sizes and times as people write them, in flags and in configuration files.
+//! Sizes, times and lists as people write them, in flags and in configuration files.
 
 use std::time::Duration;
 
@@ -34,4 +34,17 @@ fn quantity(text: &str, factor: impl Fn(&str) -> Option<u64>) -> Option<u64> {
     let number: f64 = text[..text.len() - unit.len()].parse().ok()?;
     let value = number * factor(unit.trim_start())? as f64;
     (1.0..=MAX).contains(&value).then_some(value as u64)
+}
+
+/// A size in the largest binary unit that keeps it above one.
+pub(crate) fn size_text(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog2() / 10).min(4);
+    let unit = ["B", "KiB", "MiB", "GiB", "TiB"][power as usize];
+    let decimals = usize::from(power > 0);
+    format!("{:.decimals$} {unit}", bytes as f64 / 1024f64.powi(power as i32))
+}
+
+/// The items of a list that is separated by commas or spaces.
+pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
 }
