@@ -1,11 +1,13 @@
 //! Counting events, without samples.
 
 mod counters;
+mod counting;
 pub(crate) mod defaults;
 mod ratios;
 mod tally;
-pub(crate) mod times;
+mod times;
 
 pub(crate) use counters::{Breakdown, Counters};
+pub(crate) use counting::{Counting, CountingOptions, Frontend};
 pub(crate) use ratios::{Ratio, ratios};
-pub(crate) use tally::{Column, Measurement, Row, Scope, Summary, Value};
+pub(crate) use tally::{Column, CountRow, CountValue, RunTotals, Scope};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::attr::event_type::{HARDWARE, HW_CACHE};
 
-use super::{Column, Row, Value};
+use super::tally::{Column, CountRow, CountValue};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ratio {
@@ -16,14 +16,14 @@ pub(crate) struct Ratio {
 }
 
 /// An event's type, and its config without the PMU's number.
-type Kind = (u32, u64);
+type GenericId = (u32, u64);
 
-const CYCLES: Kind = (HARDWARE, 0);
-const INSTRUCTIONS: Kind = (HARDWARE, 1);
+const CYCLES: GenericId = (HARDWARE, 0);
+const INSTRUCTIONS: GenericId = (HARDWARE, 1);
 const MISSES: u64 = 1 << 16;
 
 /// A part, its whole, and what to call the percentage.
-const SHARES: &[(Kind, Kind, &str)] = &[
+const SHARES: &[(GenericId, GenericId, &str)] = &[
     ((HARDWARE, 3), (HARDWARE, 2), "of all cache refs"),
     ((HARDWARE, 5), (HARDWARE, 4), "of all branches"),
     ((HARDWARE, 7), CYCLES, "frontend cycles idle"),
@@ -36,9 +36,10 @@ const SHARES: &[(Kind, Kind, &str)] = &[
 ];
 
 /// The ratio of each row, if the counts that it needs are there.
-pub(crate) fn ratios(rows: &[Row], elapsed_seconds: f64) -> Vec<Option<Ratio>> {
-    let count =
-        |row: &Row| if let Value::Counted(series) = row.value { Some(series.mean) } else { None };
+pub(crate) fn ratios(rows: &[CountRow], elapsed_seconds: f64) -> Vec<Option<Ratio>> {
+    let count = |row: &CountRow| {
+        if let CountValue::Counted(series) = row.value { Some(series.mean) } else { None }
+    };
     let mut scopes = BTreeMap::<_, Vec<_>>::new();
     for row in rows {
         scopes.entry(row.scope).or_default().extend(count(row).map(|count| (row.column, count)));
@@ -82,7 +83,7 @@ fn ratio(
     plain(per_second / size, 3, unit)
 }
 
-fn kind(column: &Column) -> Kind {
+fn kind(column: &Column) -> GenericId {
     (column.event.attr.event_type, column.event.attr.config & u64::from(u32::MAX))
 }
 
@@ -99,8 +100,7 @@ fn sees_the_same(a: &Column, b: &Column) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stat::tally::Count;
-    use crate::stat::{Measurement, Scope, Summary};
+    use crate::stat::tally::{Count, Measurement, RunTotals, Scope};
 
     #[test]
     fn each_count_is_divided_by_its_own_whole() {
@@ -124,7 +124,7 @@ mod tests {
             ((index, Scope::Everything), Count { value: cases[index].1, enabled: 1, running: 1 })
         };
         let counts = (0..cases.len()).map(count).collect();
-        let mut summary = Summary::default();
+        let mut summary = RunTotals::default();
         summary.add(&columns, Measurement { counts, ..Measurement::default() }, true);
         let found =
             ratios(&summary.rows(&columns), 4.0).into_iter().map(|r| r.map(|r| (r.value, r.unit)));

@@ -7,7 +7,7 @@ use prec_kernel_abi::attr::config::{SW_CPU_CLOCK, SW_TASK_CLOCK};
 use prec_kernel_abi::attr::event_type::SOFTWARE;
 
 use super::times::CpuTime;
-use crate::event::{Event, Timer};
+use crate::event::{Event, Timer, Unit};
 
 /// What a row adds up.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,13 +32,13 @@ impl Column {
         attr.event_type == SOFTWARE && matches!(attr.config, SW_CPU_CLOCK | SW_TASK_CLOCK)
     }
 
-    /// The unit's name, and how much of it one count is.
-    pub fn unit(&self) -> (&str, f64) {
+    pub fn unit(&self) -> Unit {
+        let unit = |name: &str, scale| Unit { name: name.to_owned(), scale };
         match &self.event.unit {
-            Some(unit) => (&unit.name, unit.scale),
-            None if self.is_clock() => ("msec", 1e-6),
-            None if self.event.timer.is_some() => ("ns", 1.0),
-            None => ("", 1.0),
+            Some(unit) => unit.clone(),
+            None if self.is_clock() => unit("msec", 1e-6),
+            None if self.event.timer.is_some() => unit("ns", 1.0),
+            None => unit("", 1.0),
         }
     }
 }
@@ -77,13 +77,13 @@ pub(crate) struct Measurement {
 
 /// A running mean and variance, by Welford's method.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Series {
+pub(crate) struct RunningMean {
     pub length: u64,
     pub mean: f64,
     squares: f64,
 }
 
-impl Series {
+impl RunningMean {
     fn push(&mut self, value: f64) {
         self.length += 1;
         let distance = value - self.mean;
@@ -102,37 +102,44 @@ impl Series {
     }
 }
 
+/// One column in one scope, over the runs.
+#[derive(Debug, Default)]
+struct CountMeans {
+    value: RunningMean,
+    enabled: RunningMean,
+    running: RunningMean,
+}
+
 /// The measurements of one or more runs.
 #[derive(Debug, Default)]
-pub(crate) struct Summary {
-    /// The value, the time enabled and the time running.
-    cells: BTreeMap<(usize, Scope), [Series; 3]>,
+pub(crate) struct RunTotals {
+    cells: BTreeMap<(usize, Scope), CountMeans>,
     /// In seconds.
-    pub elapsed: Series,
+    pub elapsed: RunningMean,
     /// That of the last run.
     pub cpu_time: Option<CpuTime>,
 }
 
 /// One line of a report.
 #[derive(Debug)]
-pub(crate) struct Row<'a> {
+pub(crate) struct CountRow<'a> {
     pub column: &'a Column,
     pub scope: &'a Scope,
-    pub value: Value,
+    pub value: CountValue,
     /// Nanoseconds.
     pub running: f64,
     pub percent_running: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Value {
+pub(crate) enum CountValue {
     NotSupported,
     /// The event never had a counter, or its thread never ran.
     NotCounted,
-    Counted(Series),
+    Counted(RunningMean),
 }
 
-impl Summary {
+impl RunTotals {
     /// `scale` makes up for the time that an event waited for a counter.
     pub fn add(&mut self, columns: &[Column], measurement: Measurement, scale: bool) {
         let Measurement { counts, elapsed, cpu_time } = measurement;
@@ -146,7 +153,7 @@ impl Summary {
                 let whole = elapsed.as_nanos() as u64;
                 count = Count { value: time.as_nanos() as u64, enabled: whole, running: whole };
             }
-            let [value, enabled, running] = self.cells.entry(key).or_default();
+            let CountMeans { value, enabled, running } = self.cells.entry(key).or_default();
             enabled.push(count.enabled as f64);
             running.push(count.running as f64);
             if count.running > 0 {
@@ -157,19 +164,18 @@ impl Summary {
         self.cpu_time = cpu_time;
     }
 
-    pub fn rows<'a>(&'a self, columns: &'a [Column]) -> Vec<Row<'a>> {
-        let row =
-            |((index, scope), [value, enabled, running]): (&'a (usize, Scope), &[Series; 3])| {
-                let column: &Column = &columns[*index];
-                let value = match value.length {
-                    _ if !column.supported => Value::NotSupported,
-                    0 => Value::NotCounted,
-                    _ => Value::Counted(*value),
-                };
-                let share =
-                    if running.mean < enabled.mean { running.mean / enabled.mean } else { 1.0 };
-                Row { column, scope, value, running: running.mean, percent_running: 100.0 * share }
+    pub fn rows<'a>(&'a self, columns: &'a [Column]) -> Vec<CountRow<'a>> {
+        let row = |((index, scope), means): (&'a (usize, Scope), &CountMeans)| {
+            let CountMeans { value, enabled, running } = means;
+            let column: &Column = &columns[*index];
+            let value = match value.length {
+                _ if !column.supported => CountValue::NotSupported,
+                0 => CountValue::NotCounted,
+                _ => CountValue::Counted(*value),
             };
+            let share = if running.mean < enabled.mean { running.mean / enabled.mean } else { 1.0 };
+            CountRow { column, scope, value, running: running.mean, percent_running: 100.0 * share }
+        };
         self.cells.iter().map(row).collect()
     }
 }
@@ -181,13 +187,13 @@ mod tests {
     /// The one row's mean, error and share of time, after a run for each count.
     fn outcome(counts: &[[u64; 3]], scale: bool) -> (Option<(f64, f64)>, f64) {
         let columns = [Column { event: Event::default(), group: 0, supported: true }];
-        let mut summary = Summary::default();
+        let mut summary = RunTotals::default();
         for &[value, enabled, running] in counts {
             let counts = [((0, Scope::Everything), Count { value, enabled, running })].into();
             summary.add(&columns, Measurement { counts, ..Measurement::default() }, scale);
         }
         let row = summary.rows(&columns).remove(0);
-        let value = if let Value::Counted(series) = row.value {
+        let value = if let CountValue::Counted(series) = row.value {
             Some((series.mean, series.error_percent()))
         } else {
             None

@@ -1,7 +1,7 @@
 //! The flags of `prec stat`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgAction, value_parser};
@@ -12,7 +12,8 @@ use crate::cli::target::TargetArgs;
 use crate::cli::values;
 use crate::error::Result;
 use crate::event::{self, Group};
-use crate::stat::{Breakdown, defaults};
+use crate::stat::{Breakdown, CountingOptions, defaults};
+use crate::view::stat::CountFormat;
 
 pub(in crate::cli) const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +46,7 @@ pub(in crate::cli) struct Args {
 
     /// Run the command this many times, and show means; 0 repeats it until interrupted
     #[arg(short, long, value_name = "RUNS", default_value_t = 1, requires = "command")]
-    pub repeat: u32,
+    repeat: u32,
 
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
@@ -61,10 +62,10 @@ pub(in crate::cli) struct Args {
 
     /// Stop after this many intervals
     #[arg(long, value_name = "COUNT", value_parser = value_parser!(u64).range(1..), requires = "interval_print")]
-    pub interval_count: Option<u64>,
+    interval_count: Option<u64>,
 
     #[command(flatten)]
-    pub target: TargetArgs,
+    target: TargetArgs,
 
     /// With -a, only these cgroups: one for all events, or one for each in turn
     #[arg(
@@ -77,16 +78,16 @@ pub(in crate::cli) struct Args {
     pub cgroup: Vec<String>,
 
     #[command(flatten)]
-    pub(super) output: OutputArgs,
+    pub(super) output: StatOutputArgs,
 
     /// The command to count; with -a, -C, -p, -t or -u it only sets the duration
     #[arg(trailing_var_arg = true, help_heading = "Arguments")]
-    pub command: Vec<OsString>,
+    command: Vec<OsString>,
 }
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(super) struct OutputArgs {
+pub(super) struct StatOutputArgs {
     /// A row for each CPU
     #[arg(short = 'A', long, conflicts_with = "per_thread")]
     no_aggr: bool,
@@ -97,28 +98,28 @@ pub(super) struct OutputArgs {
 
     /// Do not scale up the counts of events that had to share a counter
     #[arg(long)]
-    pub no_scale: bool,
+    no_scale: bool,
 
     /// Print perf's CSV columns, with this between them
     #[arg(short = 'x', long, value_name = "SEP", allow_hyphen_values = true)]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub field_separator: Option<String>,
+    field_separator: Option<String>,
 
     /// Print a JSON object on each line, with perf's keys
     #[arg(short, long, visible_alias = "json", conflicts_with = "field_separator")]
-    pub json_output: bool,
+    json_output: bool,
 
     /// Separate thousands, as is the default in an English locale
     #[arg(short = 'B', long, overrides_with = "no_big_num", conflicts_with_all = ["field_separator", "json_output"])]
-    pub big_num: bool,
+    big_num: bool,
 
     /// Do not separate thousands
     #[arg(long)]
-    pub no_big_num: bool,
+    no_big_num: bool,
 
     /// Write to this file, not to standard error
     #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    output: Option<PathBuf>,
 
     /// Add to the file, instead of replacing it
     #[arg(long)]
@@ -151,19 +152,44 @@ impl Args {
         Ok(groups)
     }
 
-    pub(super) fn breakdown(&self) -> Breakdown {
-        match (self.output.no_aggr, self.output.per_thread) {
-            (true, _) => Breakdown::PerCpu,
-            (_, true) => Breakdown::PerThread,
-            _ => Breakdown::None,
+    pub(super) fn options(&self) -> Result<CountingOptions> {
+        let milliseconds = |count: u32| Duration::from_millis(count.into());
+        Ok(CountingOptions {
+            target: self.target.target(!self.command.is_empty())?,
+            command: self.command.clone(),
+            breakdown: match (self.output.no_aggr, self.output.per_thread) {
+                (true, _) => Breakdown::PerCpu,
+                (_, true) => Breakdown::PerThread,
+                _ => Breakdown::None,
+            },
+            repeat: self.repeat,
+            duration: self.duration.or(self.timeout.map(milliseconds)),
+            interval: self.interval_print.map(milliseconds),
+            interval_count: self.interval_count,
+            scale: !self.output.no_scale,
+        })
+    }
+}
+
+impl StatOutputArgs {
+    pub fn format(&self) -> CountFormat {
+        match &self.field_separator {
+            Some(separator) => CountFormat::Csv { separator: separator.replace("\\t", "\t") },
+            None if self.json_output => CountFormat::Json,
+            None => CountFormat::Text {
+                thousands: self.big_num || !self.no_big_num && is_english_locale(),
+            },
         }
     }
 
-    pub(super) fn duration(&self) -> Option<Duration> {
-        self.duration.or(self.timeout.map(|ms| Duration::from_millis(ms.into())))
+    /// To perf, `-o -` is standard error.
+    pub fn file_name(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
+}
 
-    pub(super) fn interval(&self) -> Option<Duration> {
-        self.interval_print.map(|ms| Duration::from_millis(ms.into()))
-    }
+fn is_english_locale() -> bool {
+    let mut settings =
+        ["LC_ALL", "LC_NUMERIC", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
+    settings.find(|locale| !locale.is_empty()).is_some_and(|locale| locale.starts_with("en_"))
 }

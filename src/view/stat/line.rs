@@ -2,39 +2,28 @@
 
 use std::time::Duration;
 
-use super::args::OutputArgs;
 use crate::escape::printable;
-use crate::stat::{Ratio, Row, Scope, Value};
+use crate::stat::{CountRow, CountValue, Ratio, Scope};
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(crate) enum CountFormat {
     Text { thousands: bool },
     Csv { separator: String },
     Json,
 }
 
-pub(super) struct Line<'a> {
+pub(super) struct CountLine<'a> {
     /// The end of the interval, since the start.
     pub time: Option<Duration>,
-    pub row: &'a Row<'a>,
+    pub row: &'a CountRow<'a>,
     pub ratio: Option<Ratio>,
     pub repeated: bool,
     /// Whether there is a column for cgroups.
     pub by_cgroup: bool,
 }
 
-impl Layout {
-    pub fn new(args: &OutputArgs) -> Self {
-        match &args.field_separator {
-            Some(separator) => Self::Csv { separator: separator.replace("\\t", "\t") },
-            None if args.json_output => Self::Json,
-            None => {
-                Self::Text { thousands: args.big_num || !args.no_big_num && is_english_locale() }
-            }
-        }
-    }
-
-    pub fn format(&self, line: &Line) -> String {
+impl CountFormat {
+    pub(super) fn format(&self, line: &CountLine) -> String {
         let text = match self {
             Self::Text { thousands } => line.text(*thousands),
             Self::Csv { separator } => line.columns().join(separator),
@@ -44,9 +33,9 @@ impl Layout {
     }
 }
 
-impl Line<'_> {
+impl CountLine<'_> {
     fn text(&self, thousands: bool) -> String {
-        let Row { column, scope, percent_running, .. } = self.row;
+        let CountRow { column, scope, percent_running, .. } = self.row;
         let time = self.time().map(|time| format!("{time:>16} ")).unwrap_or_default();
         let scope = match (scope, self.scope()) {
             (Scope::Cpu(_), Some(name)) => format!("{name:<11}"),
@@ -64,7 +53,7 @@ impl Line<'_> {
         let cgroup = self.cgroup().map(|name| format!("{name:<16} ")).unwrap_or_default();
         let mut text = format!(
             "{time}{scope}{value:>18} {:<4} {:<32} {cgroup}{ratio:<34}",
-            column.unit().0,
+            column.unit().name,
             column.event.name
         );
         if let Some(noise) = self.noise().filter(|&noise| noise > 0.0) {
@@ -77,12 +66,12 @@ impl Line<'_> {
     }
 
     fn columns(&self) -> Vec<String> {
-        let Row { column, running, percent_running, .. } = self.row;
+        let CountRow { column, running, percent_running, .. } = self.row;
         let mut columns = Vec::from_iter(self.time().map(|time| format!("{time:>16}")));
         columns.extend(self.scope());
         columns.extend([
             self.value(self.decimals()),
-            column.unit().0.to_owned(),
+            column.unit().name,
             column.event.name.clone(),
         ]);
         columns.extend(self.cgroup());
@@ -96,7 +85,7 @@ impl Line<'_> {
     }
 
     fn json(&self) -> String {
-        let Row { column, scope, running, percent_running, .. } = self.row;
+        let CountRow { column, scope, running, percent_running, .. } = self.row;
         let string = |text: &str| serde_json::Value::from(text).to_string();
         let mut fields = Vec::from_iter(self.time().map(|time| ("interval", time)));
         fields.extend(match scope {
@@ -105,7 +94,7 @@ impl Line<'_> {
         });
         fields.extend([
             ("counter-value", string(&self.value(6))),
-            ("unit", string(column.unit().0)),
+            ("unit", string(&column.unit().name)),
             ("event", string(&column.event.name)),
         ]);
         fields.extend(self.cgroup().map(|name| ("cgroup", string(&name))));
@@ -140,31 +129,28 @@ impl Line<'_> {
     }
 
     fn decimals(&self) -> usize {
-        if self.row.column.unit().1.fract() == 0.0 { 0 } else { 2 }
+        if self.row.column.unit().scale.fract() == 0.0 { 0 } else { 2 }
     }
 
     fn value(&self, decimals: usize) -> String {
         match self.row.value {
-            Value::NotSupported => "<not supported>".to_owned(),
-            Value::NotCounted => "<not counted>".to_owned(),
-            Value::Counted(series) => {
-                format!("{:.decimals$}", series.mean * self.row.column.unit().1)
+            CountValue::NotSupported => "<not supported>".to_owned(),
+            CountValue::NotCounted => "<not counted>".to_owned(),
+            CountValue::Counted(series) => {
+                format!("{:.decimals$}", series.mean * self.row.column.unit().scale)
             }
         }
     }
 
     /// The standard error over the runs, in percent.
     fn noise(&self) -> Option<f64> {
-        let counted =
-            if let Value::Counted(series) = self.row.value { series.error_percent() } else { 0.0 };
+        let counted = if let CountValue::Counted(series) = self.row.value {
+            series.error_percent()
+        } else {
+            0.0
+        };
         self.repeated.then_some(counted)
     }
-}
-
-fn is_english_locale() -> bool {
-    let mut settings =
-        ["LC_ALL", "LC_NUMERIC", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
-    settings.find(|locale| !locale.is_empty()).is_some_and(|locale| locale.starts_with("en_"))
 }
 
 fn separate_thousands(number: &str) -> String {
