@@ -2,7 +2,7 @@
 
 use clap::{Arg, ArgAction, ArgMatches};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::{self, Group};
 
 #[derive(Debug)]
@@ -12,6 +12,8 @@ pub(super) struct Selection(Vec<Choice>);
 enum Choice {
     Events(String),
     Filter(String),
+    /// The filter that `--exclude-perf` stands for.
+    ExcludeOwn(String),
 }
 
 impl Selection {
@@ -24,6 +26,11 @@ impl Selection {
                     groups.extend(parse(text)?);
                 }
                 Choice::Filter(filter) => event::set_filter(&mut groups[latest..], filter)?,
+                Choice::ExcludeOwn(filter) => event::set_filter(&mut groups[latest..], filter)
+                    .map_err(|_| {
+                        Error::usage("--exclude-perf filters tracepoints, and no other events")
+                            .remedy("put it right after an -e that has only tracepoints")
+                    })?,
             }
         }
         Ok(groups)
@@ -57,6 +64,10 @@ impl clap::FromArgMatches for Selection {
         };
         let mut choices: Vec<_> =
             placed("event", Choice::Events).chain(placed("filter", Choice::Filter)).collect();
+        // Only `record` has this flag.
+        if matches.try_contains_id("exclude-perf").unwrap_or(false) {
+            choices.extend(placed("exclude-perf", Choice::ExcludeOwn));
+        }
         choices.sort_by_key(|(index, _)| *index);
         Ok(Self(choices.into_iter().map(|(_, choice)| choice).collect()))
     }
