@@ -11,6 +11,8 @@ mod error;
 
 mod escape;
 
+mod units;
+
 mod sys;
 
 mod event;
