@@ -1,17 +1,24 @@
 //! Where an archive goes, and how it gets there whole.
 
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use crate::binary::directory::Directory;
-use crate::data::write::{hidden_sibling, refuse_planted_links};
+use crate::data::staged::{StagedPath, create_hidden};
+use crate::data::write::refuse_planted_links;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A path at which there is nothing, or an empty directory.
-pub(crate) struct Target(PathBuf);
+pub(crate) struct ArchivePath {
+    path: PathBuf,
+    /// Where the archive is until it is whole.
+    hidden: PathBuf,
+}
 
-impl Target {
+pub(crate) type Target = ArchivePath;
+
+impl ArchivePath {
     /// Changes nothing on disk.
     pub fn check(typed: &Path) -> Result<Self> {
         if typed.as_os_str().is_empty() || typed == "-" {
@@ -22,13 +29,14 @@ impl Target {
         refuse_planted_links(path.parent().unwrap_or(&path))?;
         let failure = |error| Error::file("use", &path, error);
         let device = |path: &Path| path.metadata().map(|it| it.dev()).map_err(failure);
+        let (_, hidden) = create_hidden(&path, "archive", |_| Ok(())).map_err(failure)?;
         let what = match path.symlink_metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let parent = path.with_file_name(".");
                 parent.metadata().map_err(|error| {
                     Error::file("create", &path, error).remedy("make the directory above it")
                 })?;
-                return Ok(Self(path));
+                return Ok(Self { path, hidden });
             }
             Err(error) => return Err(failure(error)),
             Ok(it) if it.is_symlink() => "a symbolic link",
@@ -37,53 +45,46 @@ impl Target {
             Ok(it) if path.file_name().is_none() || it.dev() != device(&path.join(".."))? => {
                 "a directory that cannot be replaced in one step"
             }
-            Ok(_) => return Ok(Self(path)),
+            Ok(_) => return Ok(Self { path, hidden }),
         };
         let cause = format!("{} is {what}; it was left as it is", path.display());
         Err(Error::new(ErrorKind::Other, cause).remedy("name a new directory"))
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
-    pub(super) fn site(&self) -> Site<'_> {
-        Site { target: &self.0, path: hidden_sibling(&self.0, "archive") }
+    pub(super) fn site(&self) -> StagedArchive<'_> {
+        StagedArchive { target: &self.path, staged: StagedPath(self.hidden.clone()) }
     }
 }
 
 /// A directory beside the target, which is deleted unless it is published.
-pub(super) struct Site<'a> {
+pub(super) struct StagedArchive<'a> {
     target: &'a Path,
-    path: PathBuf,
+    staged: StagedPath,
 }
 
-impl Site<'_> {
+impl StagedArchive<'_> {
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.staged.0
     }
 
     pub fn open(&self) -> Result<Directory> {
-        Directory::open(&self.path).map_err(|error| Error::file("create", self.target, error))
+        Directory::open(self.path()).map_err(|error| Error::file("create", self.target, error))
     }
 
     /// The error, with the name that the user knows.
     pub fn as_if_in_place(&self, error: &Error) -> Error {
-        let [from, to] = [&self.path, self.target].map(|path| path.to_string_lossy());
+        let [from, to] = [self.path(), self.target].map(|path| path.to_string_lossy());
         Error::new(error.kind(), error.to_string().replace(&*from, &to))
     }
 
     /// Renaming replaces an empty directory, and nothing else.
     pub fn publish(self) -> Result<()> {
-        fs::rename(&self.path, self.target).map_err(|error| {
+        self.staged.publish(self.target).map_err(|error| {
             Error::file("create", self.target, error).or_remedy("name a new directory")
         })
-    }
-}
-
-impl Drop for Site<'_> {
-    fn drop(&mut self) {
-        // The error that led here is the one to report.
-        let _ = fs::remove_dir_all(&self.path);
     }
 }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::side_band::BuildId;
 
-use crate::binary::cache::Partial;
+use crate::binary::directory::Directory;
+use crate::data::staged::StagedFile;
 use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
 
@@ -74,9 +75,10 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
             return std::fs::write(path, bytes);
         }
         let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
-        let mut partial = Partial::beside(&target)?;
-        partial.file.write_all(bytes)?;
-        partial.publish(&target)
+        Directory::make(target.parent().unwrap_or(&target))?;
+        let mut staged = StagedFile::beside(&target)?;
+        staged.file.write_all(bytes)?;
+        staged.publish(&target)
     };
     write().map_err(|error| Error::file("write", path, error))
 }

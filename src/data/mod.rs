@@ -2,4 +2,5 @@
 
 pub(crate) mod convert;
 pub(crate) mod read;
+pub(crate) mod staged;
 pub(crate) mod write;

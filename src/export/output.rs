@@ -2,13 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::file::MAGIC;
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
 
-use crate::data::write::{hidden_sibling, refuse_planted_links};
+use crate::data::staged::StagedFile;
+use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
 use crate::sys::inode::is_same_file;
 use crate::sys::mapped_file;
@@ -65,62 +64,26 @@ impl Output {
         self.real == other.real
     }
 
-    /// Where it can, the file has no name, so that even a killed process leaves nothing behind.
     pub fn stage(&self) -> Result<Staged<'_>> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let directory = self.real.parent().unwrap_or(Path::new("/"));
-        let nameless = rustix::fs::open(directory, flags, Mode::from_raw_mode(0o666));
-        if let Some(file) = nameless.ok().map(File::from).filter(|it| link_to(it).exists()) {
-            return Ok(Staged { output: self, file, name: None });
-        }
-        let name = self.temporary_name();
-        let file = File::create_new(&name).map_err(|error| cannot_create(&self.path, error))?;
-        Ok(Staged { output: self, file, name: Some(name) })
-    }
-
-    fn temporary_name(&self) -> PathBuf {
-        hidden_sibling(&self.real, "export")
+        let staged = StagedFile::beside(&self.real).map_err(|it| cannot_create(&self.path, it))?;
+        let file = staged.file.try_clone().map_err(|it| cannot_create(&self.path, it))?;
+        Ok(Staged { output: self, file, staged })
     }
 }
 
-/// A file that vanishes unless it is published.
+/// An output that is being written.
 pub(crate) struct Staged<'a> {
     output: &'a Output,
     pub file: File,
-    name: Option<PathBuf>,
+    staged: StagedFile,
 }
 
 impl Staged<'_> {
     /// Takes the place of what is at the output's path, and gives the file's size.
-    pub fn publish(mut self) -> Result<u64> {
-        self.rename().map_err(|error| Error::file("write", &self.output.path, error))
+    pub fn publish(self) -> Result<u64> {
+        let published = self.staged.publish(&self.output.real).and_then(|()| self.file.metadata());
+        published.map(|it| it.len()).map_err(|it| Error::file("write", &self.output.path, it))
     }
-
-    fn rename(&mut self) -> io::Result<u64> {
-        let size = self.file.metadata()?.len();
-        let name = match &self.name {
-            Some(name) => name,
-            None => {
-                let name = self.output.temporary_name();
-                linkat(CWD, link_to(&self.file), CWD, &name, AtFlags::SYMLINK_FOLLOW)?;
-                self.name.insert(name)
-            }
-        };
-        fs::rename(name, &self.output.real)?;
-        self.name = None;
-        Ok(size)
-    }
-}
-
-impl Drop for Staged<'_> {
-    fn drop(&mut self) {
-        // The error that led here is the one to report.
-        self.name.iter().for_each(|name| _ = fs::remove_file(name));
-    }
-}
-
-fn link_to(file: &File) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
 fn resolved(path: &Path) -> io::Result<PathBuf> {

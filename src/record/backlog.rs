@@ -27,12 +27,12 @@ const MAX_SPARE_BUFFERS: usize = 8;
 pub(super) struct Backlog {
     /// Its errors go unseen, so it must report them itself.
     file: Mutex<Box<dyn RecordSink>>,
-    state: Mutex<State>,
+    state: Mutex<BacklogState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct BacklogState {
     /// Set while the writing thread runs, which it does until then and until all is written.
     cautious_until: Option<Instant>,
     batches: VecDeque<Vec<u8>>,
@@ -142,7 +142,7 @@ impl Backlog {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, BacklogState> {
         self.state.lock().ignore_poison()
     }
 }

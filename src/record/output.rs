@@ -16,8 +16,7 @@ use super::shortfall::Shortfall;
 use super::sink::{RecordSink, Sink};
 use super::update::Counts;
 use crate::data::write::{
-    Description, Destination, Features, RecordWriter, Trimmer, Writer, hidden_sibling,
-    remove_recording,
+    Description, Destination, Features, RecordWriter, Trimmer, Writer, remove_recording,
 };
 use crate::error::{Error, Result};
 use crate::sys::clock;
@@ -198,7 +197,7 @@ impl Output {
     pub fn rotate(&mut self, session: &mut Session) -> Result<Finished> {
         // A piece gets its name only when it is complete, for programs that watch for pieces.
         let path = self.destination.path().to_owned();
-        self.current.writer.rename(&hidden_sibling(&path, "piece"))?;
+        self.current.writer.hide()?;
         let (mut piece, delivery) = self.switch(session, &path)?;
         let (counts, bytes) = piece.finish(delivery);
         // The new piece has samples already, so it ends in order, with the old one's failure.

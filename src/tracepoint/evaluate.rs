@@ -6,16 +6,16 @@ use prec_kernel_abi::until_nul;
 
 use super::Digits;
 use super::expression::Expression;
-use super::field::{Field, write_bytes, write_hex, write_list};
+use super::field::{RawField, write_bytes, write_hex, write_list};
 use super::integer::{Integer, Operator, Type};
 
-pub(super) struct Scope<'a> {
+pub(super) struct SampleScope<'a> {
     pub raw: &'a [u8],
-    pub fields: &'a [Field],
+    pub fields: &'a [RawField],
     pub strings: &'a FxHashMap<u64, Vec<u8>>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> SampleScope<'a> {
     pub fn integer(&self, expression: &Expression) -> Option<Integer> {
         match expression {
             Expression::Number(number) => Some(*number),

@@ -1,6 +1,6 @@
 //! The C expressions in a `print fmt`, with their constant parts worked out.
 
-use super::field::Field;
+use super::field::RawField;
 use super::integer::{Integer, Operator, Type};
 use super::token::Token;
 
@@ -16,7 +16,7 @@ const ENUMERATIONS: [&str; 3] = [
 ];
 
 type Operand = Box<Expression>;
-type Names = Vec<(u64, Vec<u8>)>;
+type ValueNames = Vec<(u64, Vec<u8>)>;
 
 /// A `usize` is an index of the format's fields.
 #[derive(Debug)]
@@ -34,11 +34,11 @@ pub(super) enum Expression {
     Flags {
         value: Operand,
         separator: Vec<u8>,
-        names: Names,
+        names: ValueNames,
     },
     Symbolic {
         value: Operand,
-        names: Names,
+        names: ValueNames,
     },
     Hex {
         bytes: Operand,
@@ -53,18 +53,18 @@ pub(super) enum Expression {
     Bitmask(usize),
 }
 
-pub(super) struct Parser<'a> {
+pub(super) struct ExpressionParser<'a> {
     tokens: &'a [Token<'a>],
-    fields: &'a [Field],
+    fields: &'a [RawField],
     long_size: usize,
     depth: usize,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> ExpressionParser<'a> {
     /// Reads expressions with commas between them, to the end.
     pub fn list(
         tokens: &'a [Token<'a>],
-        fields: &'a [Field],
+        fields: &'a [RawField],
         long_size: usize,
     ) -> Option<Vec<Expression>> {
         let mut this = Self { tokens, fields, long_size, depth: 0 };
@@ -232,7 +232,7 @@ impl<'a> Parser<'a> {
 
     /// Reads `, { value, "name" }` again and again. One whose value is unknown is left out, as is
     /// the one with no name that ends some lists.
-    fn names(&mut self) -> Option<Names> {
+    fn names(&mut self) -> Option<ValueNames> {
         let mut names = Vec::new();
         while self.skip(",") && self.skip("{") {
             if self.skip("}") {

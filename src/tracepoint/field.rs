@@ -6,11 +6,11 @@ use super::Digits;
 use super::integer::{Integer, Type};
 
 #[derive(Debug)]
-pub(super) struct Field {
+pub(super) struct RawField {
     pub name: String,
     offset: usize,
     size: usize,
-    shape: Shape,
+    shape: FieldShape,
     /// The type of the field, or of each element of an array.
     pub element: Type,
     is_text: bool,
@@ -18,7 +18,7 @@ pub(super) struct Field {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Shape {
+enum FieldShape {
     Scalar,
     /// One of size zero goes on to the end of the data.
     Array,
@@ -28,7 +28,7 @@ enum Shape {
     Relative,
 }
 
-impl Field {
+impl RawField {
     /// Reads a line such as `field:char comm[16]; offset:8; size:16; signed:0;`.
     pub fn parse(line: &str, long_size: usize) -> Option<Self> {
         let mut parts = line.trim().strip_prefix("field")?.split(';').map(|it| it.split_once(':'));
@@ -42,20 +42,20 @@ impl Field {
         words.retain(|word| !word.is_empty());
         let name = words.pop()?.to_owned();
         let shape = match words.first().copied() {
-            Some("__data_loc") => Shape::Located,
-            Some("__rel_loc") => Shape::Relative,
-            _ if array.is_some() || !matches!(size, 1 | 2 | 4 | 8) => Shape::Array,
-            _ => Shape::Scalar,
+            Some("__data_loc") => FieldShape::Located,
+            Some("__rel_loc") => FieldShape::Relative,
+            _ if array.is_some() || !matches!(size, 1 | 2 | 4 | 8) => FieldShape::Array,
+            _ => FieldShape::Scalar,
         };
         let is_pointer = declared.contains('*');
         let named = Type::named(&words, long_size).map(|it| it.size);
         let counted = array.and_then(|(_, count)| size.checked_div(count.parse().ok()?));
         let element_size = match shape {
-            Shape::Scalar => size,
+            FieldShape::Scalar => size,
             _ if is_pointer => long_size,
             _ => counted.or(named).filter(|size| (1..=8).contains(size)).unwrap_or(1),
         };
-        let is_text = shape != Shape::Scalar
+        let is_text = shape != FieldShape::Scalar
             && element_size == 1
             && words.contains(&"char")
             && !words.contains(&"unsigned");
@@ -64,7 +64,7 @@ impl Field {
     }
 
     pub fn is_array(&self) -> bool {
-        self.shape != Shape::Scalar
+        self.shape != FieldShape::Scalar
     }
 
     /// Gives `None` if the field is not all inside `raw`.
@@ -72,10 +72,10 @@ impl Field {
     pub fn bytes<'a>(&self, raw: &'a [u8]) -> Option<&'a [u8]> {
         let rest = raw.get(self.offset..)?;
         let base = match self.shape {
-            Shape::Array if self.size == 0 => return Some(rest),
-            Shape::Scalar | Shape::Array => return rest.get(..self.size),
-            Shape::Located => 0,
-            Shape::Relative => self.offset + self.size,
+            FieldShape::Array if self.size == 0 => return Some(rest),
+            FieldShape::Scalar | FieldShape::Array => return rest.get(..self.size),
+            FieldShape::Located => 0,
+            FieldShape::Relative => self.offset + self.size,
         };
         let place = u32::from_le_bytes(*rest.first_chunk()?) as usize;
         raw.get(base + (place & 0xffff)..)?.get(..place >> 16)

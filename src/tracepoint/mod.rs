@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::digits::Digits;
 use prec_kernel_abi::until_nul;
 
-use self::field::Field;
+use self::field::RawField;
 use self::template::Template;
 
 /// Names addresses in the recorded kernel.
@@ -32,15 +32,15 @@ pub(crate) trait KernelSymbols {
 /// The formats of a recording's tracepoints.
 #[derive(Debug, Default)]
 pub(crate) struct Formats {
-    by_id: FxHashMap<u64, Format>,
+    by_id: FxHashMap<u64, EventFormat>,
     /// Constant strings in the kernel, by their address.
     strings: FxHashMap<u64, Vec<u8>>,
     long_size: usize,
 }
 
 #[derive(Debug)]
-struct Format {
-    fields: Vec<Field>,
+struct EventFormat {
+    fields: Vec<RawField>,
     template: Option<Template>,
 }
 
@@ -61,7 +61,7 @@ impl Formats {
     pub fn write(&self, id: u64, raw: &[u8], symbols: &mut dyn KernelSymbols, out: &mut Vec<u8>) {
         let Some(format) = self.by_id.get(&id) else { return };
         let start = out.len();
-        let scope = evaluate::Scope { raw, fields: &format.fields, strings: &self.strings };
+        let scope = evaluate::SampleScope { raw, fields: &format.fields, strings: &self.strings };
         if format.template.as_ref().and_then(|it| it.write(&scope, symbols, out)).is_some() {
             return;
         }
@@ -102,18 +102,18 @@ impl Formats {
     fn read_system(&mut self, body: &mut Cursor) -> Result<(), Truncated> {
         for _ in 0..body.read::<u32>()? {
             let text = String::from_utf8_lossy(file::<u64>(body)?);
-            self.by_id.extend(Format::parse(&text, self.long_size));
+            self.by_id.extend(EventFormat::parse(&text, self.long_size));
         }
         Ok(())
     }
 }
 
-impl Format {
+impl EventFormat {
     fn parse(text: &str, long_size: usize) -> Option<(u64, Self)> {
         let (head, print) = text.split_once("\nprint fmt:").unwrap_or((text, ""));
         let id = head.lines().find_map(|line| line.strip_prefix("ID:"))?.trim().parse().ok()?;
         let fields: Vec<_> =
-            head.lines().filter_map(|line| Field::parse(line, long_size)).collect();
+            head.lines().filter_map(|line| RawField::parse(line, long_size)).collect();
         Some((id, Self { template: Template::parse(print, &fields, long_size), fields }))
     }
 }

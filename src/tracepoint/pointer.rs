@@ -4,7 +4,7 @@ use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::KernelSymbols;
-use super::evaluate::Scope;
+use super::evaluate::SampleScope;
 use super::expression::Expression;
 use super::field::{write_bytes, write_hex, write_list};
 
@@ -39,7 +39,7 @@ impl Pointer {
     pub fn write(
         self,
         argument: &Expression,
-        scope: &Scope,
+        scope: &SampleScope,
         symbols: &mut dyn KernelSymbols,
         out: &mut Vec<u8>,
     ) -> Option<()> {

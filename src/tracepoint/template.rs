@@ -2,9 +2,9 @@
 
 use std::iter::repeat_n;
 
-use super::evaluate::Scope;
-use super::expression::{Expression, Parser};
-use super::field::Field;
+use super::evaluate::SampleScope;
+use super::expression::{Expression, ExpressionParser};
+use super::field::RawField;
 use super::integer::{Integer, Type};
 use super::pointer::Pointer;
 use super::{Digits, KernelSymbols, token};
@@ -13,10 +13,10 @@ use super::{Digits, KernelSymbols, token};
 const MAX_WIDTH: usize = 256;
 
 #[derive(Debug)]
-pub(super) struct Template(Vec<Piece>);
+pub(super) struct Template(Vec<TemplatePart>);
 
 #[derive(Debug)]
-enum Piece {
+enum TemplatePart {
     Literal(Vec<u8>),
     Conversion(Conversion),
 }
@@ -42,19 +42,20 @@ enum Style {
 
 impl Template {
     /// Gives `None` if any part of it is not understood.
-    pub fn parse(source: &str, fields: &[Field], long_size: usize) -> Option<Self> {
-        let mut arguments = Parser::list(&token::split(source)?, fields, long_size)?.into_iter();
+    pub fn parse(source: &str, fields: &[RawField], long_size: usize) -> Option<Self> {
+        let mut arguments =
+            ExpressionParser::list(&token::split(source)?, fields, long_size)?.into_iter();
         let Expression::Text(text) = arguments.next()? else { return None };
         let (mut text, mut pieces) = (text.strip_suffix(b"\n").unwrap_or(&text), Vec::new());
         while !text.is_empty() {
             pieces.push(if let Some(rest) = text.strip_prefix(b"%%") {
                 text = rest;
-                Piece::Literal(b"%".into())
+                TemplatePart::Literal(b"%".into())
             } else if let Some(rest) = text.strip_prefix(b"%") {
                 text = rest;
-                Piece::Conversion(Conversion::parse(&mut text, &mut arguments, long_size)?)
+                TemplatePart::Conversion(Conversion::parse(&mut text, &mut arguments, long_size)?)
             } else {
-                Piece::Literal(take(&mut text, |&byte| byte != b'%').into())
+                TemplatePart::Literal(take(&mut text, |&byte| byte != b'%').into())
             });
         }
         Some(Self(pieces))
@@ -63,14 +64,14 @@ impl Template {
     /// Gives `None`, after some output, if the sample's data does not fit.
     pub fn write(
         &self,
-        scope: &Scope,
+        scope: &SampleScope,
         symbols: &mut dyn KernelSymbols,
         out: &mut Vec<u8>,
     ) -> Option<()> {
         for piece in &self.0 {
             match piece {
-                Piece::Literal(text) => out.extend_from_slice(text),
-                Piece::Conversion(conversion) => conversion.write(scope, symbols, out)?,
+                TemplatePart::Literal(text) => out.extend_from_slice(text),
+                TemplatePart::Conversion(conversion) => conversion.write(scope, symbols, out)?,
             }
         }
         Some(())
@@ -117,7 +118,7 @@ impl Conversion {
 
     fn write(
         &self,
-        scope: &Scope,
+        scope: &SampleScope,
         symbols: &mut dyn KernelSymbols,
         out: &mut Vec<u8>,
     ) -> Option<()> {

@@ -23,7 +23,9 @@ impl KernelSymbols for OneFunction {
 
 fn text(print: &str, raw: &[u8]) -> String {
     let formats = Formats {
-        by_id: Format::parse(&format!("{FIELDS}\nprint fmt: {print}\n"), 8).into_iter().collect(),
+        by_id: EventFormat::parse(&format!("{FIELDS}\nprint fmt: {print}\n"), 8)
+            .into_iter()
+            .collect(),
         strings: constant_string("0x1010 : \"idle\\n\"").into_iter().collect(),
         long_size: 8,
     };

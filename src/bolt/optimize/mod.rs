@@ -1,18 +1,19 @@
 //! Running llvm-bolt, so that its output appears only once it is known to be good.
 
-mod stage;
 mod training;
+mod workspace;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 
-use self::stage::Stage;
+use self::workspace::Workspace;
 use super::tool::{aggregate, operand, run_quietly};
 use super::{Counts, Format, Subject, write_whole};
+use crate::data::staged::StagedPath;
 use crate::error::{Error, Result};
 use crate::sys::inode::is_same_file;
 
@@ -68,9 +69,9 @@ impl Optimizer<'_> {
         output: &Path,
     ) -> Result<Optimized> {
         Self::accepts(binary, output)?;
-        let stage = Stage::new(binary, output)?;
-        let profile = stage.path("profile");
-        let mut command = self.command(binary, &stage);
+        let workspace = Workspace::new(binary, output)?;
+        let profile = workspace.path("profile");
+        let mut command = self.command(binary, &workspace);
         match evidence {
             Evidence::Counts(counts) => {
                 let format = Format::for_bolt(counts);
@@ -90,7 +91,7 @@ impl Optimizer<'_> {
                 command.arg("--data");
             }
             Evidence::Training(words) => {
-                write_whole(&profile, &training::profile(self, binary, &stage, words)?)?;
+                write_whole(&profile, &training::profile(self, binary, &workspace, words)?)?;
                 command.arg("--data");
             }
         }
@@ -105,12 +106,13 @@ impl Optimizer<'_> {
                 .error("has no function that llvm-bolt can match with the profile")
                 .remedy("record for longer, with work that runs this binary's own code"));
         }
-        finish(binary, stage.binary())?;
+        finish(binary, workspace.binary())?;
         let check_was_blind = match self.check {
-            Some(line) => !self.passes(line, &stage, output)?,
+            Some(line) => !self.passes(line, &workspace, output)?,
             None => false,
         };
-        fs::rename(stage.binary(), output).map_err(|error| Error::file("write", output, error))?;
+        let published = StagedPath(workspace.binary().to_owned()).publish_durably(output);
+        published.map_err(|error| Error::file("write", output, error))?;
         Ok(Optimized { log, functions, check_was_blind })
     }
 
@@ -134,19 +136,19 @@ impl Optimizer<'_> {
         Ok(())
     }
 
-    fn command(&self, binary: &Subject, stage: &Stage) -> Command {
+    fn command(&self, binary: &Subject, workspace: &Workspace) -> Command {
         // It looks for its run-time library beside the path that it was started by.
         let real = self.llvm_bolt.canonicalize().ok();
         let real = real.filter(|path| path.ends_with("llvm-bolt"));
         let mut command = Command::new(real.as_deref().unwrap_or(self.llvm_bolt));
-        command.arg(operand(&binary.elf.path)).arg("-o").arg(stage.binary());
+        command.arg(operand(&binary.elf.path)).arg("-o").arg(workspace.binary());
         command
     }
 
     /// Gives whether the check opened the new binary.
-    fn passes(&self, line: &OsStr, stage: &Stage, output: &Path) -> Result<bool> {
-        let was_opened = stage.watch();
-        run_quietly(&mut stage.shell(line), "the check", self.cancel).map_err(|error| {
+    fn passes(&self, line: &OsStr, workspace: &Workspace, output: &Path) -> Result<bool> {
+        let was_opened = workspace.watch();
+        run_quietly(&mut workspace.shell(line), "the check", self.cancel).map_err(|error| {
             let output = output.display();
             error
                 .remedy(format!("{output} was not written; see that the original passes the check"))
@@ -155,7 +157,7 @@ impl Optimizer<'_> {
     }
 }
 
-/// Gives the new binary the original's permissions, and gets it onto the disk.
+/// Gives the new binary the original's permissions.
 fn finish(original: &Subject, new: &Path) -> Result<()> {
     if !Subject::open(new).is_ok_and(|it| it.elf.has_section(".text")) {
         return Err(original
@@ -163,10 +165,8 @@ fn finish(original: &Subject, new: &Path) -> Result<()> {
             .remedy("check which llvm-bolt this is, and the flags for it"));
     }
     let finish = || {
-        let file = File::open(new)?;
         let mode = original.elf.path.metadata()?.permissions().mode();
-        file.set_permissions(PermissionsExt::from_mode(mode & 0o777))?;
-        file.sync_all()
+        fs::set_permissions(new, PermissionsExt::from_mode(mode & 0o777))
     };
     finish().map_err(|error| Error::file("write", new, error))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::Optimizer;
-use super::stage::Stage;
+use super::workspace::Workspace;
 use crate::bolt::tool::{in_path, run, run_quietly};
 use crate::bolt::{Subject, Taken};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(super) fn profile(
     optimizer: &Optimizer,
     binary: &Subject,
-    stage: &Stage,
+    workspace: &Workspace,
     words: &[OsString],
 ) -> Result<Vec<u8>> {
     let [program, arguments @ ..] = words else {
@@ -26,9 +26,9 @@ pub(super) fn profile(
             .error("has no relocations, and BOLT cannot instrument it without them")
             .remedy("link it with -Wl,--emit-relocs, or optimise it from a recording"));
     }
-    let runs = stage.path("runs");
+    let runs = workspace.path("runs");
     fs::create_dir(&runs).map_err(|error| Error::file("create", &runs, error))?;
-    let mut instrument = optimizer.command(binary, stage);
+    let mut instrument = optimizer.command(binary, workspace);
     instrument.args([
         "--instrument",
         "--instrumentation-file-append-pid",
@@ -37,7 +37,7 @@ pub(super) fn profile(
     instrument.arg(runs.join("run")).args(optimizer.flags);
     run_quietly(&mut instrument, "llvm-bolt", optimizer.cancel)?;
 
-    let mut training = stage.command(program, arguments);
+    let mut training = workspace.command(program, arguments);
     if in_path(training.get_program().as_ref()).is_none() {
         let cause = format!("cannot find the training command {}", program.display());
         return Err(Error::new(ErrorKind::CommandNotFound, cause)
@@ -52,7 +52,7 @@ pub(super) fn profile(
         .remedy("see that it succeeds with the original"));
     }
     // llvm-bolt would write into the same file, which a leftover process may still be running.
-    let _ = fs::remove_file(stage.binary());
+    let _ = fs::remove_file(workspace.binary());
     let text = merged(&runs).map_err(|error| Error::file("read", &runs, error))?;
     if text.is_empty() {
         return Err(binary

@@ -1,6 +1,6 @@
 //! Writing a recording again, in time order and in any layout.
 
-mod lanes;
+mod router;
 
 use prec_kernel_abi::attr::{Attr, event_type};
 use prec_kernel_abi::feature::{Accounts, bit};
@@ -9,7 +9,7 @@ use prec_kernel_abi::sample::Sample;
 use rayon::prelude::*;
 use zerocopy::IntoBytes;
 
-use self::lanes::Lanes;
+use self::router::Router;
 use super::read::{Entry, Recording, is_known};
 use super::write::{Description, Destination, Features, Writer};
 use crate::error::Result;
@@ -97,8 +97,8 @@ pub(crate) fn convert(
         writer.side_band().write(&[&build_id_records(recording)])?;
     }
 
-    let mut lanes =
-        Lanes::new(recording, &mut writer, destination.is_directory(), compression.is_some())?;
+    let mut router =
+        Router::new(recording, &mut writer, destination.is_directory(), compression.is_some())?;
     let mut span: Option<[u64; 2]> = None;
     let mut traces = recording.hardware_traces();
     let mut traces_are_described = false;
@@ -117,7 +117,7 @@ pub(crate) fn convert(
             let Some(entry) = &record.map(|record| Entry { record, ..*entry }) else { continue };
             // Behind the records with no time, which say how to decode them.
             if traces_are_described && entry.time != 0 {
-                traces.try_for_each(|trace| lanes.write_plain(trace))?;
+                traces.try_for_each(|trace| router.write_plain(trace))?;
             }
             let kind = entry.record.header.record_type;
             traces_are_described |= kind == record_type::AUXTRACE_INFO;
@@ -125,17 +125,17 @@ pub(crate) fn convert(
                 converted.samples += 1;
                 span = Some([span.map_or(entry.time, |[first, _]| first), entry.time]);
             }
-            lanes.push(entry)?;
+            router.push(entry)?;
         }
-        lanes.end_batch()?;
+        router.end_batch()?;
         writer.end_round()?;
         progress(done)
     })?;
     if traces_are_described {
-        traces.try_for_each(|trace| lanes.write_plain(trace))?;
+        traces.try_for_each(|trace| router.write_plain(trace))?;
     }
     converted.dropped += traces.count() as u64;
-    lanes.finish()?;
+    router.finish()?;
 
     writer.update_feature(bit::SAMPLE_TIME, span.unwrap_or_default().as_bytes().to_vec());
     converted.size = writer.finish(&Accounts {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::sample::Sample;
 
-use super::expand::{Frames, compressed_data};
-use super::scan::{ReadAhead, step};
+use super::expand::FrameExpander;
+use super::scan::{ReadAhead, compressed_data, step};
 use super::{Recording, damaged};
 use crate::error::{Error, Result};
 
@@ -28,7 +28,7 @@ impl Chunk {
 /// Room to expand compressed records in. Keep one for each thread.
 #[derive(Default)]
 pub(crate) struct ChunkBuffer {
-    frames: Frames,
+    frames: FrameExpander,
     expanded: Vec<u8>,
 }
 

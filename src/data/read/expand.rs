@@ -3,37 +3,22 @@
 use std::io;
 use std::ops::Range;
 
-use prec_kernel_abi::Cursor;
-use prec_kernel_abi::record::{Header, Record, Records, record_type};
+use prec_kernel_abi::record::{Header, Records};
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
-use super::scan::step;
-use super::source::{Bytes, Spill};
+use super::scan::{compressed_data, step};
+use super::source::{MappedBytes, Spill};
 use crate::error::Result;
 
 /// The most that one of prec's compressed records may expand to.
 const MAX_FRAME: usize = 16 << 20;
 const STEP: usize = 256 << 10;
 
-/// The zstd data in a record, if it is a compressed one.
-#[inline]
-pub(super) fn compressed_data(record: Record<'_>) -> Option<&[u8]> {
-    match record.header.record_type {
-        record_type::COMPRESSED => Some(record.body()),
-        record_type::COMPRESSED2 => {
-            let mut cursor = Cursor::new(record.body());
-            // With a false size, zstd is left to find the damage.
-            Some(cursor.read().and_then(|size| cursor.bytes(size)).unwrap_or(record.body()))
-        }
-        _ => None,
-    }
-}
-
 /// Expands prec's compressed records, each of which is one frame of whole records.
 #[derive(Default)]
-pub(super) struct Frames(Option<Decoder<'static>>);
+pub(super) struct FrameExpander(Option<Decoder<'static>>);
 
-impl Frames {
+impl FrameExpander {
     /// Appends the records in `frame`.
     pub fn expand(&mut self, frame: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         let decoder = match &mut self.0 {
@@ -74,7 +59,7 @@ fn whole_size(bytes: &[u8]) -> usize {
 
 /// Copies the whole records in `data`, with the compressed ones expanded. perf's are parts of one
 /// stream, and a record can lie across two of them. Also says why, if some records were lost.
-pub(super) fn stream(bytes: &[u8], data: Range<usize>) -> Result<(Bytes, Option<String>)> {
+pub(super) fn stream(bytes: &[u8], data: Range<usize>) -> Result<(MappedBytes, Option<String>)> {
     let mut spill = Spill::new()?;
     let mut decoder = Decoder::new().map_err(|error| crate::Error::io("start zstd", error))?;
     let mut pending = Vec::new();

@@ -55,7 +55,7 @@ impl Front {
         let header: FileHeader = cursor.read().map_err(short)?;
         let preamble = cursor.read::<Preamble>().ok().filter(|it| it.magic == Preamble::MAGIC);
         let version = preamble.map(|it| check_version(path, it.version)).transpose()?;
-        let file = File { path, bytes };
+        let file = FileBytes { path, bytes };
         let events = file.events(&header, preamble.is_some())?;
 
         let start = file.range("data", Section { size: 0, ..header.data })?.start;
@@ -93,12 +93,12 @@ impl Front {
     }
 }
 
-struct File<'a> {
+struct FileBytes<'a> {
     path: &'a Path,
     bytes: &'a [u8],
 }
 
-impl File<'_> {
+impl FileBytes<'_> {
     fn range(&self, what: &str, Section { offset, size }: Section) -> Result<Range<usize>> {
         let length = self.bytes.len() as u64;
         match offset.checked_add(size) {

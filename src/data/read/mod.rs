@@ -49,7 +49,7 @@ pub(crate) struct Recording {
     accounts: Option<Accounts>,
     format_version: Option<u32>,
     chunks: Vec<Chunk>,
-    side_band: Vec<Place>,
+    side_band: Vec<SideBandPlace>,
     traces: Vec<Chunk>,
     losses: Vec<Chunk>,
     skipped: Skipped,
@@ -75,7 +75,7 @@ pub(crate) struct DataFile {
     pub wrapper: Option<&'static str>,
     /// It holds compressed records.
     pub compressed: bool,
-    bytes: source::Bytes,
+    bytes: source::MappedBytes,
 }
 
 /// What this release cannot interpret.
@@ -90,7 +90,7 @@ pub(crate) struct Skipped {
 
 /// Where a side-band record is. The order of places is the order of the records in time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct SideBandPlace {
     time: u64,
     file: usize,
     offset: usize,

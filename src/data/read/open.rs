@@ -9,10 +9,10 @@ use prec_kernel_abi::record::{Header, Record};
 use rayon::prelude::*;
 
 use super::describe::describe;
-use super::expand::{self, Frames, compressed_data};
+use super::expand::{self, FrameExpander};
 use super::front::{Front, check_version};
-use super::scan::Scan;
-use super::{Chunk, DataFile, Events, Layout, Place, Recording, Skipped};
+use super::scan::{Scan, compressed_data};
+use super::{Chunk, DataFile, Events, Layout, Recording, SideBandPlace, Skipped};
 use super::{directory, invalid, label, source};
 use crate::error::Result;
 
@@ -105,7 +105,11 @@ impl Recording {
         let file = self.files.len();
         let place = |offset| {
             let record = Record::first_in(&data.bytes[offset..])?;
-            Some(Place { time: self.time_of(record, self.events.index_of(record)), file, offset })
+            Some(SideBandPlace {
+                time: self.time_of(record, self.events.index_of(record)),
+                file,
+                offset,
+            })
         };
         let places: Vec<_> = scan.side_band.into_iter().filter_map(place).collect();
         self.side_band.extend(places);
@@ -157,7 +161,8 @@ fn ends_in_torn_record(bytes: &[u8], scan: &Scan, has_frames: bool) -> bool {
     const PAGE: usize = 4096;
     if has_frames && scan.last_compressed == Some(scan.last_record) {
         let frame = Record::first_in(&bytes[scan.last_record..]).and_then(compressed_data);
-        return frame.is_some_and(|it| Frames::default().expand(it, &mut Vec::new()).is_err());
+        return frame
+            .is_some_and(|it| FrameExpander::default().expand(it, &mut Vec::new()).is_err());
     }
     let page = scan.end.saturating_sub(1) / PAGE * PAGE;
     !scan.chunks.is_empty()

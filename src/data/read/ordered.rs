@@ -39,14 +39,14 @@ pub(crate) struct Entry<'a> {
 /// A time, then the index of a chunk, which settles ties.
 type Turn = (u64, usize);
 
-struct Loaded<'a> {
+struct LoadedChunk<'a> {
     index: usize,
     bytes: Cow<'a, [u8]>,
     /// The records yet to be given, in order.
-    waiting: VecDeque<Waiting>,
+    waiting: VecDeque<WaitingRecord>,
 }
 
-struct Waiting {
+struct WaitingRecord {
     time: u64,
     /// No chunk beyond [`MAX_WAITING`] gets its turn.
     offset: u32,
@@ -54,14 +54,14 @@ struct Waiting {
     event: Option<NonZeroU32>,
 }
 
-impl Loaded<'_> {
+impl LoadedChunk<'_> {
     fn count_before(&self, frontier: Option<&Turn>) -> usize {
         self.waiting.partition_point(|it| frontier.is_none_or(|&turn| (it.time, self.index) < turn))
     }
 
     fn heap(&self) -> usize {
         let expanded = if let Cow::Owned(bytes) = &self.bytes { bytes.len() } else { 0 };
-        expanded + self.waiting.capacity() * size_of::<Waiting>()
+        expanded + self.waiting.capacity() * size_of::<WaitingRecord>()
     }
 }
 
@@ -75,7 +75,7 @@ impl Recording {
         mut visit: impl FnMut(&[Entry], u64) -> Result<(), E>,
     ) -> Result<(), E> {
         let (turns, counts) = self.survey()?;
-        let mut loaded: Vec<Loaded> = Vec::new();
+        let mut loaded: Vec<LoadedChunk> = Vec::new();
         let (mut read, mut unread) = (0, &turns[..]);
         while !unread.is_empty() {
             let size = CHUNKS_PER_BATCH.max(loaded.len() / BATCH_SHARE);
@@ -85,7 +85,7 @@ impl Recording {
             let new: Vec<_> = group.par_iter().map_init(ChunkBuffer::default, load).collect();
             loaded.extend(new.into_iter().collect::<Result<Vec<_>>>()?);
             loaded.sort_unstable_by_key(|chunk| chunk.index);
-            if loaded.iter().map(Loaded::heap).sum::<usize>() > MAX_WAITING {
+            if loaded.iter().map(LoadedChunk::heap).sum::<usize>() > MAX_WAITING {
                 let limit = MAX_WAITING >> 30;
                 let cause =
                     format!("is so far out of time order that sorting needs over {limit} GiB");
@@ -130,23 +130,28 @@ impl Recording {
         if self.events.have_trailers() && time != u64::MAX { time } else { 0 }
     }
 
-    fn load(&self, index: usize, count: usize, buffer: &mut ChunkBuffer) -> Result<Loaded<'_>> {
+    fn load(
+        &self,
+        index: usize,
+        count: usize,
+        buffer: &mut ChunkBuffer,
+    ) -> Result<LoadedChunk<'_>> {
         let bytes = self.expanded(&self.chunks[index], buffer)?;
         let mut waiting = Vec::with_capacity(count);
         waiting.extend(records(&bytes).map(|(offset, record)| {
             let event = self.events.index_of(record);
-            Waiting {
+            WaitingRecord {
                 time: self.time_of(record, event),
                 offset: offset as u32,
                 event: event.and_then(|it| NonZeroU32::new(it as u32 + 1)),
             }
         }));
         waiting.sort_by_key(|record| record.time);
-        Ok(Loaded { index, bytes, waiting: waiting.into() })
+        Ok(LoadedChunk { index, bytes, waiting: waiting.into() })
     }
 
     /// The first `ready` records of each chunk, in order. The serial part touches no record.
-    fn merge<'a>(&self, loaded: &'a [Loaded], ready: &[usize]) -> Vec<Entry<'a>> {
+    fn merge<'a>(&self, loaded: &'a [LoadedChunk], ready: &[usize]) -> Vec<Entry<'a>> {
         let mut order = Vec::with_capacity(ready.iter().sum());
         for (slot, (chunk, &count)) in (0u32..).zip(loaded.iter().zip(ready)) {
             order.extend(
@@ -161,7 +166,7 @@ impl Recording {
         }
         let entry = |&(time, slot, at): &(u64, u32, u32)| {
             let chunk = &loaded[slot as usize];
-            let Waiting { offset, event, .. } = chunk.waiting[at as usize];
+            let WaitingRecord { offset, event, .. } = chunk.waiting[at as usize];
             // A file that changed since the chunk was loaded has lost the record.
             let record =
                 Record::first_in(&chunk.bytes[offset as usize..]).unwrap_or(Record::PADDING);

@@ -11,7 +11,6 @@ use prec_kernel_abi::file::{NOTE_MAGIC, Preamble};
 use prec_kernel_abi::record::{Header, Record, record_type};
 use rayon::prelude::*;
 
-use super::expand::compressed_data;
 use crate::sys::prefetch::prefetch;
 
 /// Small enough to balance threads, and large enough that starting a piece costs little.
@@ -61,6 +60,20 @@ pub(super) fn step(bytes: &[u8]) -> Option<(Record<'_>, usize)> {
     };
     let size = record.bytes().len().checked_add(payload.try_into().ok()?)?;
     (size <= bytes.len()).then_some((record, size))
+}
+
+/// The zstd data in a record, if it is a compressed one.
+#[inline]
+pub(super) fn compressed_data(record: Record<'_>) -> Option<&[u8]> {
+    match record.header.record_type {
+        record_type::COMPRESSED => Some(record.body()),
+        record_type::COMPRESSED2 => {
+            let mut cursor = Cursor::new(record.body());
+            // With a false size, zstd is left to find the damage.
+            Some(cursor.read().and_then(|size| cursor.bytes(size)).unwrap_or(record.body()))
+        }
+        _ => None,
+    }
 }
 
 /// Brings the next records into the cache. Each header's place depends on the one before, so a

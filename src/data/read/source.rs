@@ -24,9 +24,9 @@ const COPY_SIZE: usize = 256 << 10;
 
 /// A mapped file. An empty one cannot be mapped.
 #[derive(Debug)]
-pub(super) struct Bytes(Option<memmap2::Mmap>);
+pub(super) struct MappedBytes(Option<memmap2::Mmap>);
 
-impl Bytes {
+impl MappedBytes {
     fn map(file: &File) -> io::Result<Self> {
         Ok(Self(if file.metadata()?.len() == 0 { None } else { Some(mapped_file::map(file)?) }))
     }
@@ -41,7 +41,7 @@ impl Bytes {
     }
 }
 
-impl Deref for Bytes {
+impl Deref for MappedBytes {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
@@ -64,8 +64,8 @@ impl Spill {
         self.0.write_all(bytes).map_err(Self::failure)
     }
 
-    pub fn into_bytes(mut self) -> Result<Bytes> {
-        self.0.flush().and_then(|()| Bytes::map(self.0.get_ref())).map_err(Self::failure)
+    pub fn into_bytes(mut self) -> Result<MappedBytes> {
+        self.0.flush().and_then(|()| MappedBytes::map(self.0.get_ref())).map_err(Self::failure)
     }
 
     fn failure(error: io::Error) -> Error {
@@ -75,7 +75,7 @@ impl Spill {
 }
 
 impl DataFile {
-    fn new(path: &Path, bytes: Bytes) -> Self {
+    fn new(path: &Path, bytes: MappedBytes) -> Self {
         let size = bytes.len() as u64;
         Self { path: PathBuf::from(path), size, wrapper: None, compressed: false, bytes }
     }
@@ -83,7 +83,7 @@ impl DataFile {
 
 /// Maps a `data.N`.
 pub(super) fn load_ring(path: &Path) -> Result<DataFile> {
-    let bytes = mapped_file::open_regular(path).and_then(|file| Bytes::map(&file));
+    let bytes = mapped_file::open_regular(path).and_then(|file| MappedBytes::map(&file));
     Ok(DataFile::new(path, bytes.map_err(|error| Error::file("read", path, error))?))
 }
 
@@ -107,7 +107,7 @@ pub(super) fn load(path: &Path, cuts: &mut Vec<String>) -> Result<DataFile> {
     let head = read_up_to(&mut file, MAGIC.len() as u64).map_err(failure)?;
     if head == MAGIC
         && mappable
-        && let Ok(bytes) = Bytes::map(&file)
+        && let Ok(bytes) = MappedBytes::map(&file)
     {
         return Ok(DataFile::new(path, bytes));
     }
@@ -148,10 +148,10 @@ fn read_up_to(stream: impl Read, size: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Copies a stream, unless it starts wrongly. Also gives the failure that ended it early.
-fn spill(path: &Path, mut stream: impl Read) -> Result<(Bytes, Option<io::Error>)> {
+fn spill(path: &Path, mut stream: impl Read) -> Result<(MappedBytes, Option<io::Error>)> {
     let mut head = match read_up_to(&mut stream, MAGIC.len() as u64) {
         Ok(head) => head,
-        Err(error) => return Ok((Bytes(None), Some(error))),
+        Err(error) => return Ok((MappedBytes(None), Some(error))),
     };
     if head != MAGIC {
         // One read: a pipe that stays open must not hold up the refusal.

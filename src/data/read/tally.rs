@@ -38,14 +38,14 @@ impl Tally {
 
 /// The count of some chunks.
 #[derive(Default)]
-struct Part {
+struct PartialTally {
     tally: Tally,
     /// The sums of `LOST` and of `LOST_SAMPLES` records, for samples and then for side-band.
     lost: [[u64; 2]; 2],
     buffer: ChunkBuffer,
 }
 
-impl Part {
+impl PartialTally {
     fn new(recording: &Recording) -> Self {
         let mut this = Self::default();
         this.tally.samples_by_event.resize(recording.events.len(), 0);
@@ -124,12 +124,12 @@ impl Recording {
     }
 
     fn tally_of(&self, chunks: &[Chunk], progress: impl Fn(u64) + Sync) -> Result<Tally> {
-        let add = |part: Part, chunk: &Chunk| {
+        let add = |part: PartialTally, chunk: &Chunk| {
             part.add_chunk(self, chunk).inspect(|_| progress(chunk.size()))
         };
-        let Part { mut tally, lost, .. } = (chunks.par_iter())
-            .try_fold(|| Part::new(self), add)
-            .try_reduce(|| Part::new(self), |left, right| Ok(left.merge(right)))?;
+        let PartialTally { mut tally, lost, .. } = (chunks.par_iter())
+            .try_fold(|| PartialTally::new(self), add)
+            .try_reduce(|| PartialTally::new(self), |left, right| Ok(left.merge(right)))?;
         // The two kinds of record report the same losses, and either can be missing.
         [tally.lost_samples, tally.lost_side_band] = lost.map(|[ring, event]| ring.max(event));
         if let Some(accounts) = self.accounts.as_ref().filter(|accounts| accounts.has_counts()) {

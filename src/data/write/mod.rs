@@ -20,10 +20,8 @@ use zerocopy::IntoBytes;
 
 use self::compress::Compressor;
 pub(crate) use self::compress::LEVELS as COMPRESSION_LEVELS;
-use self::destination::Site;
-pub(crate) use self::destination::{
-    Destination, hidden_sibling, refuse_planted_links, remove_recording,
-};
+use self::destination::RecordingFiles;
+pub(crate) use self::destination::{Destination, refuse_planted_links, remove_recording};
 pub(crate) use self::patience::Patience;
 use self::stream::{Medium, Stream};
 pub(crate) use self::trim::Trimmer;
@@ -48,17 +46,17 @@ pub(crate) struct Description {
 /// Dropped before that, it leaves no trace.
 #[derive(Debug)]
 pub(crate) struct Writer {
-    site: Site,
+    site: RecordingFiles,
     description: Description,
     main: Arc<Stream>,
     ring_files: Vec<Arc<Stream>>,
-    totals: Arc<Totals>,
+    totals: Arc<WrittenBytes>,
     /// The size of the main stream at the end of the last round.
     round_end: u64,
 }
 
 #[derive(Debug, Default)]
-struct Totals {
+struct WrittenBytes {
     stored: AtomicU64,
     expanded: AtomicU64,
 }
@@ -76,7 +74,8 @@ impl Writer {
         let main = Arc::new(Stream::create(site.main_path(), || {
             start_medium(destination, file, &description)
         })?);
-        let totals = Arc::new(Totals { stored: main.size().into(), expanded: main.size().into() });
+        let totals =
+            Arc::new(WrittenBytes { stored: main.size().into(), expanded: main.size().into() });
         Ok(Self { round_end: main.size(), site, description, main, ring_files: Vec::new(), totals })
     }
 
@@ -92,6 +91,11 @@ impl Writer {
     /// Moves a published recording, which may still be written to, to a name that is free.
     pub fn rename(&mut self, path: &Path) -> Result<()> {
         self.site.rename(path)
+    }
+
+    /// Moves a published recording to a hidden name.
+    pub fn hide(&mut self) -> Result<()> {
+        self.site.hide()
     }
 
     /// A writer for one ring's records. In a directory, it has the next `data.N` to itself.
@@ -211,7 +215,7 @@ pub(crate) struct RecordWriter {
     stream: Arc<Stream>,
     compressor: Option<Compressor>,
     trimmer: Option<Trimmer>,
-    totals: Arc<Totals>,
+    totals: Arc<WrittenBytes>,
 }
 
 impl RecordWriter {

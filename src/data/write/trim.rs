@@ -17,7 +17,7 @@ pub(crate) struct Trimmer {
     fields: Vec<u8>,
 }
 
-enum Part<'a> {
+enum TrimmedSlice<'a> {
     Lent(&'a [u8]),
     Fields(Range<usize>),
 }
@@ -43,17 +43,19 @@ impl Trimmer {
             for record in Records::new(run) {
                 let start = at;
                 at += record.bytes().len();
-                if let Some(stack) = Stack::of(record, attr) {
-                    parts.extend((unchanged < start).then(|| Part::Lent(&run[unchanged..start])));
+                if let Some(stack) = StackCopy::of(record, attr) {
+                    parts.extend(
+                        (unchanged < start).then(|| TrimmedSlice::Lent(&run[unchanged..start])),
+                    );
                     stack.push_trimmed(record, fields, &mut parts);
                     unchanged = at;
                 }
             }
-            parts.extend((unchanged < run.len()).then(|| Part::Lent(&run[unchanged..])));
+            parts.extend((unchanged < run.len()).then(|| TrimmedSlice::Lent(&run[unchanged..])));
         }
         let slice = |part| match part {
-            Part::Lent(bytes) => bytes,
-            Part::Fields(range) => &fields[range],
+            TrimmedSlice::Lent(bytes) => bytes,
+            TrimmedSlice::Fields(range) => &fields[range],
         };
         parts.into_iter().map(slice).collect()
     }
@@ -68,13 +70,13 @@ impl Trimmer {
 
 /// Where a sample's body has its copy of the stack: a size, that many bytes, and how many of them
 /// are filled. A size of zero has neither after it.
-struct Stack {
+struct StackCopy {
     start: usize,
     end: usize,
     filled: usize,
 }
 
-impl Stack {
+impl StackCopy {
     /// Gives `None` if there is nothing to trim.
     fn of(record: Record, attr: &Attr) -> Option<Self> {
         let body = (record.header.record_type == record_type::SAMPLE).then(|| record.body())?;
@@ -87,7 +89,7 @@ impl Stack {
         &self,
         record: Record<'a>,
         fields: &mut Vec<u8>,
-        parts: &mut Vec<Part<'a>>,
+        parts: &mut Vec<TrimmedSlice<'a>>,
     ) {
         let (body, size) = (record.body(), self.filled.next_multiple_of(8));
         let filled = (self.filled as u64).to_ne_bytes();
@@ -99,18 +101,18 @@ impl Stack {
             fields,
             parts,
         );
-        parts.push(Part::Lent(&body[self.start + 8..][..size]));
+        parts.push(TrimmedSlice::Lent(&body[self.start + 8..][..size]));
         push_fields(&[filled, &body[self.end..]], fields, parts);
     }
 }
 
 /// The end of one record and the start of the next make one part.
-fn push_fields(new: &[&[u8]], fields: &mut Vec<u8>, parts: &mut Vec<Part>) {
+fn push_fields(new: &[&[u8]], fields: &mut Vec<u8>, parts: &mut Vec<TrimmedSlice>) {
     let start = fields.len();
     new.iter().for_each(|bytes| fields.extend_from_slice(bytes));
     match parts.last_mut() {
-        Some(Part::Fields(last)) => last.end = fields.len(),
-        _ => parts.push(Part::Fields(start..fields.len())),
+        Some(TrimmedSlice::Fields(last)) => last.end = fields.len(),
+        _ => parts.push(TrimmedSlice::Fields(start..fields.len())),
     }
 }
 

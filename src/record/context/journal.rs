@@ -16,14 +16,14 @@ pub(in crate::record) struct Journal {
     /// The kernel's mappings, and cgroups.
     permanent: Vec<u8>,
     /// What was alive after the last record that has been folded.
-    processes: BTreeMap<i32, Process>,
+    processes: BTreeMap<i32, LiveProcess>,
     /// The records since, which samples that are not written yet may need as they are.
     recent: Vec<(u64, Arc<[u8]>)>,
     recent_size: usize,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Process {
+struct LiveProcess {
     parent: i32,
     threads: BTreeMap<i32, ThreadState>,
     /// Their start, end and record, oldest first. Forks share the records.
@@ -130,7 +130,7 @@ impl Journal {
             let mappings = parent.map(|parent| parent.mappings.clone()).unwrap_or_default();
             self.processes.insert(
                 task.pid,
-                Process { parent: task.parent_pid, threads: BTreeMap::new(), mappings },
+                LiveProcess { parent: task.parent_pid, threads: BTreeMap::new(), mappings },
             );
         }
         self.processes.entry(task.pid).or_default().threads.insert(task.tid, thread);

@@ -28,7 +28,7 @@ pub(in crate::record) enum Tracked {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Thread {
+struct LiveThread {
     pid: i32,
     /// The time of its last fork or exec.
     started: u64,
@@ -41,7 +41,7 @@ pub(in crate::record) struct Recovery {
     encoder: Encoder,
     tracked: Tracked,
     /// Those that are running, as far as the records tell.
-    threads: FxHashMap<i32, Thread>,
+    threads: FxHashMap<i32, LiveThread>,
     check_at: usize,
     /// Those that /proc no longer has, though no exit is on record.
     gone: Vec<Task>,
@@ -159,8 +159,13 @@ impl Recovery {
 
     fn find_gone(&mut self) {
         let gone = self.threads.extract_if(|&tid, _| !procfs::is_thread_alive(tid as u32));
-        let task =
-            |(tid, Thread { pid, .. })| Task { pid, tid, parent_pid: 0, parent_tid: 0, time: 0 };
+        let task = |(tid, LiveThread { pid, .. })| Task {
+            pid,
+            tid,
+            parent_pid: 0,
+            parent_tid: 0,
+            time: 0,
+        };
         let gone: Vec<_> = gone.map(task).collect();
         if procfs::has_our_ids() {
             self.gone.extend(gone);

@@ -20,7 +20,7 @@ const HAS_CHECKSUM: u8 = 1 << 2;
 const MAX_LINE: u64 = 256 << 10;
 
 #[derive(Debug, Default)]
-pub(super) struct Contents {
+pub(super) struct CountsFile {
     /// Of all whole frames.
     pub summary: Option<Summary>,
     pub first_frame: u64,
@@ -30,7 +30,7 @@ pub(super) struct Contents {
     pub unfinished: usize,
 }
 
-impl Contents {
+impl CountsFile {
     pub fn damage(&self, path: &Path) -> Error {
         let (fault, size) = (
             if self.damaged > 0 { "damaged" } else { "cut short" },
@@ -45,7 +45,7 @@ impl Contents {
 }
 
 /// Adds every whole frame to `counts`. A file that is not there has none.
-pub(super) fn read(path: &Path, counts: Option<&mut Counts>) -> Result<Contents> {
+pub(super) fn read(path: &Path, counts: Option<&mut Counts>) -> Result<CountsFile> {
     let mut bytes = Vec::new();
     match mapped_file::open_regular(path).and_then(|mut file| file.read_to_end(&mut bytes)) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
@@ -55,8 +55,8 @@ pub(super) fn read(path: &Path, counts: Option<&mut Counts>) -> Result<Contents>
     }
 }
 
-fn parse(mut rest: &[u8], mut sum: Option<&mut Counts>) -> Contents {
-    let (mut contents, mut context) = (Contents::default(), DCtx::create());
+fn parse(mut rest: &[u8], mut sum: Option<&mut Counts>) -> CountsFile {
+    let (mut contents, mut context) = (CountsFile::default(), DCtx::create());
     while !rest.is_empty() {
         let size = find_frame_compressed_size(rest).ok();
         let frame = size.and_then(|size| decode(&rest[..size], sum.is_some(), &mut context));
@@ -144,9 +144,9 @@ impl fmt::Display for Offset {
 }
 
 /// Keeps zstd's tables from one frame to the next.
-pub(super) struct Encoder(CCtx<'static>);
+pub(super) struct FrameEncoder(CCtx<'static>);
 
-impl Encoder {
+impl FrameEncoder {
     pub fn new() -> Self {
         Self(CCtx::create())
     }
@@ -196,11 +196,11 @@ mod tests {
         [1, 2, 4].map(|samples| {
             let counts =
                 Counts { addresses: [(7, samples)].into_iter().collect(), ..Counts::default() };
-            Encoder::new().frame(&Summary { samples, ..Summary::default() }, &counts).unwrap()
+            FrameEncoder::new().frame(&Summary { samples, ..Summary::default() }, &counts).unwrap()
         })
     }
 
-    fn read(bytes: &[u8]) -> (u64, Contents) {
+    fn read(bytes: &[u8]) -> (u64, CountsFile) {
         let mut counts = Counts::default();
         let contents = parse(bytes, Some(&mut counts));
         assert_eq!(counts.addresses.values().sum::<u64>(), counts.samples);
@@ -222,7 +222,7 @@ B - 10 - 1 0
         let contents = parse(&encoder.finish().unwrap(), Some(&mut counts));
         let branch = Branch { from: 0x10, to: 0x2a, until: 0x30 };
         assert_eq!(counts.branches[&branch], Taken { count: 12, mispredicts: 4 });
-        let frame = Encoder::new().frame(&contents.summary.unwrap(), &counts).unwrap();
+        let frame = FrameEncoder::new().frame(&contents.summary.unwrap(), &counts).unwrap();
         assert_eq!(zstd::decode_all(&frame[..]).unwrap(), text.as_bytes());
     }
 

@@ -5,7 +5,7 @@ use std::fs;
 
 use prec_kernel_abi::side_band::BuildId;
 
-use super::writer::{Entry, Writer};
+use super::writer::{StoredBuild, Writer};
 use crate::error::{Error, Result};
 use crate::service::config::Config;
 use crate::service::fold::build_id_at;
@@ -65,13 +65,13 @@ impl Writer {
 
 /// The builds after whose last sample `newer` others first appeared at the same path. Builds that
 /// run side by side, in containers, do not push each other out.
-fn superseded(builds: &BTreeMap<BuildId, Entry>, newer: usize) -> Vec<BuildId> {
+fn superseded(builds: &BTreeMap<BuildId, StoredBuild>, newer: usize) -> Vec<BuildId> {
     let mut arrivals = BTreeMap::<&str, Vec<u64>>::new();
-    for Entry { summary, .. } in builds.values() {
+    for StoredBuild { summary, .. } in builds.values() {
         arrivals.entry(summary.path()).or_default().push(summary.first_seen);
     }
     arrivals.values_mut().for_each(|times| times.sort_unstable_by(|a, b| b.cmp(a)));
-    let is_old = |Entry { summary, .. }: &Entry| {
+    let is_old = |StoredBuild { summary, .. }: &StoredBuild| {
         arrivals[summary.path()].get(newer - 1).is_some_and(|&time| time > summary.last_seen)
     };
     builds.iter().filter(|(_, entry)| is_old(entry)).map(|(id, _)| *id).collect()
@@ -86,7 +86,7 @@ mod tests {
         let id = |number| BuildId::new(&[number]).unwrap();
         let lives = [("/a", 0, 5), ("/a", 1, 99), ("/a", 10, 15), ("/a", 20, 99), ("/b", 0, 1)];
         let entry = |(path, first_seen, last_seen): (&str, _, _)| {
-            let mut entry = Entry::default();
+            let mut entry = StoredBuild::default();
             entry.summary.add_path(path);
             (entry.summary.first_seen, entry.summary.last_seen) = (first_seen, last_seen);
             entry

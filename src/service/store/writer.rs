@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::side_band::BuildId;
 
-use super::counts_file::{self, Encoder};
+use super::counts_file::{self, FrameEncoder};
 use super::lock::{self, Lock};
 use super::{ATTEMPT_FILE, Attempt, BUILDS, COUNTS_FILE, STATE_FILE, State, Store, Summary};
 use super::{VERSION, VERSION_FILE, VERSION_PREFIX};
 use crate::bolt::Counts;
+use crate::data::staged::StagedPath;
 use crate::data::write::refuse_planted_links;
 use crate::error::{Error, ErrorKind, Result};
 use crate::service::journal::Journal;
@@ -27,12 +28,12 @@ pub(in crate::service) struct Writer {
     pub store: Store,
     pub state: State,
     lock: Lock,
-    pub(super) builds: BTreeMap<BuildId, Entry>,
-    encoder: Encoder,
+    pub(super) builds: BTreeMap<BuildId, StoredBuild>,
+    encoder: FrameEncoder,
 }
 
 #[derive(Default)]
-pub(super) struct Entry {
+pub(super) struct StoredBuild {
     pub summary: Summary,
     /// What its directory takes on disk.
     pub size: u64,
@@ -58,7 +59,8 @@ impl Writer {
         })?;
         let store = Store { directory: directory.to_owned() };
         let state = store.state().map_err(|error| journal.warn(error)).ok().flatten();
-        let (state, builds, encoder) = (state.unwrap_or_default(), BTreeMap::new(), Encoder::new());
+        let (state, builds, encoder) =
+            (state.unwrap_or_default(), BTreeMap::new(), FrameEncoder::new());
         let mut this = Self { store, state, lock, builds, encoder };
         remove(&directory.join(WORK))?;
         if is_new {
@@ -79,7 +81,7 @@ impl Writer {
             journal.warn(contents.damage(&path));
         }
         let Some(summary) = contents.summary else { return self.drop_build(&id) };
-        self.builds.insert(id, Entry { summary, size: 0, joined_size: contents.first_frame });
+        self.builds.insert(id, StoredBuild { summary, size: 0, joined_size: contents.first_frame });
         self.measure(&id);
         if is_damaged { self.join_frames(&id) } else { Ok(()) }
     }
@@ -114,8 +116,10 @@ impl Writer {
             let _ = fs::remove_dir(&directory);
             self.cannot_write(error)
         })?;
-        let entry =
-            self.builds.entry(*id).or_insert(Entry { joined_size: size, ..Entry::default() });
+        let entry = self
+            .builds
+            .entry(*id)
+            .or_insert(StoredBuild { joined_size: size, ..StoredBuild::default() });
         entry.summary.merge(summary.clone());
         if size > entry.joined_size + entry.joined_size.max(MIN_GROWTH) {
             // After a failure, it waits for the next doubling.
@@ -131,7 +135,7 @@ impl Writer {
         let summary = counts_file::read(&path, Some(&mut counts))?.summary.unwrap_or_default();
         let frame = self.encoder.frame(&summary, &counts).map_err(|it| self.cannot_write(it))?;
         self.replace(&path, true, |file| file.write_all(&frame))?;
-        self.builds.insert(*id, Entry { summary, size: 0, joined_size: frame.len() as u64 });
+        self.builds.insert(*id, StoredBuild { summary, size: 0, joined_size: frame.len() as u64 });
         self.measure(id);
         Ok(())
     }
@@ -153,8 +157,7 @@ impl Writer {
         output: Option<&Path>,
     ) -> Result<()> {
         if let Some(output) = output {
-            let synced = File::open(output).and_then(|file| file.sync_all());
-            let moved = synced.and_then(|()| fs::rename(output, self.store.optimized(id)));
+            let moved = StagedPath(output.to_owned()).publish_durably(&self.store.optimized(id));
             moved.map_err(|error| self.cannot_write(error))?;
         }
         let saved = self.save_json(&self.store.build_directory(id).join(ATTEMPT_FILE), attempt);
@@ -185,16 +188,12 @@ impl Writer {
         durable: bool,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<()> {
-        let partial = self.work_directory()?.join("partial");
-        let outcome = File::create(&partial).and_then(|mut file| {
+        let staged = StagedPath(self.work_directory()?.join("partial"));
+        let outcome = File::create(&staged.0).and_then(|mut file| {
             fill(&mut file)?;
-            durable.then(|| file.sync_data()).transpose()?;
-            fs::rename(&partial, path)
+            if durable { staged.publish_durably(path) } else { staged.publish(path) }
         });
-        outcome.map_err(|error| {
-            let _ = fs::remove_file(&partial);
-            self.cannot_write(error)
-        })
+        outcome.map_err(|error| self.cannot_write(error))
     }
 
     fn cannot_write(&self, error: io::Error) -> Error {

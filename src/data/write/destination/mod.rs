@@ -12,8 +12,7 @@ use std::path::{Path, PathBuf};
 
 use self::occupant::Occupant;
 pub(crate) use self::occupant::remove_recording;
-pub(super) use self::site::Site;
-pub(crate) use self::site::hidden_sibling;
+pub(super) use self::site::RecordingFiles;
 use super::Patience;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -22,13 +21,13 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Destination {
     /// With no slash at the end.
     path: PathBuf,
-    plan: Plan,
+    placement: Placement,
     directory: bool,
     pub(super) patience: Option<Patience>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Plan {
+enum Placement {
     Stdout,
     Discard,
     Create,
@@ -56,27 +55,32 @@ impl Destination {
             )
             .remedy("choose another output path, or move it away")
         };
-        let plan = match Occupant::of(&path)? {
-            Occupant::Nothing => Plan::Create,
-            Occupant::Null => Plan::Discard,
+        let placement = match Occupant::of(&path)? {
+            Occupant::Nothing => Placement::Create,
+            Occupant::Null => Placement::Discard,
             Occupant::EmptyFile if directory => {
                 return Err(refuse("a file, and this recording needs a directory"));
             }
-            Occupant::EmptyFile => Plan::UseEmpty,
+            Occupant::EmptyFile => Placement::UseEmpty,
             Occupant::EmptyDirectory => {
                 directory = true;
-                Plan::UseEmpty
+                Placement::UseEmpty
             }
             Occupant::Recording if !is_movable(&path) => {
                 return Err(refuse("an earlier recording that cannot be moved aside"));
             }
             Occupant::Recording => {
                 check_old_name(&path)?;
-                Plan::MoveAside
+                Placement::MoveAside
             }
             Occupant::Other(what) => return Err(refuse(what)),
         };
-        Ok(Self { path, plan, directory: directory && plan != Plan::Discard, patience: None })
+        Ok(Self {
+            path,
+            placement,
+            directory: directory && placement != Placement::Discard,
+            patience: None,
+        })
     }
 
     fn stdout(directory: bool) -> Result<Self> {
@@ -88,7 +92,12 @@ impl Destination {
             return Err(Error::usage("a recording is binary, and standard output is a terminal")
                 .remedy("pipe it to a reader, or name a file"));
         }
-        Ok(Self { path: "standard output".into(), plan: Plan::Stdout, directory, patience: None })
+        Ok(Self {
+            path: "standard output".into(),
+            placement: Placement::Stdout,
+            directory,
+            patience: None,
+        })
     }
 
     /// Lets `patience` end a wait for the reader of a pipe.
@@ -106,24 +115,24 @@ impl Destination {
     }
 
     pub fn is_pipe(&self) -> bool {
-        self.plan == Plan::Stdout
+        self.placement == Placement::Stdout
     }
 
     /// Whether the recording will be a file or directory, which can be renamed.
     pub fn is_on_disk(&self) -> bool {
-        !matches!(self.plan, Plan::Stdout | Plan::Discard)
+        !matches!(self.placement, Placement::Stdout | Placement::Discard)
     }
 
     /// Makes the files. Gives the main one, unless the recording is discarded.
-    pub(super) fn prepare(&self) -> Result<(Site, Option<File>)> {
-        match self.plan {
-            Plan::Discard => Ok((Site::off_disk(self), None)),
-            Plan::Stdout => {
+    pub(super) fn prepare(&self) -> Result<(RecordingFiles, Option<File>)> {
+        match self.placement {
+            Placement::Discard => Ok((RecordingFiles::off_disk(self), None)),
+            Placement::Stdout => {
                 let stdout = std::io::stdout().as_fd().try_clone_to_owned();
                 let stdout = stdout.map_err(|error| Error::file("write", &self.path, error))?;
-                Ok((Site::off_disk(self), Some(stdout.into())))
+                Ok((RecordingFiles::off_disk(self), Some(stdout.into())))
             }
-            _ => Site::create(self).map(|(site, file)| (site, Some(file))),
+            _ => RecordingFiles::create(self).map(|(site, file)| (site, Some(file))),
         }
     }
 }

@@ -9,14 +9,15 @@ use std::path::{Path, PathBuf};
 use prec_kernel_abi::file::{DIRECTORY_HEADER, DIRECTORY_LINK, ring_file_name};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, fchmod, mkdir, openat, symlinkat, unlinkat};
 
-use super::{Destination, Plan, check_old_name, old_name, remove_recording};
+use super::{Destination, Placement, check_old_name, old_name, remove_recording};
+use crate::data::staged::create_hidden;
 use crate::error::{Error, Result};
 
 const PRIVATE_FILE: Mode = Mode::RUSR.union(Mode::WUSR);
 const NO_LINKS: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
 #[derive(Debug)]
-pub(in crate::data::write) struct Site {
+pub(in crate::data::write) struct RecordingFiles {
     destination: Destination,
     /// Where the recording is now. Beside an earlier one, it starts under a temporary name.
     path: PathBuf,
@@ -29,7 +30,7 @@ pub(in crate::data::write) struct Site {
     published: bool,
 }
 
-impl Site {
+impl RecordingFiles {
     pub(super) fn off_disk(destination: &Destination) -> Self {
         Self {
             destination: destination.clone(),
@@ -43,10 +44,16 @@ impl Site {
 
     pub(super) fn create(destination: &Destination) -> Result<(Self, File)> {
         let mut site = Self::off_disk(destination);
-        if destination.plan == Plan::MoveAside {
-            site.path = hidden_sibling(&destination.path, "new");
-        }
-        let file = if destination.directory { site.create_directory() } else { site.create_file() };
+        let mut create_at = |path: &Path| {
+            site.path = path.to_owned();
+            if destination.directory { site.create_directory() } else { site.create_file() }
+        };
+        let file = match destination.placement {
+            Placement::MoveAside => {
+                create_hidden(&destination.path, "new", create_at).map(|it| it.0)
+            }
+            _ => create_at(&destination.path),
+        };
         let file = file.map_err(|error| {
             Error::file("create", &destination.path, error).or_remedy(
                 "choose an output path in a directory that exists and that you may write to",
@@ -56,7 +63,7 @@ impl Site {
     }
 
     fn create_file(&mut self) -> io::Result<File> {
-        if self.destination.plan != Plan::UseEmpty {
+        if self.destination.placement != Placement::UseEmpty {
             return create_private(CWD, &self.path).inspect(|_| self.published = false);
         }
         let file = File::from(openat(
@@ -77,7 +84,7 @@ impl Site {
     }
 
     fn create_directory(&mut self) -> io::Result<File> {
-        if self.destination.plan != Plan::UseEmpty {
+        if self.destination.placement != Placement::UseEmpty {
             mkdir(&self.path, Mode::RWXU)?;
         }
         self.published = false;
@@ -120,22 +127,32 @@ impl Site {
     }
 
     pub fn publish(&mut self) -> Result<()> {
-        if self.published || self.destination.plan != Plan::MoveAside {
+        if self.published || self.destination.placement != Placement::MoveAside {
             self.published = true;
             return Ok(());
         }
         let path = self.destination.path.clone();
         check_old_name(&path)?;
         // Deleting a large recording takes long, so it comes after the quick renames.
-        let (old, oldest) = (old_name(&path), hidden_sibling(&path, "oldest"));
-        rename_if_there(&old, &oldest)?;
+        let old = old_name(&path);
+        let (_, oldest) = create_hidden(&path, "oldest", |oldest| rename_if_there(&old, oldest))
+            .map_err(|error| rename_error(&path, &old, error))?;
         if let Err(error) = rename_if_there(&path, &old) {
             let _ = rename_if_there(&oldest, &old);
-            return Err(error);
+            return Err(rename_error(&path, &old, error));
         }
         self.published = true;
         self.rename(&path)?;
         remove_recording(&oldest)
+    }
+
+    /// Frees the recording's name for the next piece.
+    pub fn hide(&mut self) -> Result<()> {
+        let moved = create_hidden(&self.path, "piece", |hidden| fs::rename(&self.path, hidden));
+        let failure =
+            |it| Error::file("move", &self.path, it).or_remedy("choose another output path");
+        self.path = moved.map_err(failure)?.1;
+        Ok(())
     }
 
     pub fn rename(&mut self, path: &Path) -> Result<()> {
@@ -145,7 +162,7 @@ impl Site {
     }
 }
 
-impl Drop for Site {
+impl Drop for RecordingFiles {
     fn drop(&mut self) {
         if self.published {
             return;
@@ -154,9 +171,9 @@ impl Drop for Site {
         if let Some(directory) = &self.directory {
             self.entries.iter().for_each(|name| _ = unlinkat(directory, name, AtFlags::empty()));
         }
-        let _ = match (&self.borrowed_file, self.destination.plan) {
+        let _ = match (&self.borrowed_file, self.destination.placement) {
             (Some(file), _) => file.set_len(0),
-            (None, Plan::UseEmpty) => Ok(()),
+            (None, Placement::UseEmpty) => Ok(()),
             (None, _) if self.destination.directory => fs::remove_dir(&self.path),
             (None, _) => fs::remove_file(&self.path),
         };
@@ -173,16 +190,10 @@ fn create_private(directory: impl AsFd, path: &Path) -> io::Result<File> {
     .into())
 }
 
-/// A name beside `path` that no other run uses.
-pub(crate) fn hidden_sibling(path: &Path, purpose: &str) -> PathBuf {
-    let nanoseconds = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
-    path.with_file_name(format!(".prec-{purpose}-{}-{nanoseconds}", std::process::id()))
-}
-
-fn rename_if_there(from: &Path, to: &Path) -> Result<()> {
+fn rename_if_there(from: &Path, to: &Path) -> io::Result<()> {
     match fs::rename(from, to) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(rename_error(from, to, error)),
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
     }
 }
 

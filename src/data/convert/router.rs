@@ -13,9 +13,9 @@ use crate::error::{Error, ErrorKind, Result};
 const DEALT_FILES: usize = 4;
 const BUFFER_LIMIT: usize = 4 << 20;
 
-/// The first lane is the main file, uncompressed. Any others take what a sample ring holds.
-pub(super) struct Lanes {
-    lanes: Vec<Lane>,
+/// The first writer is the main file, uncompressed. Any others take what a sample ring holds.
+pub(super) struct Router {
+    writers: Vec<BufferedWriter>,
     route: Route,
     in_directory: bool,
     last_used: usize,
@@ -24,23 +24,23 @@ pub(super) struct Lanes {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Route {
-    /// Everything stays in the first lane.
+    /// Everything stays in the first writer.
     Together,
-    /// Batches take turns among the other lanes. Readers put the records in order by their times.
+    /// Batches take turns among the other writers. Readers put the records in order by their times.
     Dealt,
     /// Each `data.N` keeps its records.
     BySource,
-    /// Two lanes of one file. The records have no times, so they must keep their order.
+    /// Two writers of one file. The records have no times, so they must keep their order.
     Alternating,
 }
 
-struct Lane {
+struct BufferedWriter {
     writer: RecordWriter,
     buffer: Vec<u8>,
     used: bool,
 }
 
-impl Lane {
+impl BufferedWriter {
     fn flush(&mut self) -> Result<()> {
         if !self.buffer.is_empty() {
             self.writer.write(&[&self.buffer])?;
@@ -51,7 +51,7 @@ impl Lane {
     }
 }
 
-impl Lanes {
+impl Router {
     pub fn new(
         recording: &Recording,
         writer: &mut Writer,
@@ -76,15 +76,15 @@ impl Lanes {
                     .remedy("write a single file, or leave out -z"));
             }
         };
-        let mut writers = vec![writer.side_band()];
+        let mut direct = vec![writer.side_band()];
         for _ in 0..rings {
-            writers.push(writer.ring()?);
+            direct.push(writer.ring()?);
         }
-        let lanes = writers
+        let writers = direct
             .into_iter()
-            .map(|writer| Lane { writer, buffer: Vec::new(), used: false })
+            .map(|writer| BufferedWriter { writer, buffer: Vec::new(), used: false })
             .collect();
-        Ok(Self { lanes, route, in_directory: directory, last_used: 0, batches: 0 })
+        Ok(Self { writers, route, in_directory: directory, last_used: 0, batches: 0 })
     }
 
     pub fn push(&mut self, entry: &Entry) -> Result<()> {
@@ -96,24 +96,24 @@ impl Lanes {
         let index = match self.route {
             Route::BySource if in_ring => entry.file,
             Route::Dealt | Route::Alternating if in_ring => {
-                1 + self.batches % (self.lanes.len() - 1)
+                1 + self.batches % (self.writers.len() - 1)
             }
             _ => 0,
         };
         if self.route == Route::Alternating && index != self.last_used {
-            self.lanes[self.last_used].flush()?;
+            self.writers[self.last_used].flush()?;
         }
         self.last_used = index;
-        let lane = &mut self.lanes[index];
-        lane.buffer.extend_from_slice(entry.record.bytes());
-        if lane.buffer.len() >= BUFFER_LIMIT { self.flush() } else { Ok(()) }
+        let writer = &mut self.writers[index];
+        writer.buffer.extend_from_slice(entry.record.bytes());
+        if writer.buffer.len() >= BUFFER_LIMIT { self.flush() } else { Ok(()) }
     }
 
     /// Writes bytes to the main file as they are, behind everything so far.
     pub fn write_plain(&mut self, bytes: &[u8]) -> Result<()> {
         self.flush()?;
-        self.lanes[0].used = true;
-        self.lanes[0].writer.write(&[bytes]).map(drop)
+        self.writers[0].used = true;
+        self.writers[0].writer.write(&[bytes]).map(drop)
     }
 
     /// perf takes a file with no data for one whose recorder was killed.
@@ -121,9 +121,9 @@ impl Lanes {
         let padding =
             Header { record_type: record_type::PADDING, misc: 0, size: Header::SIZE as u16 };
         let has_data = if self.in_directory {
-            self.lanes[0].used
+            self.writers[0].used
         } else {
-            self.lanes.iter().any(|lane| lane.used)
+            self.writers.iter().any(|writer| writer.used)
         };
         if has_data { Ok(()) } else { self.write_plain(padding.as_bytes()) }
     }
@@ -134,8 +134,8 @@ impl Lanes {
     }
 
     fn flush(&mut self) -> Result<()> {
-        // Mappings go in front of the samples that need them. The other lanes share no file.
-        self.lanes[0].flush()?;
-        self.lanes[1..].par_iter_mut().try_for_each(Lane::flush)
+        // Mappings go in front of the samples that need them. The other writers share no file.
+        self.writers[0].flush()?;
+        self.writers[1..].par_iter_mut().try_for_each(BufferedWriter::flush)
     }
 }

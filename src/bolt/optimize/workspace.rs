@@ -7,7 +7,6 @@ use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use object::read::elf::{Dyn, ElfFile64};
 use object::{LittleEndian, elf};
@@ -16,6 +15,7 @@ use rustix::fs::inotify;
 use crate::binary::elf::Elf;
 use crate::bolt::Subject;
 use crate::bolt::tool::in_path;
+use crate::data::staged::{StagedPath, create_hidden};
 use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
 use crate::sys::inode::is_same_file;
@@ -24,8 +24,8 @@ const PLACEHOLDER: &str = "{}";
 const VARIABLE: &str = "PREC_BINARY";
 
 /// Dropping it removes it.
-pub(super) struct Stage {
-    root: PathBuf,
+pub(super) struct Workspace {
+    root: StagedPath,
     /// It has the original's name, in a directory that holds nothing else but links to it.
     binary: PathBuf,
     original: PathBuf,
@@ -33,25 +33,17 @@ pub(super) struct Stage {
     libraries: Vec<OsString>,
 }
 
-impl Stage {
+impl Workspace {
     /// On the file system of `output`, so that the binary can be renamed to it.
     pub fn new(original: &Subject, output: &Path) -> Result<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
         let (elf, fail) = (&original.elf, |error| Error::file("write", output, error));
         refuse_planted_links(output)?;
         let beside = std::path::absolute(output).map_err(fail)?;
         beside.parent().map(fs::create_dir_all).transpose().map_err(fail)?;
-        let root = loop {
-            let number = COUNT.fetch_add(1, Ordering::Relaxed);
-            let root =
-                beside.with_file_name(format!(".prec-optimize-{}-{number}", std::process::id()));
-            match fs::DirBuilder::new().mode(0o755).create(&root) {
-                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
-                made => break made.map(|()| root).map_err(fail)?,
-            }
-        };
+        let make = |root: &Path| fs::DirBuilder::new().mode(0o755).create(root);
+        let root = StagedPath(create_hidden(&beside, "optimize", make).map_err(fail)?.1);
         let name = elf.path.file_name().unwrap_or("binary".as_ref());
-        let binary = root.join("bin").join(name);
+        let binary = root.0.join("bin").join(name);
         let this = Self { root, binary, original: elf.path.clone(), libraries: own_libraries(elf) };
         fs::create_dir(this.path("bin")).map_err(fail)?;
         // Programs ask for a library by this name.
@@ -64,7 +56,7 @@ impl Stage {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        self.root.0.join(name)
     }
 
     pub fn binary(&self) -> &Path {
@@ -109,12 +101,6 @@ impl Stage {
         }
         command.env(VARIABLE, &self.binary);
         command
-    }
-}
-
-impl Drop for Stage {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.root);
     }
 }
 

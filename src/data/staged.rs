@@ -1,0 +1,83 @@
+//! Outputs that appear whole or not at all: written out of sight, and then renamed.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
+
+/// Has `create` make something under a new name beside `target`, which starts with
+/// `.prec-PURPOSE-`. `create` is called again if it finds the name taken.
+pub(crate) fn create_hidden<T>(
+    target: &Path,
+    purpose: &str,
+    mut create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, PathBuf)> {
+    // Only the name is used: an absolute path can lead through directories that are closed.
+    let beside = |path: &Path| {
+        let path = target.with_file_name(path.file_name().unwrap_or_default());
+        Ok((create(&path)?, path))
+    };
+    let prefix = format!(".prec-{purpose}-");
+    let made = tempfile::Builder::new().prefix(&prefix).disable_cleanup(true).make_in("/", beside);
+    Ok(made?.into_parts().0)
+}
+
+/// The path of an unfinished file or directory, which is deleted unless it is published.
+#[derive(Debug)]
+pub(crate) struct StagedPath(pub PathBuf);
+
+impl StagedPath {
+    /// Takes the place of a file, or of an empty directory.
+    pub fn publish(mut self, target: &Path) -> io::Result<()> {
+        fs::rename(&self.0, target).map(|()| self.0.clear())
+    }
+
+    /// Publishes a file so that a power cut leaves either the old contents or the new.
+    pub fn publish_durably(self, target: &Path) -> io::Result<()> {
+        File::open(&self.0)?.sync_data()?;
+        self.publish(target)
+    }
+}
+
+impl Drop for StagedPath {
+    fn drop(&mut self) {
+        // The error that led here is the one to report.
+        if !self.0.as_os_str().is_empty() {
+            let _ = fs::remove_file(&self.0).or_else(|_| fs::remove_dir_all(&self.0));
+        }
+    }
+}
+
+/// A file that vanishes unless it is published.
+pub(crate) struct StagedFile {
+    pub file: File,
+    name: Option<StagedPath>,
+}
+
+impl StagedFile {
+    /// Where it can, the file has no name, so that even a killed process leaves nothing behind.
+    pub fn beside(target: &Path) -> io::Result<Self> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let nameless = rustix::fs::open(target.with_file_name("."), flags, Mode::from(0o666));
+        if let Some(file) = nameless.ok().map(File::from).filter(|it| link_to(it).exists()) {
+            return Ok(Self { file, name: None });
+        }
+        let (file, name) = create_hidden(target, "file", |name| File::create_new(name))?;
+        Ok(Self { file, name: Some(StagedPath(name)) })
+    }
+
+    pub fn publish(self, target: &Path) -> io::Result<()> {
+        let link =
+            |name: &Path| Ok(linkat(CWD, link_to(&self.file), CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        match self.name {
+            Some(name) => name.publish(target),
+            None => StagedPath(create_hidden(target, "file", link)?.1).publish(target),
+        }
+    }
+}
+
+fn link_to(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
