@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::mapping::{Mapping, ObjectKind};
 use super::spans::{Span, Spans};
-use super::{Mapping, ObjectKind};
 
 const HUGE_PAGE: u64 = 2 << 20;
 

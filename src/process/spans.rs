@@ -6,7 +6,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use super::Mapping;
+use super::mapping::Mapping;
 
 /// The part of a mapping that no later one has covered.
 #[derive(Clone)]

@@ -1,4 +1,5 @@
-use prec_kernel_abi::side_band::FileId;
+use prec_kernel_abi::record::misc;
+use prec_kernel_abi::side_band::{Comm, FileId, Mmap, SideBand, Task};
 use proptest::prelude::*;
 
 use super::*;
@@ -140,7 +141,7 @@ fn forgetting_leaves_only_what_lives() {
     all.spawn(9995, 1, [1, 2], false);
     all.exit(9996, 1, 1);
     all.forget_before(10_000);
-    assert_eq!((all.threads.len(), all.processes.len(), all.objects.len()), (1, 1, 2));
+    assert_eq!(all.sizes(), (1, 1, 2));
     assert_eq!([all.place(10_000, 1, 100), all.place(10_000, 1, 300)], ["init+0", "plugin999+0"]);
 }
 

@@ -6,7 +6,7 @@ use prec_kernel_abi::sample::SampleId;
 use prec_kernel_abi::side_band::{Comm, Mmap, SideBand, Task};
 use rustc_hash::FxHashMap;
 
-use super::Processes;
+use super::processes::Processes;
 use crate::sys::procfs;
 
 pub(crate) struct Tracking {

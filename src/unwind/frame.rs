@@ -4,7 +4,7 @@ use gimli::{Encoding, EndianSlice, EvaluationResult, Format, LittleEndian, Value
 use prec_kernel_abi::sample::{Registers, StackEnd};
 
 use super::isa::{Isa, REGISTERS, Sampled};
-use super::rule::{FrameAddress, General, Plain, Recovery, followed};
+use super::rule::{FrameAddress, General, Plain, Recovery, Saved, followed};
 
 /// An expression can loop.
 const MAX_OPERATIONS: u32 = 256;
@@ -13,7 +13,7 @@ const MAX_OPERATIONS: u32 = 256;
 pub(super) type Step<T = ()> = Result<T, StackEnd>;
 
 #[derive(Clone)]
-pub(super) struct Frame<'a> {
+pub(super) struct FrameState<'a> {
     isa: Isa,
     pub pc: u64,
     /// `pc` follows a call. Otherwise the thread was interrupted there.
@@ -28,7 +28,7 @@ pub(super) struct Frame<'a> {
     copy_start: u64,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> FrameState<'a> {
     /// Gives `None` if the program counter was not sampled.
     pub fn innermost(isa: Isa, mut mask: u64, sampled: Registers, copy: &'a [u8]) -> Option<Self> {
         let (mut values, mut known, mut pc) = ([0; REGISTERS], 0, None);
@@ -116,11 +116,11 @@ impl<'a> Frame<'a> {
         let frame_pointer = self.isa.frame_pointer();
         if self.stack_pointer_is_guess
             && rule.base == self.isa.stack_pointer()
-            && let Some(record) = rule.saved().iter().find(|saved| saved.0 == frame_pointer)
+            && let Some(record) = rule.slot_of(frame_pointer)
         {
-            address = self.get(frame_pointer)?.wrapping_add_signed(-i64::from(record.1));
+            address = self.get(frame_pointer)?.wrapping_add_signed(-i64::from(record));
         }
-        for &(register, offset) in rule.saved() {
+        for &Saved { register, offset } in rule.saved() {
             self.restore(register, address.wrapping_add_signed(offset.into()));
         }
         self.leave(address)

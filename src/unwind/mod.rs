@@ -5,9 +5,9 @@
 //! of the result, and `recording` does all that while the rings drain.
 
 mod ends;
+mod fast_path;
 mod frame;
 mod isa;
-mod quick;
 mod recording;
 pub(crate) mod rewrite;
 mod rule;

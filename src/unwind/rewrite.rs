@@ -6,7 +6,7 @@ use prec_kernel_abi::record::{self, Header, Record};
 use prec_kernel_abi::sample::{Sample, StackEnd};
 use zerocopy::IntoBytes;
 
-use super::needs_unwinding;
+use super::unwinder::needs_unwinding;
 
 /// The attribute of an event once it is unwound. `kept` are the user registers that stay.
 pub(crate) fn attribute(attr: &Attr, kept: u64) -> Attr {

@@ -32,7 +32,14 @@ pub(super) struct Plain {
     pub base: u8,
     pub offset: i32,
     count: u8,
-    saved: [(u8, i16); MAX_SAVED],
+    saved: [Saved; MAX_SAVED],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Saved {
+    pub register: u8,
+    /// From the frame's address.
+    pub offset: i16,
 }
 
 #[derive(Debug)]
@@ -61,19 +68,23 @@ pub(super) enum Recovery {
 }
 
 impl Plain {
-    /// Each saved register, with its offset from the frame's address.
     #[inline]
-    pub fn saved(&self) -> &[(u8, i16)] {
+    pub fn saved(&self) -> &[Saved] {
         &self.saved[..self.count.into()]
+    }
+
+    pub fn slot_of(&self, register: u8) -> Option<i16> {
+        self.saved().iter().find(|it| it.register == register).map(|it| it.offset)
     }
 
     fn of(general: &General) -> Option<Self> {
         let FrameAddress::Offset(base, offset) = general.frame_address else { return None };
         let mut this =
-            Self { base, offset: offset.try_into().ok()?, count: 0, saved: [(0, 0); MAX_SAVED] };
+            Self { base, offset: offset.try_into().ok()?, count: 0, saved: Default::default() };
         for (register, recovery) in &general.registers {
             let &Recovery::At(offset) = recovery else { return None };
-            *this.saved.get_mut(usize::from(this.count))? = (*register, offset.try_into().ok()?);
+            *this.saved.get_mut(usize::from(this.count))? =
+                Saved { register: *register, offset: offset.try_into().ok()? };
             this.count += 1;
         }
         (!general.is_signal).then_some(this)

@@ -5,9 +5,9 @@ use prec_kernel_abi::attr::{Attr, Flags, SampleType};
 use prec_kernel_abi::sample::{Sample, StackEnd, context};
 use zerocopy::little_endian::U64;
 
-use super::frame::{Frame, Step};
+use super::fast_path::FastPath;
+use super::frame::{FrameState, Step};
 use super::isa::Isa;
-use super::quick::Quick;
 use super::rule::Rule;
 use super::rules::{Catalog, Loading, Rules};
 use crate::process::AddressSpace;
@@ -27,7 +27,7 @@ pub(crate) fn needs_unwinding(attr: &Attr) -> bool {
 pub(crate) struct Unwinder {
     /// `None` for one that cannot be unwound.
     isa: Option<Isa>,
-    quick: Quick,
+    fast_path: FastPath,
     rules: Rules,
     chain: Vec<U64>,
     met_loading: bool,
@@ -35,8 +35,8 @@ pub(crate) struct Unwinder {
 
 impl Unwinder {
     pub fn new(isa: Option<Isa>) -> Self {
-        let (quick, rules, chain) = Default::default();
-        Self { isa, quick, rules, chain, met_loading: false }
+        let (fast_path, rules, chain) = Default::default();
+        Self { isa, fast_path, rules, chain, met_loading: false }
     }
 
     /// The sample's call chain with its user frames, as perf's own unwinding has them: a caller's
@@ -88,7 +88,7 @@ impl Unwinder {
         self.chain.push(context::USER.into());
         let isa = self.isa.ok_or(StackEnd::Broken)?;
         let (mask, registers) = (attr.sample_regs_user, sample.user_registers);
-        let frame = &mut Frame::innermost(isa, mask, registers, sample.user_stack)
+        let frame = &mut FrameState::innermost(isa, mask, registers, sample.user_stack)
             .ok_or(StackEnd::Broken)?;
         self.chain.push(frame.pc.into());
         if registers.abi != ABI_64 {
@@ -97,7 +97,7 @@ impl Unwinder {
         let known = self.chain.len();
         let look_up = |address, is_return| self.rules.at(address, is_return, space, catalog).ok();
         let (machine, sampled) = ((isa, space.version()), (&*frame, sample.user_stack));
-        if self.quick.walk(machine, sampled, frames, &mut self.chain, look_up).is_some() {
+        if self.fast_path.walk(machine, sampled, frames, &mut self.chain, look_up).is_some() {
             return Ok(());
         }
         self.chain.truncate(known);
@@ -137,7 +137,7 @@ impl Unwinder {
     fn rule_for(
         &mut self,
         isa: Isa,
-        frame: &mut Frame,
+        frame: &mut FrameState,
         space: &AddressSpace,
         catalog: &impl Catalog,
     ) -> Result<Rule, Loading> {
@@ -160,7 +160,7 @@ fn code_at(isa: Isa, address: u64, space: &AddressSpace) -> Option<u64> {
     })
 }
 
-fn leave_stub(isa: Isa, frame: &mut Frame, space: &AddressSpace) -> Step {
+fn leave_stub(isa: Isa, frame: &mut FrameState, space: &AddressSpace) -> Step {
     if isa == Isa::Aarch64 {
         return frame.follow_link_register(false);
     }
@@ -175,7 +175,7 @@ fn leave_stub(isa: Isa, frame: &mut Frame, space: &AddressSpace) -> Step {
 }
 
 /// Follows the frame pointer, unless the code looks like a leaf that has no frame.
-fn leave_undescribed(isa: Isa, frame: &mut Frame, space: &AddressSpace) -> Step {
+fn leave_undescribed(isa: Isa, frame: &mut FrameState, space: &AddressSpace) -> Step {
     let recorded = frame.frame_record().and_then(|record| frame.word_at(record.wrapping_add(8)));
     let code_at = |address: Step<u64>| code_at(isa, address.ok()?, space);
     if !frame.is_return && isa == Isa::Aarch64 {

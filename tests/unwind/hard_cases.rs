@@ -165,5 +165,7 @@ fn top_shows_callers() {
     let program = scratch.spawn("exec ./stacks 1000 plain");
     let line = format!("prec top {SAMPLING} --call-graph unwind --duration 2 -p {}", program.pid());
     let table = scratch.sh(&line);
-    assert!(["outer", "burn", "leaf"].iter().all(|name| table.contains(name)), "{table}");
+    let rows: Vec<_> = table.lines().skip_while(|row| !row.ends_with("[.] leaf")).take(2).collect();
+    // `burn` has samples of its own, so its name alone proves nothing.
+    assert_eq!(rows[1].split_whitespace().collect::<Vec<_>>(), ["<-", "100.00%", "[.]", "burn"]);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use prec_kernel_abi::{Cursor, Truncated};
 use rustc_hash::FxHashMap;
 
-use super::{Code, Line};
+use super::code::{Code, Line};
 use crate::symbols::demangle::demangle;
 
 const MAGIC: u32 = 0x4a69_5444;

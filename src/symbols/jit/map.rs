@@ -1,6 +1,6 @@
 //! `perf-PID.map`: lines of `START SIZE NAME`, with both numbers in hexadecimal.
 
-use super::Code;
+use super::code::Code;
 use crate::symbols::kallsyms::hex_prefix;
 
 /// Skips lines that are not of that form.

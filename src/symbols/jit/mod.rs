@@ -1,9 +1,11 @@
 //! Code that a process generated, as its `perf-PID.map` and its jitdump describe it.
 
+mod code;
 mod dump;
 mod files;
 mod map;
 
+use self::code::Code;
 use super::pieces::{Member, Piece};
 use super::table::{Frame, Function, Source, Unresolved};
 use crate::binary::archive::{Shelf, member};
@@ -11,26 +13,6 @@ use crate::binary::elf::Bytes;
 use crate::binary::finder::{Finder, as_path};
 use crate::binary::notices::printable;
 use crate::{Error, ErrorKind};
-
-/// A function, from when it was generated until another takes its place.
-#[derive(Clone)]
-struct Code {
-    start: u64,
-    size: u64,
-    /// On the samples' clock; zero if that is not known.
-    time: u64,
-    name: Box<str>,
-    /// Sorted by offset.
-    lines: Vec<Line>,
-}
-
-#[derive(Clone)]
-struct Line {
-    /// From the start of the function.
-    offset: u64,
-    file: std::sync::Arc<str>,
-    number: u32,
-}
 
 struct Entry {
     code: Code,

@@ -12,10 +12,14 @@ use prec_kernel_abi::record::{Record, Records, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId, StackEnd};
 use rustc_hash::FxHashMap;
 
-use super::{Unwinding, lock};
+use super::shared::SharedState;
 use crate::process::{AddressSpace, During};
 use crate::record::stage::Rewriter;
-use crate::unwind::{Isa, StackEnds, Unwinder, needs_unwinding, rewrite};
+use crate::sys::poison::IgnorePoison;
+use crate::unwind::ends::StackEnds;
+use crate::unwind::isa::Isa;
+use crate::unwind::rewrite;
+use crate::unwind::unwinder::{Unwinder, needs_unwinding};
 
 /// The user frames that a stack keeps while the ring is about to overflow.
 const HURRIED_FRAMES: usize = 16;
@@ -24,13 +28,13 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// The same at the end, when no more samples come.
 const LAST_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) struct Lane {
-    stage: Arc<Unwinding>,
+pub(super) struct RingUnwinder {
+    shared: Arc<SharedState>,
     unwinder: Unwinder,
     /// The attributes of the ids met so far, if their samples need unwinding.
     attrs: FxHashMap<u64, Option<Attr>>,
     backlog: VecDeque<Waiting>,
-    /// Not yet added to the stage's.
+    /// Not yet added to the shared ones.
     ends: StackEnds,
 }
 
@@ -43,10 +47,10 @@ struct Waiting {
     followers: Vec<u8>,
 }
 
-impl Lane {
-    pub fn new(stage: Arc<Unwinding>) -> Self {
+impl RingUnwinder {
+    pub fn new(shared: Arc<SharedState>) -> Self {
         let (attrs, backlog, ends) = Default::default();
-        Self { stage, unwinder: Unwinder::new(Some(Isa::NATIVE)), attrs, backlog, ends }
+        Self { shared, unwinder: Unwinder::new(Some(Isa::NATIVE)), attrs, backlog, ends }
     }
 
     fn attr_of(&mut self, record: Record) -> Option<Attr> {
@@ -55,8 +59,8 @@ impl Lane {
             .first_chunk()
             .filter(|_| record.header.record_type == record_type::SAMPLE);
         *self.attrs.entry(u64::from_ne_bytes(*id?)).or_insert_with_key(|id| {
-            let event = *lock(&self.stage.events_by_id).get(id)?;
-            self.stage.attrs.get()?.get(event).copied().filter(needs_unwinding)
+            let event = *self.shared.events_by_id.lock().ignore_poison().get(id)?;
+            self.shared.attrs.get()?.get(event).copied().filter(needs_unwinding)
         })
     }
 
@@ -68,19 +72,19 @@ impl Lane {
         attr: &Attr,
         space: &AddressSpace,
     ) -> bool {
-        self.unwinder.unwind_at_most(frames, sample, attr, space, &self.stage.shelf);
+        self.unwinder.unwind_at_most(frames, sample, attr, space, &self.shared.binaries);
         !self.unwinder.last().1
     }
 
     fn write_unwound(&mut self, record: Record, sample: &Sample, attr: &Attr, out: &mut Vec<u8>) {
         let chain = self.unwinder.last().0;
         self.ends.add(StackEnd::of_chain(chain), 1);
-        rewrite::sample(record, sample, attr, self.stage.kept_registers, chain, out);
+        rewrite::sample(record, sample, attr, self.shared.kept_registers, chain, out);
     }
 
     fn report_ends(&mut self) {
         if self.ends != StackEnds::default() {
-            *lock(&self.stage.ends) += std::mem::take(&mut self.ends);
+            *self.shared.ends.lock().ignore_poison() += std::mem::take(&mut self.ends);
         }
     }
 
@@ -92,13 +96,13 @@ impl Lane {
                 && let Ok(sample) = &Sample::decode(record.body(), attr)
             {
                 let is_done = self.unwind(usize::MAX, sample, attr, space);
-                if !is_done && !self.stage.backlog_is_full() && since.elapsed() < patience {
+                if !is_done && !self.shared.backlog_is_full() && since.elapsed() < patience {
                     return self.backlog.push_front(waiting);
                 }
                 self.write_unwound(record, sample, attr, out);
             }
             out.extend_from_slice(followers);
-            self.stage.backlog_size.fetch_sub(record.len() + followers.len(), Ordering::Relaxed);
+            self.shared.backlog_size.fetch_sub(record.len() + followers.len(), Ordering::Relaxed);
         }
     }
 
@@ -107,12 +111,12 @@ impl Lane {
         let Some(mut last) = self.backlog.pop_back() else { return write(self, out) };
         let before = last.followers.len();
         write(self, &mut last.followers);
-        self.stage.backlog_size.fetch_add(last.followers.len() - before, Ordering::Relaxed);
+        self.shared.backlog_size.fetch_add(last.followers.len() - before, Ordering::Relaxed);
         self.backlog.push_back(last);
     }
 }
 
-impl Rewriter for Lane {
+impl Rewriter for RingUnwinder {
     fn rewrite(&mut self, runs: &[&[u8]], is_behind: &dyn Fn(usize) -> bool, out: &mut Vec<u8>) {
         self.release(PATIENCE, out);
         // A CPU that switches between processes must not take the shared lock for each sample.
@@ -126,16 +130,16 @@ impl Rewriter for Lane {
                 continue;
             };
             let SampleId { pid, time, .. } = sample.identity;
-            let known = spaces.entry(pid).or_insert_with(|| self.stage.space_of(sample.identity));
+            let known = spaces.entry(pid).or_insert_with(|| self.shared.space_of(sample.identity));
             if !known.0.contains(time) {
-                *known = self.stage.space_of(sample.identity);
+                *known = self.shared.space_of(sample.identity);
             }
             let space = &known.1;
             let frames = if is_behind(done) { HURRIED_FRAMES } else { usize::MAX };
             if self.unwind(frames, sample, attr, space) {
                 self.pass_on(out, |this, out| this.write_unwound(record, sample, attr, out));
             } else {
-                self.stage.backlog_size.fetch_add(record.bytes().len(), Ordering::Relaxed);
+                self.shared.backlog_size.fetch_add(record.bytes().len(), Ordering::Relaxed);
                 self.backlog.push_back(Waiting {
                     record: record.bytes().to_vec(),
                     attr: *attr,
@@ -144,7 +148,7 @@ impl Rewriter for Lane {
                     followers: Vec::new(),
                 });
             }
-            if !self.backlog.is_empty() && self.stage.backlog_is_full() {
+            if !self.backlog.is_empty() && self.shared.backlog_is_full() {
                 self.release(PATIENCE, out);
             }
         }

@@ -11,13 +11,14 @@ use prec_kernel_abi::record::{Records, misc};
 use prec_kernel_abi::side_band::{FileId, SideBand};
 use rustc_hash::FxHashMap;
 
-use super::lock;
 use crate::binary::finder::{Binary, Finder, Place};
 use crate::binary::origin::Origin;
 use crate::error::Result;
 use crate::process::{Object, ObjectKind, Processes, kind_of};
+use crate::sys::poison::IgnorePoison;
 use crate::sys::scheduling;
-use crate::unwind::{Catalog, Loading, Tables};
+use crate::unwind::rules::{Catalog, Loading};
+use crate::unwind::tables::Tables;
 
 /// A few, so that one large or slow file does not hold up the rest.
 const THREADS: usize = 3;
@@ -26,18 +27,18 @@ const GRACE: u32 = 4;
 
 type Key = (Box<[u8]>, FileId);
 
-pub(super) struct Shelf {
+pub(super) struct OpenBinaries {
     finder: Arc<Finder>,
     /// Each with the number of checkpoints that have found it unused.
-    entries: Mutex<FxHashMap<Key, (Arc<Entry>, u32)>>,
+    entries: Mutex<FxHashMap<Key, (Arc<OpenBinary>, u32)>>,
     /// They hold no more than `entries` does. Closing them ends the threads.
     to_open: Queue,
     to_load: Queue,
 }
 
-type Queue = (Sender<Arc<Entry>>, Receiver<Arc<Entry>>);
+type Queue = (Sender<Arc<OpenBinary>>, Receiver<Arc<OpenBinary>>);
 
-struct Entry {
+struct OpenBinary {
     key: Key,
     kind: ObjectKind,
     place: Place,
@@ -46,7 +47,7 @@ struct Entry {
     tables: OnceLock<Option<Arc<Tables>>>,
 }
 
-impl Entry {
+impl OpenBinary {
     fn new(key: Key, kind: ObjectKind, place: Place) -> Arc<Self> {
         let (binary, is_wanted, tables) = Default::default();
         Arc::new(Self { key, kind, place, binary, is_wanted, tables })
@@ -63,8 +64,8 @@ impl Entry {
     }
 }
 
-impl Shelf {
-    pub fn new() -> Self {
+impl Default for OpenBinaries {
+    fn default() -> Self {
         Self {
             finder: Arc::new(Finder::new(Origin::this_host(), None, None, None)),
             entries: Mutex::default(),
@@ -72,7 +73,9 @@ impl Shelf {
             to_load: crossbeam_channel::unbounded(),
         }
     }
+}
 
+impl OpenBinaries {
     /// Nobody joins these threads: one may be stuck in a file system.
     pub fn start(&self) -> Result<()> {
         for _ in 0..THREADS {
@@ -96,14 +99,15 @@ impl Shelf {
                 && mmap.cpu_mode != misc::KERNEL
                 && kind_of(&mmap) == Some(ObjectKind::File)
             {
-                let (key, mut entries) = ((mmap.path.into(), mmap.file), lock(&self.entries));
+                let (key, mut entries) =
+                    ((mmap.path.into(), mmap.file), self.entries.lock().ignore_poison());
                 match entries.get_mut(&key) {
                     // This process may reach a file that an earlier one could not.
                     Some((entry, idle)) if !matches!(entry.binary.get(), Some(None)) => *idle = 0,
                     _ => {
                         let range = mmap.start..mmap.start.saturating_add(mmap.length);
                         let place = Place { pid: mmap.pid as u32, range };
-                        let entry = Entry::new(key.clone(), ObjectKind::File, place);
+                        let entry = OpenBinary::new(key.clone(), ObjectKind::File, place);
                         let _ = self.to_open.0.send(Arc::clone(&entry));
                         entries.insert(key, (entry, 0));
                     }
@@ -113,7 +117,7 @@ impl Shelf {
     }
 
     pub fn close_unused(&self, processes: &Processes) {
-        let mut entries = lock(&self.entries);
+        let mut entries = self.entries.lock().ignore_poison();
         for object in processes.objects() {
             entries.entry((object.path.clone(), object.file)).and_modify(|(_, idle)| *idle = 0);
         }
@@ -125,16 +129,16 @@ impl Shelf {
     }
 }
 
-impl Catalog for Shelf {
+impl Catalog for OpenBinaries {
     fn tables(&self, object: &Arc<Object>) -> Result<Option<Arc<Tables>>, Loading> {
-        let mut entries = lock(&self.entries);
+        let mut entries = self.entries.lock().ignore_poison();
         let (entry, _) =
             entries.entry((object.path.clone(), object.file)).or_insert_with_key(|key| {
                 let place = Place {
                     pid: object.first_use.pid as u32,
                     range: object.first_use.range.clone(),
                 };
-                (Entry::new(key.clone(), object.kind, place), 0)
+                (OpenBinary::new(key.clone(), object.kind, place), 0)
             });
         // Relaxed: the lock orders it.
         if !entry.is_wanted.swap(true, Ordering::Relaxed) {

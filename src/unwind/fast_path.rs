@@ -4,7 +4,7 @@
 
 use zerocopy::little_endian::U64;
 
-use super::frame::Frame;
+use super::frame::FrameState;
 use super::isa::Isa;
 use super::rule::Rule;
 use crate::sys::prefetch::prefetch;
@@ -16,7 +16,7 @@ const SAMPLED_SLOTS: usize = 1 << 10;
 const NOT_SAVED: i16 = i16::MAX;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Base {
+enum FrameBase {
     #[default]
     Unknown,
     StackPointer,
@@ -25,9 +25,9 @@ enum Base {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Slot {
-    key: (u64, u64),
-    base: Base,
+struct CompactRule {
+    key: RuleKey,
+    base: FrameBase,
     offset: i32,
     /// From the frame's address.
     return_address: i16,
@@ -35,44 +35,45 @@ struct Slot {
 }
 
 #[derive(Default)]
-pub(super) struct Quick {
-    slots: Vec<Slot>,
+pub(super) struct FastPath {
+    slots: Vec<CompactRule>,
     /// How much of its copy the last stack used.
     extent: usize,
 }
 
-/// What an address's rule is cached under.
-#[inline]
-fn key(address: u64, version: u64, is_return: bool) -> (u64, u64) {
-    (address, version << 1 | u64::from(is_return))
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct RuleKey {
+    address: u64,
+    /// That of the address space, doubled, plus one for a return address.
+    version: u64,
 }
 
 #[inline]
-fn index((address, version): (u64, u64)) -> usize {
+fn index(RuleKey { address, version }: RuleKey) -> usize {
     let hash = ((address ^ version << 40).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize;
     if version & 1 == 1 { hash % CALL_SLOTS } else { CALL_SLOTS + hash % SAMPLED_SLOTS }
 }
 
-impl Quick {
-    fn learn(&mut self, isa: Isa, key: (u64, u64), rule: &Rule) {
+impl FastPath {
+    fn learn(&mut self, isa: Isa, key: RuleKey, rule: &Rule) {
         let slot = match rule {
-            Rule::Outermost => Slot { key, base: Base::Outermost, ..Slot::default() },
+            Rule::Outermost => {
+                CompactRule { key, base: FrameBase::Outermost, ..CompactRule::default() }
+            }
             Rule::Plain(rule) => {
-                let saved = |register| {
-                    rule.saved().iter().find(|it| it.0 == register).map_or(NOT_SAVED, |it| it.1)
-                };
+                let saved = |register| rule.slot_of(register).unwrap_or(NOT_SAVED);
                 let base = match rule.base {
-                    base if base == isa.stack_pointer() => Base::StackPointer,
-                    base if base == isa.frame_pointer() => Base::FramePointer,
+                    base if base == isa.stack_pointer() => FrameBase::StackPointer,
+                    base if base == isa.frame_pointer() => FrameBase::FramePointer,
                     _ => return,
                 };
                 let (return_address, frame_pointer) =
                     (saved(isa.return_address()), saved(isa.frame_pointer()));
-                Slot { key, base, offset: rule.offset, return_address, frame_pointer }
+                CompactRule { key, base, offset: rule.offset, return_address, frame_pointer }
             }
             _ => return,
         };
-        self.slots.resize(CALL_SLOTS + SAMPLED_SLOTS, Slot::default());
+        self.slots.resize(CALL_SLOTS + SAMPLED_SLOTS, CompactRule::default());
         self.slots[index(key)] = slot;
     }
 
@@ -82,7 +83,7 @@ impl Quick {
     pub fn walk(
         &mut self,
         (isa, version): (Isa, u64),
-        (innermost, copy): (&Frame, &[u8]),
+        (innermost, copy): (&FrameState, &[u8]),
         frames: usize,
         chain: &mut Vec<U64>,
         mut look_up: impl FnMut(u64, bool) -> Option<Rule>,
@@ -94,19 +95,19 @@ impl Quick {
             (innermost.pc, start, innermost.get(isa.frame_pointer()).ok()?);
         let signature_free = u64::MAX >> (64 - isa.address_bits()[0]);
         for depth in 0..frames {
-            let key = key(pc, version, depth > 0);
+            let key = RuleKey { address: pc, version: version << 1 | u64::from(depth > 0) };
             if self.slots.get(index(key)).is_none_or(|slot| slot.key != key) {
                 self.learn(isa, key, &look_up(pc, depth > 0)?);
             }
             let slot = self.slots.get(index(key)).filter(|slot| slot.key == key)?;
             let address = match slot.base {
-                Base::StackPointer => stack.wrapping_add_signed(slot.offset.into()),
-                Base::FramePointer => frame.wrapping_add_signed(slot.offset.into()),
-                Base::Outermost => {
+                FrameBase::StackPointer => stack.wrapping_add_signed(slot.offset.into()),
+                FrameBase::FramePointer => frame.wrapping_add_signed(slot.offset.into()),
+                FrameBase::Outermost => {
                     self.extent = (stack - start) as usize;
                     return Some(());
                 }
-                Base::Unknown => return None,
+                FrameBase::Unknown => return None,
             };
             let saved =
                 |offset: i16| innermost.word_at(address.wrapping_add_signed(offset.into())).ok();
