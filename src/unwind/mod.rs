@@ -5,6 +5,7 @@
 //! of the result, and `recording` does all that while the rings drain.
 
 mod ends;
+mod events;
 mod fast_path;
 mod frame;
 mod isa;
@@ -15,9 +16,10 @@ mod rules;
 mod tables;
 mod unwinder;
 
-pub(crate) use self::ends::StackEnds;
+pub(crate) use self::ends::{ShortStack, StackEnds};
+pub(crate) use self::events::needs_unwinding;
 pub(crate) use self::isa::Isa;
 pub(crate) use self::recording::Unwinding;
 pub(crate) use self::rules::{Catalog, Loading};
 pub(crate) use self::tables::Tables;
-pub(crate) use self::unwinder::{Unwinder, needs_unwinding};
+pub(crate) use self::unwinder::Unwinder;

@@ -3,17 +3,21 @@
 use prec_kernel_abi::Words;
 use prec_kernel_abi::attr::{Attr, Flags, SampleType};
 use prec_kernel_abi::record::{self, Header, Record};
-use prec_kernel_abi::sample::{Sample, StackEnd};
+use prec_kernel_abi::sample::Sample;
 use zerocopy::IntoBytes;
 
-use super::unwinder::needs_unwinding;
+use super::ends::ShortStack;
+use super::events::{can_skid, needs_unwinding};
 
 /// The attribute of an event once it is unwound. `kept` are the user registers that stay.
 pub(crate) fn attribute(attr: &Attr, kept: u64) -> Attr {
     let mut attr = *attr;
     if needs_unwinding(&attr) {
+        // The size stays to tell readers that these chains came from copies, and are in doubt.
+        if !can_skid(&attr) {
+            attr.sample_stack_user = 0;
+        }
         attr.sample_regs_user &= kept;
-        attr.sample_stack_user = 0;
         attr.sample_type -= SampleType::STACK_USER;
         attr.sample_type.set(SampleType::REGS_USER, attr.sample_regs_user != 0);
         attr.flags -= Flags::EXCLUDE_CALLCHAIN_USER;
@@ -46,7 +50,7 @@ pub(crate) fn sample(
             out.extend_from_slice(chain.as_bytes());
         } else if room > 0 {
             out.extend_from_slice(chain[..room - 1].as_bytes());
-            out.extend_from_slice((StackEnd::Cut as u64).as_bytes());
+            out.extend_from_slice((ShortStack::CutAtLimit as u64).as_bytes());
         }
         out.extend_from_slice(between);
         if kept != 0 {

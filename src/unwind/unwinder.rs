@@ -1,7 +1,7 @@
 //! The walk from a sample's registers to its outermost caller.
 
 use prec_kernel_abi::Words;
-use prec_kernel_abi::attr::{Attr, Flags, SampleType};
+use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::sample::{Sample, StackEnd, context};
 use zerocopy::little_endian::U64;
 
@@ -16,12 +16,6 @@ use crate::process::AddressSpace;
 const MAX_FRAMES: usize = 4096;
 /// `PERF_SAMPLE_REGS_ABI_64`.
 const ABI_64: u64 = 2;
-
-/// Whether an event's user frames are only in a copy of the stack.
-pub(crate) fn needs_unwinding(attr: &Attr) -> bool {
-    let fields = SampleType::CALLCHAIN | SampleType::REGS_USER | SampleType::STACK_USER;
-    attr.sample_type.contains(fields) && attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
-}
 
 /// One thread's caches.
 pub(crate) struct Unwinder {

@@ -9,17 +9,18 @@ use std::time::{Duration, Instant};
 
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::record::{Record, Records, record_type};
-use prec_kernel_abi::sample::{Sample, SampleId, StackEnd};
+use prec_kernel_abi::sample::{Sample, SampleId};
 use rustc_hash::FxHashMap;
 
 use super::shared::SharedState;
 use crate::process::{AddressSpace, During};
 use crate::record::stage::Rewriter;
 use crate::sys::poison::IgnorePoison;
-use crate::unwind::ends::StackEnds;
+use crate::unwind::ends::{ShortStack, StackEnds};
+use crate::unwind::events::needs_unwinding;
 use crate::unwind::isa::Isa;
 use crate::unwind::rewrite;
-use crate::unwind::unwinder::{Unwinder, needs_unwinding};
+use crate::unwind::unwinder::Unwinder;
 
 /// The user frames that a stack keeps while the ring is about to overflow.
 const HURRIED_FRAMES: usize = 16;
@@ -78,7 +79,8 @@ impl RingUnwinder {
 
     fn write_unwound(&mut self, record: Record, sample: &Sample, attr: &Attr, out: &mut Vec<u8>) {
         let chain = self.unwinder.last().0;
-        self.ends.add(StackEnd::of_chain(chain), 1);
+        self.ends.count(ShortStack::of_chain(chain), 1);
+        self.ends.note_event(attr);
         rewrite::sample(record, sample, attr, self.shared.kept_registers, chain, out);
     }
 

@@ -1,0 +1,21 @@
+//! What an event's attribute says about its stacks.
+
+use prec_kernel_abi::attr::{Attr, Flags, SampleType, event_type};
+
+/// Whether an event's user frames are only in a copy of the stack.
+pub(crate) fn needs_unwinding(attr: &Attr) -> bool {
+    let fields = SampleType::CALLCHAIN | SampleType::REGS_USER | SampleType::STACK_USER;
+    attr.sample_type.contains(fields) && attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
+}
+
+/// Whether the processor notes an event's address some time before the kernel copies the stack.
+#[inline]
+pub(super) fn can_skid(attr: &Attr) -> bool {
+    /// Only aarch64 samples this register, and its kernel ignores precision.
+    const AARCH64_PC: u64 = 1 << 32;
+    let by_kernel = [event_type::SOFTWARE, event_type::TRACEPOINT, event_type::BREAKPOINT];
+    attr.precise_ip() > 0
+        && attr.sample_stack_user > 0
+        && attr.sample_regs_user & AARCH64_PC == 0
+        && !by_kernel.contains(&attr.event_type)
+}
