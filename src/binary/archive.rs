@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 use prec_kernel_abi::side_band::FileId;
 
 use super::directory::Directory;
-use super::elf::Elf;
-use super::finder::{Finder, as_path};
-use super::notices::printable;
+use super::paths::as_path;
 use crate::{Error, ErrorKind, Result};
 
 /// The list of contents, for people. Its first line makes a directory recording an archive.
@@ -18,12 +16,14 @@ pub(crate) const FIRST_LINE: &str = "prec archive, format 1\n";
 /// Where perf looks for it too.
 pub(crate) const KALLSYMS: &str = "kcore_dir/kallsyms";
 
-/// The names of the files on a [`Shelf`]. The first three are those of perf's cache.
+/// The names of the files in an [`ObjectFolder`]. The first three are those of perf's cache.
 pub(crate) mod member {
     pub const BINARY: &str = "elf";
     pub const VDSO: &str = "vdso";
     /// A binary's DWARF, symbol table and frame descriptions may each be in another file.
     pub const DEBUG: [&str; 3] = ["debug", "debug2", "debug3"];
+    /// What `dwz` shares among binaries, in a folder of its own.
+    pub const SUPPLEMENT: &str = "debug";
     pub const PACKAGE: &str = "dwp";
     pub const JIT_MAP: &str = "map";
     pub const JITDUMP: &str = "dump";
@@ -36,9 +36,11 @@ pub(crate) mod member {
 /// The directory of an archive that holds one object's files. Whatever a recording calls the
 /// object, this has one plain name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Shelf(String);
+pub(crate) struct ObjectFolder(String);
 
-impl Shelf {
+pub(crate) use self::ObjectFolder as Shelf;
+
+impl ObjectFolder {
     /// Named by the build id, or else by all that the recording says of the file.
     pub fn of(path: &[u8], id: FileId) -> Self {
         const MAX_NAME: usize = 64;
@@ -70,8 +72,8 @@ impl Shelf {
 /// An archive that is being read.
 #[derive(Debug)]
 pub(crate) struct Archive {
-    path: PathBuf,
-    directory: Directory,
+    pub(super) path: PathBuf,
+    pub(super) directory: Directory,
 }
 
 impl Archive {
@@ -94,38 +96,5 @@ impl Archive {
             )
             .remedy("copy the archive again, or upgrade prec")),
         }
-    }
-}
-
-impl Finder {
-    /// Loads a file of the recording's archive. One that is there but of no use gets a notice.
-    pub fn archived<T>(
-        &self,
-        member: &Path,
-        load: impl FnOnce(&Path, File) -> io::Result<T>,
-    ) -> Option<T> {
-        let archive = self.origin.archive.as_ref()?;
-        let path = archive.path.join(member);
-        let note = |error: io::Error| {
-            if error.kind() != io::ErrorKind::NotFound {
-                let name = printable(&path);
-                let warning = Error::io(format_args!("use {name}"), error);
-                self.notices.add(name, warning.remedy("copy the archive again, links as links"));
-            }
-        };
-        archive.directory.read(member).and_then(|file| load(&path, file)).map_err(note).ok()
-    }
-
-    /// If `id` is a build id, the file must have it.
-    pub fn archived_elf(&self, shelf: &Shelf, name: &str, id: FileId) -> Option<Elf> {
-        self.archived(&shelf.path().join(name), |path, file| {
-            let elf = Elf { is_archived: true, ..Elf::of_file(path, &file)? };
-            match id {
-                FileId::BuildId(id) if !elf.has_build_id(&id) => {
-                    Err(io::Error::other(format!("it lacks the build id {id}")))
-                }
-                _ => Ok(elf),
-            }
-        })
     }
 }

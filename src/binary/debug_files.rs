@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use object::Object;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
-use super::archive::{Shelf, member};
+use super::archive::{ObjectFolder, member};
 use super::elf::Elf;
-use super::finder::{Binary, DEBUG_ROOT, Finder, as_path, first, under};
+use super::finder::{Binary, Finder, first};
 use super::notices::printable;
+use super::paths::{DEBUG_ROOT, as_path, under};
 use crate::{Error, ErrorKind};
 
 impl Finder {
@@ -25,7 +26,7 @@ impl Finder {
             "/boot/vmlinux".to_owned(),
             "/vmlinux".to_owned(),
         ];
-        let (roots, shelf) = (self.roots(), Shelf::of(b"", FileId::BuildId(id)));
+        let (roots, shelf) = (self.roots(), ObjectFolder::of(b"", FileId::BuildId(id)));
         let paths = paths.iter().map(|path| under(self.root(), path.as_ref()));
         let paths = paths.chain(self.cached(&id, "elf")).chain(self.debug_paths(&id, &roots));
         let is_wanted = |elf: &Elf| elf.has_build_id(&id) && elf.has_section(section);
@@ -85,7 +86,7 @@ impl Finder {
         paths.extend(real.map(|debug| debug.with_file_name(path)));
         paths.extend(self.debug_paths(&id, &binary.roots));
         let file = FileId::BuildId(id);
-        self.archived_elf(&Shelf::of(b"", file), member::DEBUG[0], file)
+        self.archived_elf(&ObjectFolder::of(b"", file), member::SUPPLEMENT, file)
             .or_else(|| first(paths, |elf| elf.has_build_id(&id)))
             .or_else(|| self.download(&id, "debuginfo"))
     }

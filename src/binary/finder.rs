@@ -1,24 +1,24 @@
 //! The search for the file that was mapped.
 
-use std::ffi::OsStr;
+use std::fs::File;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
-use super::archive::{Shelf, member};
+use super::archive::{ObjectFolder, member};
 use super::debuginfod::{Client, Debuginfod};
 use super::elf::Elf;
-use super::identity::Way;
+use super::identity::{FileCheck, Way};
 use super::notices::{Notices, printable};
 use super::origin::Origin;
+use super::paths::DEBUG_ROOT;
+pub(crate) use super::paths::{as_path, build_id_path, under};
 use super::place::mapped_file;
 pub(crate) use super::place::{Place, is_32_bit};
 use super::vdso;
 use crate::{Error, ErrorKind};
 
-pub(super) const DEBUG_ROOT: &str = "/usr/lib/debug";
 /// Each place costs system calls, and a library can be mapped by thousands of processes.
 const MAX_LIVE_PLACES: usize = 16;
 
@@ -40,7 +40,7 @@ pub(crate) struct Binary {
     /// The directories that may have been that process's `/`.
     pub roots: Vec<PathBuf>,
     /// Where an archive keeps it.
-    pub shelf: Shelf,
+    pub shelf: ObjectFolder,
 }
 
 impl Binary {
@@ -82,11 +82,12 @@ impl Finder {
 
     /// The file that the recording means, or else a debug file that stands in for it.
     pub fn binary(&self, path: &[u8], id: FileId, places: &[Place]) -> Result<Binary, Absence> {
-        let shelf = Shelf::of(path, id);
+        let shelf = ObjectFolder::of(path, id);
         let undeleted = path.strip_suffix(b" (deleted)");
         let path = as_path(undeleted.unwrap_or(path));
         let by_path = if undeleted.is_some() { Way::StalePath } else { Way::Path };
-        let is_wanted = |way| move |elf: &Elf| self.difference(elf, id, way).is_none();
+        let check = &FileCheck { origin: &self.origin, has_symfs: self.symfs.is_some() };
+        let is_wanted = |way| move |elf: &Elf| check.difference(elf, id, way).is_none();
         let is_alive = |place: &&Place| Path::new(&format!("/proc/{}/root/.", place.pid)).exists();
         let live = places.iter().filter(|_| self.origin.has_processes_here()).filter(is_alive);
         let live: Vec<_> = live.take(MAX_LIVE_PLACES).collect();
@@ -114,12 +115,12 @@ impl Finder {
                     self.symfs.iter().filter_map(|symfs| Some(symfs.join(path.file_name()?)));
                 first(flat, is_wanted(by_path)).or_else(|| self.by_build_id(&id, &roots))
             }),
-            FileId::Inode { .. } if self.is_local() => in_processes(),
+            FileId::Inode { .. } if check.is_local() => in_processes(),
             _ => None,
         };
         match at_path {
             Ok(other) => {
-                let difference = self.difference(&other, id, by_path).unwrap_or_default();
+                let difference = check.difference(&other, id, by_path).unwrap_or_default();
                 self.note_other_file(&other, &difference, found.as_ref());
                 found.ok_or(Absence::Replaced)
             }
@@ -134,7 +135,7 @@ impl Finder {
     /// The vdso of a process that had it at one of `places`.
     pub fn vdso(&self, id: FileId, places: &[Place]) -> Option<Binary> {
         let name = if is_32_bit(places) { "vdso32" } else { "vdso" };
-        let (roots, shelf) = (self.roots(), Shelf::of(name.as_bytes(), id));
+        let (roots, shelf) = (self.roots(), ObjectFolder::of(name.as_bytes(), id));
         let elf = self.archived_elf(&shelf, member::VDSO, id).or_else(|| match id {
             FileId::BuildId(id) => vdso::own()
                 .filter(|own| own.has_build_id(&id))
@@ -176,6 +177,37 @@ impl Finder {
         roots.map(|root| under(root, DEBUG_ROOT.as_ref())).collect()
     }
 
+    /// Loads a file of the recording's archive. One that is there but of no use gets a notice.
+    pub fn archived<T>(
+        &self,
+        member: &Path,
+        load: impl FnOnce(&Path, File) -> io::Result<T>,
+    ) -> Option<T> {
+        let archive = self.origin.archive.as_ref()?;
+        let path = archive.path.join(member);
+        let note = |error: io::Error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                let name = printable(&path);
+                let warning = Error::io(format_args!("use {name}"), error);
+                self.notices.add(name, warning.remedy("copy the archive again, links as links"));
+            }
+        };
+        archive.directory.read(member).and_then(|file| load(&path, file)).map_err(note).ok()
+    }
+
+    /// If `id` is a build id, the file must have it.
+    pub fn archived_elf(&self, shelf: &ObjectFolder, name: &str, id: FileId) -> Option<Elf> {
+        self.archived(&shelf.path().join(name), |path, file| {
+            let elf = Elf { is_archived: true, ..Elf::of_file(path, &file)? };
+            match id {
+                FileId::BuildId(id) if !elf.has_build_id(&id) => {
+                    Err(io::Error::other(format!("it lacks the build id {id}")))
+                }
+                _ => Ok(elf),
+            }
+        })
+    }
+
     pub(super) fn download(&self, id: &BuildId, artifact: &str) -> Option<Elf> {
         self.debuginfod.as_ref()?.fetch(id, artifact, &self.notices)
     }
@@ -203,27 +235,4 @@ pub(crate) fn first(
     is_wanted: impl Fn(&Elf) -> bool,
 ) -> Option<Elf> {
     paths.into_iter().filter_map(|path| Elf::open(&path).ok()).find(is_wanted)
-}
-
-pub(crate) fn build_id_path(tree: &Path, id: &BuildId) -> PathBuf {
-    let digits = id.to_string();
-    tree.join(".build-id").join(&digits[..2]).join(&digits[2..])
-}
-
-/// `path` as it would be if `root` were `/`, above which `..` does not lead.
-pub(crate) fn under(root: &Path, path: &Path) -> PathBuf {
-    let mut depth = 0_usize;
-    let stays_inside = |part: &Component| match part {
-        Component::Normal(_) => {
-            depth += 1;
-            true
-        }
-        Component::ParentDir => depth.checked_sub(1).map(|above| depth = above).is_some(),
-        _ => false,
-    };
-    root.components().chain(path.components().filter(stays_inside)).collect()
-}
-
-pub(crate) fn as_path(bytes: &[u8]) -> &Path {
-    OsStr::from_bytes(bytes).as_ref()
 }

@@ -3,7 +3,7 @@
 use prec_kernel_abi::side_band::FileId;
 
 use super::elf::Elf;
-use super::finder::Finder;
+use super::origin::Origin;
 
 /// `perf inject` gives this generation to the files that it writes after the recording.
 const INJECTED: u64 = 1;
@@ -18,14 +18,21 @@ pub(super) enum Way {
     Mapping,
 }
 
-impl Finder {
+/// Tells recorded files from others.
+pub(super) struct FileCheck<'a> {
+    pub origin: &'a Origin,
+    /// Whether files are searched under `--symfs`, where they are copies.
+    pub has_symfs: bool,
+}
+
+impl FileCheck<'_> {
     /// Whether the recording's inodes are those of the files that are searched.
-    pub(super) fn is_local(&self) -> bool {
-        self.symfs.is_none() && self.origin.has_processes_here()
+    pub fn is_local(&self) -> bool {
+        !self.has_symfs && self.origin.has_processes_here()
     }
 
     /// What shows that `elf` is not the recorded file, if anything does.
-    pub(super) fn difference(&self, elf: &Elf, id: FileId, way: Way) -> Option<String> {
+    pub fn difference(&self, elf: &Elf, id: FileId, way: Way) -> Option<String> {
         match id {
             FileId::BuildId(id) if elf.has_build_id(&id) => None,
             FileId::BuildId(id) => Some(match elf.build_id {
@@ -48,7 +55,7 @@ impl Finder {
                 let mapped = self.origin.mapped_by.get(&id).filter(|_| generation != INJECTED)?;
                 (time > *mapped).then(|| "it has changed since it was mapped".to_owned())
             }
-            _ => (way == Way::StalePath && self.symfs.is_none())
+            _ => (way == Way::StalePath && !self.has_symfs)
                 .then(|| "that one was deleted".to_owned()),
         }
     }

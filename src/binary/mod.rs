@@ -4,6 +4,8 @@
 pub(crate) mod archive;
 pub(crate) mod build_id;
 #[cfg(feature = "symbols")]
+pub(crate) mod bytes;
+#[cfg(feature = "symbols")]
 pub(crate) mod cache;
 #[cfg(feature = "symbols")]
 mod debug_files;
@@ -23,6 +25,8 @@ pub(crate) mod layout;
 pub(crate) mod notices;
 #[cfg(feature = "symbols")]
 pub(crate) mod origin;
+#[cfg(feature = "symbols")]
+pub(crate) mod paths;
 #[cfg(feature = "symbols")]
 mod place;
 #[cfg(feature = "symbols")]

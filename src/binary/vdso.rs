@@ -4,7 +4,8 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use super::elf::{Bytes, Elf};
+use super::bytes::Bytes;
+use super::elf::Elf;
 use crate::sys::procfs::Maps;
 
 /// A copy of the vdso that this process has mapped.

@@ -6,10 +6,11 @@ use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf};
 
 use super::dwarf::DebugInfo;
+use super::elf_pieces;
 use super::list::{Binding, Symbol, SymbolList};
-use super::pieces::{self, Piece};
+use super::pieces::Piece;
 use super::plt::Plt;
-use super::table::{Frame, Function, Source};
+use super::table::{Frame, Function, SymbolLookup};
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 use crate::binary::layout::Layout;
@@ -43,7 +44,7 @@ impl ElfSymbols {
     }
 }
 
-impl Source for ElfSymbols {
+impl SymbolLookup for ElfSymbols {
     fn function(&self, offset: u64, _time: u64) -> Option<Function<'_>> {
         let address = self.layout.address_at(offset)?;
         let stub = self.plt.find(address, &self.binary.elf, &self.list);
@@ -62,7 +63,7 @@ impl Source for ElfSymbols {
     }
 
     fn pieces(&self) -> Vec<Piece> {
-        pieces::of_binary(&self.finder, &self.binary)
+        elf_pieces::of_binary(&self.finder, &self.binary)
     }
 }
 

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::list::{Binding, PAGE_SIZE, Symbol, SymbolList};
 use super::table::Function;
+use crate::binary::bytes::Bytes;
 use crate::binary::cache::Partial;
-use crate::binary::elf::Bytes;
 use crate::sys::mapped_file;
 
 /// Some files of /proc have no end.

@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 use super::kallsyms::{Kallsyms, ModuleSymbols};
 use super::kernel_tables::{Image, Module, ModuleSource, Names, slide, symbols_of, text};
 use super::list::PAGE_SIZE;
-use super::table::{Source, Unresolved};
+use super::table::{SymbolLookup, Unresolved};
 use crate::binary::archive::KALLSYMS;
 use crate::binary::build_id;
-use crate::binary::finder::{Absence, Finder, as_path};
+use crate::binary::finder::{Absence, Finder};
+use crate::binary::paths::as_path;
 use crate::sys::kernel_image;
 use crate::sys::mapped_file::open_regular;
 
@@ -51,7 +52,7 @@ impl Kernel {
         }
     }
 
-    pub fn image(&self) -> Result<Box<dyn Source>, Unresolved> {
+    pub fn image(&self) -> Result<Box<dyn SymbolLookup>, Unresolved> {
         // Without the recorded address of the text, the cache's list cannot be placed.
         let cache =
             self.cache.as_deref().filter(|_| self.given.is_none() && text(&self.finder).is_some());
@@ -83,7 +84,7 @@ impl Kernel {
         path: &[u8],
         id: FileId,
         start: u64,
-    ) -> Result<Box<dyn Source>, Unresolved> {
+    ) -> Result<Box<dyn SymbolLookup>, Unresolved> {
         let name = module_name(path);
         if let Some((symbols, list)) = self.listed_module(&name, id) {
             // A module starts on a page, with its code. It may have been loaded elsewhere since.

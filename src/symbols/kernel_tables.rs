@@ -6,10 +6,11 @@ use object::elf::SHT_SYMTAB;
 
 use super::dwarf::DebugInfo;
 use super::elf::add_symbols;
+use super::elf_pieces;
 use super::kallsyms::{Kallsyms, KernelLines, ModuleSymbols};
 use super::list::{PAGE_SIZE, SymbolList};
-use super::pieces::{self, Piece};
-use super::table::{Frame, Function, Source};
+use super::pieces::Piece;
+use super::table::{Frame, Function, SymbolLookup};
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 
@@ -63,7 +64,7 @@ pub(super) struct Image {
     pub debug: OnceLock<Option<(DebugInfo, u64)>>,
 }
 
-impl Source for Image {
+impl SymbolLookup for Image {
     fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
         Some(self.names.find(address.wrapping_sub(self.slide))?.moved_by(self.slide))
     }
@@ -84,7 +85,7 @@ impl Source for Image {
             Names::Linked(_) => (None, self.finder.vmlinux(".symtab")),
         };
         let vmlinux = self.finder.vmlinux(".debug_info").or(vmlinux);
-        let files = vmlinux.iter().flat_map(|vmlinux| pieces::of_binary(&self.finder, vmlinux));
+        let files = vmlinux.iter().flat_map(|vmlinux| elf_pieces::of_binary(&self.finder, vmlinux));
         files.chain(lines.map(Piece::KernelLines)).collect()
     }
 }
@@ -101,7 +102,7 @@ pub(super) enum ModuleSource {
     File(Arc<Finder>, Box<Binary>),
 }
 
-impl Source for Module {
+impl SymbolLookup for Module {
     fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
         Some(self.symbols.list.find(address.wrapping_sub(self.slide))?.moved_by(self.slide))
     }
@@ -113,7 +114,7 @@ impl Source for Module {
                 let lines = list.module_moved_by(name, self.slide & !(PAGE_SIZE - 1));
                 vec![Piece::ModuleLines { name: name.clone(), lines }]
             }
-            ModuleSource::File(finder, binary) => pieces::of_binary(finder, binary),
+            ModuleSource::File(finder, binary) => elf_pieces::of_binary(finder, binary),
         }
     }
 }

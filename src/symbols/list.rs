@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::demangle::demangle;
 use super::table::Function;
-use crate::binary::elf::Bytes;
+use crate::binary::bytes::Bytes;
 
 pub(super) const PAGE_SIZE: u64 = 4096;
 /// How many smaller symbols, such as labels, may lie between an address and the start of the

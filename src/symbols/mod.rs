@@ -7,6 +7,7 @@
 mod demangle;
 mod dwarf;
 mod elf;
+mod elf_pieces;
 mod jit;
 mod kallsyms;
 mod kernel;
@@ -23,17 +24,19 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use prec_kernel_abi::side_band::FileId;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::pieces::{Lack, Member, Piece};
 pub(crate) use self::table::{Frame, Function, Table};
-use self::table::{Source, Unresolved};
+use self::table::{SymbolLookup, Unresolved};
 use crate::binary::cache;
 pub(crate) use crate::binary::debuginfod::Debuginfod;
 pub(crate) use crate::binary::finder::Place;
 use crate::binary::finder::{self, Finder};
 use crate::binary::notices::printable;
 pub(crate) use crate::binary::origin::Origin;
+use crate::binary::paths::as_path;
 use crate::sys::mapped_file;
 use crate::sys::poison::IgnorePoison;
 use crate::{Error, Result};
@@ -157,7 +160,7 @@ impl Symbolizer {
             if let Some(reason) = slot.get().and_then(|table| table.unresolved()) {
                 let name = match key.kind {
                     Kind::Kernel => "the kernel".to_owned(),
-                    _ => printable(finder::as_path(&key.path)),
+                    _ => printable(as_path(&key.path)),
                 };
                 unresolved.entry(reason.clone()).or_default().insert(name);
             }
@@ -165,6 +168,25 @@ impl Symbolizer {
         let mut warnings = self.finder.notices.sorted();
         warnings.extend(unresolved.iter().filter_map(|(reason, names)| reason.warning(names)));
         warnings
+    }
+
+    /// All that another machine needs to load the same tables as have been loaded here, with
+    /// their debug information. The order means nothing.
+    pub fn pieces(&self) -> Vec<Piece> {
+        let loaded: Vec<(Key, Arc<Table>)> = (self.tables().iter())
+            .filter_map(|(key, slot)| Some((key.clone(), Arc::clone(slot.get()?))))
+            .collect();
+        let of_table = |(key, table): &(Key, Arc<Table>)| {
+            let Some(reason) = table.unresolved() else { return table.pieces() };
+            let (object, what) = match (&key.kind, reason) {
+                (Kind::Anonymous { pid, .. }, _) => (format!("process {pid}"), Lack::JitMap),
+                (_, Unresolved::NoFile) => return Vec::new(),
+                (Kind::Kernel, _) => ("the kernel".to_owned(), Lack::Symbols(reason.text())),
+                _ => (printable(as_path(&key.path)), Lack::Symbols(reason.text())),
+            };
+            vec![Piece::Missing { object, what }]
+        };
+        loaded.par_iter().with_max_len(1).flat_map_iter(of_table).collect()
     }
 
     /// Frees the tables that nobody else holds, and the warnings that came from loading.
@@ -177,7 +199,7 @@ impl Symbolizer {
         self.tables.lock().ignore_poison()
     }
 
-    fn load(&self, mapped: &Mapped) -> Result<Box<dyn Source>, Unresolved> {
+    fn load(&self, mapped: &Mapped) -> Result<Box<dyn SymbolLookup>, Unresolved> {
         let finder = &self.finder;
         let binary = match &mapped.kind {
             // Such as `[heap]` and `[vsyscall]`.

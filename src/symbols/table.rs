@@ -33,7 +33,7 @@ pub(crate) struct Frame {
 }
 
 /// One format's way to answer for a [`Table`].
-pub(super) trait Source: Send + Sync {
+pub(super) trait SymbolLookup: Send + Sync {
     fn function(&self, position: u64, time: u64) -> Option<Function<'_>>;
 
     fn frames(&self, _position: u64, _time: u64) -> Vec<Frame> {
@@ -48,11 +48,13 @@ pub(super) trait Source: Send + Sync {
     fn pieces(&self) -> Vec<Piece>;
 }
 
+pub(super) use self::SymbolLookup as Source;
+
 /// The symbols of one object. Any number of threads may ask at once.
-pub(crate) struct Table(Result<Box<dyn Source>, Unresolved>);
+pub(crate) struct Table(Result<Box<dyn SymbolLookup>, Unresolved>);
 
 impl Table {
-    pub(super) fn new(source: Result<Box<dyn Source>, Unresolved>) -> Self {
+    pub(super) fn new(source: Result<Box<dyn SymbolLookup>, Unresolved>) -> Self {
         Self(source)
     }
 

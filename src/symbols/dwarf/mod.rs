@@ -4,6 +4,7 @@
 //! are hit. So where `.debug_aranges` names an address's unit, and that unit refers to no other,
 //! addr2line is shown that unit alone.
 
+mod reader;
 mod sections;
 mod split;
 
@@ -14,8 +15,9 @@ use addr2line::{LookupContinuation, LookupResult};
 use gimli::{DebugInfoOffset, Dwarf, Section};
 use rustc_hash::FxHashMap;
 
-use self::sections::{Reader, Sections, reader};
-pub(super) use self::split::split_files;
+use self::reader::{Reader, reader};
+use self::sections::Sections;
+pub(super) use self::sections::split_files;
 use super::demangle::demangle;
 use super::table::Frame;
 use crate::binary::finder::{Binary, Finder};

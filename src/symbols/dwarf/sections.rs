@@ -1,20 +1,20 @@
 //! A binary's DWARF sections, from all the files that they are spread over.
 
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use addr2line::SplitDwarfLoad;
 use gimli::{Dwarf, DwarfPackageSections, DwarfSections, DwoId, LittleEndian, SectionId};
 use rustc_hash::FxHashMap;
 
+use super::reader::{Reader, reader, sections_of};
 use super::split::{SplitUnit, find_dwo, find_package};
-use crate::binary::elf::{Bytes, Elf};
+use crate::binary::archive::member;
+use crate::binary::bytes::Bytes;
+use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 use crate::binary::notices::printable;
 use crate::sys::poison::IgnorePoison;
 use crate::{Error, ErrorKind};
-
-pub(super) type Reader<'a> = gimli::EndianSlice<'a, LittleEndian>;
 
 /// The bytes that all contexts share.
 pub(super) struct Sections {
@@ -60,8 +60,7 @@ impl Sections {
                 *slots.entry(load.dwo_id).or_insert(next)
             };
             let sections = self.split.get(slot)?.get_or_init(|| {
-                let [name, built_in] = [load.path, load.comp_dir].map(|it| it.map(|it| it.slice()));
-                let unit = SplitUnit { id: load.dwo_id, name, built_in };
+                let unit = SplitUnit { id: load.dwo_id, name: load.path, built_in: load.comp_dir };
                 Some(Box::new(find_dwo(&self.finder, &self.binary, &unit)?.1))
             });
             let mut dwarf = sections.as_ref()?.borrow(reader);
@@ -104,24 +103,25 @@ impl Sections {
     }
 }
 
-pub(super) fn reader(bytes: &Bytes) -> Reader<'_> {
-    Reader::new(bytes, LittleEndian)
-}
-
-pub(super) fn sections_of(
-    elf: &Elf,
-    name: impl Fn(SectionId) -> Option<&'static str>,
-) -> DwarfSections<Bytes> {
-    let Ok(sections) = DwarfSections::load(|id| Ok::<_, Infallible>(section(elf, id, name(id))));
-    sections
-}
-
-/// Leaves out the sections that say nothing of code, since they may take long to decompress.
-fn section(elf: &Elf, id: SectionId, name: Option<&str>) -> Bytes {
-    use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames, DebugTypes};
-    let is_needed = !matches!(
-        id,
-        DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes
-    );
-    name.filter(|_| is_needed).and_then(|name| elf.section(name)).unwrap_or_default()
+/// The files that hold a binary's split units, with their names in an archive; `None` for each
+/// unit that is not found.
+pub(in crate::symbols) fn split_files(
+    finder: &Arc<Finder>,
+    binary: &Binary,
+    debug: &Elf,
+) -> Vec<Option<(String, Elf)>> {
+    // Every skeleton needs this section, and looking saves decompressing all the others.
+    let sections = debug.has_section(".debug_addr").then(|| Sections::load(finder, binary));
+    let Some(sections) = sections.flatten() else { return Vec::new() };
+    let dwarf = sections.main.borrow_with_sup(sections.supplement.as_ref(), reader);
+    let mut headers = dwarf.units();
+    let units = std::iter::from_fn(|| headers.next().ok()?).filter_map(|it| dwarf.unit(it).ok());
+    let loose = units.filter_map(|unit| {
+        let id = unit.dwo_id.filter(|&id| sections.packaged_unit(id, &dwarf).is_none())?;
+        let name = unit.dwo_name().ok().flatten().and_then(|it| dwarf.attr_string(&unit, it).ok());
+        let found = find_dwo(finder, binary, &SplitUnit { id, name, built_in: unit.comp_dir });
+        Some(found.map(|(elf, _)| (member::split_unit(id.0), elf)))
+    });
+    let package = find_package(finder, binary, debug);
+    loose.chain(package.map(|elf| Some((member::PACKAGE.to_owned(), elf)))).collect()
 }

@@ -1,21 +1,22 @@
 //! The search for what `-gsplit-dwarf` left outside a binary.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use gimli::{DwarfSections, DwoId, SectionId};
 use prec_kernel_abi::side_band::FileId;
 
-use super::sections::{Sections, reader, sections_of};
+use super::reader::{Reader, reader, sections_of};
 use crate::binary::archive::member;
-use crate::binary::elf::{Bytes, Elf};
-use crate::binary::finder::{self, Binary, Finder, as_path};
+use crate::binary::bytes::Bytes;
+use crate::binary::elf::Elf;
+use crate::binary::finder::{self, Binary, Finder};
+use crate::binary::paths::as_path;
 
 /// A unit whose bulk is in another file, as its skeleton describes it.
 pub(super) struct SplitUnit<'a> {
     pub id: DwoId,
-    pub name: Option<&'a [u8]>,
-    pub built_in: Option<&'a [u8]>,
+    pub name: Option<Reader<'a>>,
+    pub built_in: Option<Reader<'a>>,
 }
 
 /// The `.dwp` file. `debug` holds the skeletons.
@@ -34,8 +35,9 @@ pub(super) fn find_dwo(
     binary: &Binary,
     unit: &SplitUnit,
 ) -> Option<(Elf, DwarfSections<Bytes>)> {
-    let name = as_path(unit.name?);
-    let mut paths = binary.under_roots(&as_path(unit.built_in.unwrap_or_default()).join(name));
+    let name = as_path(unit.name?.slice());
+    let built_in = as_path(unit.built_in.map_or(&[], |directory| directory.slice()));
+    let mut paths = binary.under_roots(&built_in.join(name));
     let names = [name, Path::new(name.file_name()?)];
     paths.extend(names.iter().filter_map(|name| Some(binary.elf.place()?.with_file_name(name))));
     let is_right = |(_, sections): &(Elf, DwarfSections<Bytes>)| {
@@ -47,28 +49,4 @@ pub(super) fn find_dwo(
     let archived = finder.archived_elf(&binary.shelf, &member::split_unit(unit.id.0), FileId::None);
     let files = archived.into_iter().chain(paths.iter().filter_map(|path| Elf::open(path).ok()));
     files.map(|elf| (elf.clone(), sections_of(&elf, SectionId::dwo_name))).find(is_right)
-}
-
-/// The files that hold a binary's split units, with their names in an archive; `None` for each
-/// unit that is not found.
-pub(in crate::symbols) fn split_files(
-    finder: &Arc<Finder>,
-    binary: &Binary,
-    debug: &Elf,
-) -> Vec<Option<(String, Elf)>> {
-    // Every skeleton needs this section, and looking saves decompressing all the others.
-    let sections = debug.has_section(".debug_addr").then(|| Sections::load(finder, binary));
-    let Some(sections) = sections.flatten() else { return Vec::new() };
-    let dwarf = sections.main.borrow_with_sup(sections.supplement.as_ref(), reader);
-    let mut headers = dwarf.units();
-    let units = std::iter::from_fn(|| headers.next().ok()?).filter_map(|it| dwarf.unit(it).ok());
-    let loose = units.filter_map(|unit| {
-        let id = unit.dwo_id.filter(|&id| sections.packaged_unit(id, &dwarf).is_none())?;
-        let name = unit.dwo_name().ok().flatten().and_then(|it| dwarf.attr_string(&unit, it).ok());
-        let [name, built_in] = [name, unit.comp_dir].map(|text| text.map(|text| text.slice()));
-        let found = find_dwo(finder, binary, &SplitUnit { id, name, built_in });
-        Some(found.map(|(elf, _)| (member::split_unit(id.0), elf)))
-    });
-    let package = find_package(finder, binary, debug);
-    loose.chain(package.map(|elf| Some((member::PACKAGE.to_owned(), elf)))).collect()
 }
