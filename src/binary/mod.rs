@@ -20,6 +20,8 @@ pub(crate) mod finder;
 #[cfg(feature = "symbols")]
 mod identity;
 #[cfg(feature = "symbols")]
+pub(crate) mod jit;
+#[cfg(feature = "symbols")]
 pub(crate) mod layout;
 #[cfg(feature = "symbols")]
 pub(crate) mod notices;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::archive::Archive;
 use super::build_id;
+use super::jit::JitProcesses;
 use crate::sys::{host, kernel_image};
 
 /// What a recording says of its machine. Whatever is unknown counts as another machine's.
@@ -27,6 +28,8 @@ pub(crate) struct Origin {
     pub archive: Option<Arc<Archive>>,
     /// For files with no build id: a time, in nanoseconds since 1970, by which each was mapped.
     pub mapped_by: FxHashMap<FileId, i128>,
+    /// The processes that generated code.
+    pub jit: JitProcesses,
 }
 
 impl Origin {
