@@ -1,1 +1,5 @@
-//! What this machine can record, and whether it records it rightly.
+//! What works on this machine.
+
+mod checks;
+
+pub(crate) use checks::{Finding, findings};
