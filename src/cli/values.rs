@@ -3,19 +3,15 @@
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+pub(super) use crate::units::items;
 
-/// The items of a list that is separated by commas or spaces.
-pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
-}
-
-/// A list of process or thread ids.
 /// The level of a bare `-z`. Unwound samples are so small that a slower one costs little, and it
 /// makes them a quarter smaller.
 pub(super) fn default_compression(is_unwound: bool) -> i32 {
     if is_unwound { 5 } else { 1 }
 }
 
+/// A list of process or thread ids.
 #[derive(Clone, Debug)]
 pub(super) struct Ids(pub Vec<u32>);
 

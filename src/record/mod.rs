@@ -14,6 +14,7 @@
 mod attributes;
 mod backlog;
 mod context;
+pub(crate) mod control;
 mod drain;
 mod features;
 pub(crate) mod options;
@@ -26,7 +27,9 @@ mod shortfall;
 pub(crate) mod sink;
 pub(crate) mod stage;
 mod summary;
+pub(crate) mod syntax;
 pub(crate) mod target;
+pub(crate) mod text;
 pub(crate) mod update;
 
 pub use options::Options;

@@ -7,14 +7,14 @@ use std::time::Duration;
 use clap::ArgAction;
 use prec_kernel_abi::attr::BranchSampleType;
 
-use super::control::ControlSpec;
-use super::parse::{self, CallGraphMode, Delay};
 use super::perf_only::PerfOnlyArgs;
 use crate::cli::selection::Selection;
 use crate::cli::target::TargetArgs;
 use crate::cli::values;
 use crate::event::Rate;
+use crate::record::control::ControlSpec;
 use crate::record::options::Rotation;
+use crate::record::syntax::{self, CallGraphMode, Delay};
 
 #[derive(Debug, clap::Args)]
 #[command(args_override_self = true)]
@@ -65,11 +65,11 @@ pub(super) struct EventArgs {
     pub selection: Selection,
 
     /// Samples for each second of run time, or `max` [default: 4000]
-    #[arg(short = 'F', long, value_name = "HZ", value_parser = parse::frequency, conflicts_with = "count")]
+    #[arg(short = 'F', long, value_name = "HZ", value_parser = syntax::frequency, conflicts_with = "count")]
     pub freq: Option<Rate>,
 
     /// One sample for every so many events
-    #[arg(short, long, value_name = "PERIOD", value_parser = parse::period)]
+    #[arg(short, long, value_name = "PERIOD", value_parser = syntax::period)]
     pub count: Option<Rate>,
 
     /// Refuse a frequency above the kernel's limit, instead of lowering it
@@ -81,7 +81,7 @@ pub(super) struct EventArgs {
     pub graph: bool,
 
     /// Record call graphs: `fp[,DEPTH]`, `unwind[,STACK_BYTES]`, `dwarf[,STACK_BYTES]` or `lbr`
-    #[arg(long, value_name = "MODE", value_parser = parse::call_graph)]
+    #[arg(long, value_name = "MODE", value_parser = syntax::call_graph)]
     pub call_graph: Option<CallGraphMode>,
 
     /// Also record where threads block, and for how long; implies -g
@@ -114,7 +114,7 @@ pub(super) struct OutputArgs {
 
     /// The same as -M
     #[arg(long, value_name = "cpu", num_args = 0..=1, require_equals = true, default_missing_value = "cpu")]
-    #[arg(value_parser = parse::thread_spec)]
+    #[arg(value_parser = syntax::thread_spec)]
     pub threads: Option<()>,
 
     /// Compress samples with zstd, at a level from 1 to 22 [default: 1; 5 with --call-graph unwind]
@@ -123,16 +123,16 @@ pub(super) struct OutputArgs {
     pub compression_level: Option<Option<i32>>,
 
     /// The size of each sample ring, in pages or with a unit (4M) [default: by data rate]
-    #[arg(short, long, value_name = "PAGES", value_parser = parse::ring_size)]
+    #[arg(short, long, value_name = "PAGES", value_parser = syntax::ring_size)]
     pub mmap_pages: Option<usize>,
 
     /// Stop when the recording reaches this size (500M)
-    #[arg(long, value_name = "SIZE", value_parser = parse::size)]
+    #[arg(long, value_name = "SIZE", value_parser = syntax::size)]
     pub max_size: Option<u64>,
 
     /// Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)
     #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "signal", value_parser = parse::rotation)]
+    #[arg(default_missing_value = "signal", value_parser = syntax::rotation)]
     pub switch_output: Option<Rotation>,
 
     /// Keep only the newest N pieces
@@ -152,7 +152,7 @@ pub(super) struct TimingArgs {
     pub duration: Option<Duration>,
 
     /// Start sampling after MS milliseconds, during ranges (10-20,30-40), or on --control (-1)
-    #[arg(short = 'D', long, value_name = "MS", allow_hyphen_values = true, value_parser = parse::delay)]
+    #[arg(short = 'D', long, value_name = "MS", allow_hyphen_values = true, value_parser = syntax::delay)]
     pub delay: Option<Delay>,
 
     /// Take commands from `fifo:CONTROL[,ACK]` or `fd:CONTROL[,ACK]`
@@ -168,17 +168,17 @@ pub(super) struct FieldArgs {
     pub branch_any: bool,
 
     /// The most recent branches of these kinds, such as any_call,u
-    #[arg(short = 'j', long, value_name = "KINDS", value_parser = parse::branches)]
+    #[arg(short = 'j', long, value_name = "KINDS", value_parser = syntax::branches)]
     pub branch_filter: Option<BranchSampleType>,
 
     /// The registers at the interrupt: all, or a list (-I? names them)
     #[arg(short = 'I', long, value_name = "REGISTERS", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "all", value_parser = parse::registers)]
+    #[arg(default_missing_value = "all", value_parser = syntax::registers)]
     pub intr_regs: Option<u64>,
 
     /// The registers of the user code: all, or a list
     #[arg(long, value_name = "REGISTERS", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "all", value_parser = parse::registers)]
+    #[arg(default_missing_value = "all", value_parser = syntax::registers)]
     pub user_regs: Option<u64>,
 
     /// The data address, and where the data came from
@@ -214,7 +214,7 @@ pub(super) struct FieldArgs {
     pub all_cgroups: bool,
 
     /// The clock of its time: monotonic, monotonic_raw, realtime, boottime or tai
-    #[arg(short = 'k', long, value_name = "CLOCK", value_parser = parse::clock)]
+    #[arg(short = 'k', long, value_name = "CLOCK", value_parser = syntax::clock)]
     pub clockid: Option<i32>,
 
     /// Also record each thread's counts when it exits

@@ -1,24 +1,23 @@
 //! `prec record`, which is also plain `prec`.
 
 mod args;
-mod control;
 mod options;
 pub(super) mod parse;
 mod perf_only;
+mod progress;
 mod spelling;
-mod status;
 
 use std::process::ExitCode;
 
 pub(super) use self::args::Args;
-use self::control::ControlSpec;
+use self::progress::Progress;
 pub(super) use self::spelling::add_equals_signs;
-use self::status::Status;
 use super::export::Exports;
 use super::signals::{self, StopSignals};
 use super::{exit, message};
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
+use crate::record::control::ControlSpec;
 use crate::record::{Ending, Order, Recorder, Remote};
 use crate::sys::command::{Command, Stdout};
 
@@ -35,7 +34,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let mut options = options::from_args(&args)?;
     let unwinding = options::add_unwinding(&args, &mut options.capture)?;
     let exports = check_exports(&args)?;
-    let mut status = Status::new(args.quiet, args.verbose > 0);
+    let mut progress = Progress::new(args.quiet, args.verbose > 0);
     let stdout =
         if args.output.output.as_os_str() == "-" { Stdout::ToStderr } else { Stdout::Inherited };
     let mut command =
@@ -48,13 +47,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     if rotates {
         rotate_on_signal(recorder.remote())?;
     }
-    control.into_iter().try_for_each(|control| control.serve(recorder.remote()))?;
+    let refused = |error| message::warning(format_args!("--control: {error}"));
+    control.into_iter().try_for_each(|control| control.serve(recorder.remote(), refused))?;
 
-    let outcome = recorder.run_with(command.as_mut(), &mut |update| status.show(update));
-    status.erase_line();
+    let outcome = recorder.run_with(command.as_mut(), &mut |update| progress.show(update));
+    progress.erase_line();
     let recording = outcome.as_ref().ok().map(|summary| summary.path.clone());
     let code = match outcome {
-        Err(error) if !status.has_started() => return Err(error),
+        Err(error) if !progress.has_started() => return Err(error),
         Err(error) => {
             message::error(&error);
             message::warning("the recording is incomplete, but what was written can be read");
@@ -66,8 +66,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
             exit::for_error(&error)
         }
         Ok(summary) => {
-            status.summarise(&summary);
-            unwinding.and_then(|it| it.ends().warning()).inspect(|text| status.note(text));
+            progress.summarise(&summary);
+            unwinding.and_then(|it| it.ends().warning()).inspect(|text| progress.note(text));
             let own_status = match &mut command {
                 Some(command) if summary.ending == Ending::CommandExited && !signals.received() => {
                     Some(command.wait()?)

@@ -5,9 +5,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileTypeExt;
 use std::str::FromStr;
 
-use crate::cli::message;
+use super::remote::{Order, Remote};
 use crate::error::{Error, ErrorKind, Result};
-use crate::record::{Order, Remote};
 use crate::sys::{descriptor, scheduling};
 
 /// perf's answer includes the string's NUL, and clients that read five bytes count on it.
@@ -15,7 +14,7 @@ const ACK: &[u8] = b"ack\n\0";
 const MAX_COMMAND: u64 = 4096;
 
 #[derive(Clone, Debug)]
-pub(super) struct ControlSpec {
+pub(crate) struct ControlSpec {
     by_descriptor: bool,
     commands: String,
     acks: Option<String>,
@@ -80,14 +79,14 @@ impl ControlSpec {
 }
 
 #[derive(Debug)]
-pub(super) struct Control {
+pub(crate) struct Control {
     commands: File,
     acks: Option<File>,
 }
 
 impl Control {
-    /// Serves commands on a thread of its own.
-    pub fn serve(mut self, remote: Remote) -> Result<()> {
+    /// Serves commands on a thread of its own. `refused` hears of those that had no effect.
+    pub fn serve(mut self, remote: Remote, refused: fn(Error)) -> Result<()> {
         let serve = move || {
             let mut commands = BufReader::new(descriptor::Patient(self.commands));
             let mut line = Vec::new();
@@ -102,8 +101,7 @@ impl Control {
                 }
                 let outcome = order
                     .and_then(|order| remote.carry_out(if stops { Order::Wake } else { order }));
-                outcome
-                    .unwrap_or_else(|error| message::warning(format_args!("--control: {error}")));
+                outcome.unwrap_or_else(refused);
                 // A refused command is answered too: its sender would wait for ever.
                 self.acks.iter_mut().for_each(|acks| _ = acks.write_all(ACK));
                 if stops {
