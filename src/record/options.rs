@@ -69,6 +69,8 @@ pub(crate) struct Capture {
     pub off_cpu: bool,
     /// What unwinds copies of the stack before they reach the sink.
     pub stage: Option<Arc<dyn Stage>>,
+    /// Gets a copy of side-band records as soon as the kernel writes them, unless it is full.
+    pub side_band_listener: Option<crossbeam_channel::Sender<Vec<u8>>>,
 }
 
 /// A privilege level that every event is confined to.
@@ -133,6 +135,7 @@ impl Capture {
             start_disabled: false,
             off_cpu: false,
             stage: None,
+            side_band_listener: None,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::Sender;
 use prec_kernel_abi::record::{Record, Records, misc, record_type};
 use prec_kernel_abi::sample::SampleId;
 use prec_kernel_abi::side_band::SideBand;
@@ -42,6 +43,7 @@ pub(in crate::record) struct Tracker {
     lost: u64,
     sink: Box<dyn RecordSink>,
     stage: Option<Arc<dyn Stage>>,
+    listener: Option<Sender<Vec<u8>>>,
     /// With a stage, every record wakes the tracker. Writes cost too much for that.
     unwritten: Vec<u8>,
     written: Instant,
@@ -69,6 +71,7 @@ impl Tracker {
             lost: 0,
             sink,
             stage: None,
+            listener: None,
             unwritten: Vec::new(),
             written: Instant::now(),
             journal: (retention != Retention::Nothing).then(|| Journal::new(encoder)),
@@ -83,12 +86,19 @@ impl Tracker {
         Self { stage, ..self }
     }
 
+    pub fn with_listener(self, listener: Option<Sender<Vec<u8>>>) -> Self {
+        Self { listener, ..self }
+    }
+
     pub fn add_ring(&mut self, ring: Ring) {
         self.rings.push(ring);
     }
 
     /// Takes records as if they had come from a ring.
     pub fn write(&mut self, records: &[u8]) -> Result<()> {
+        if let Some(listener) = self.listener.as_ref().filter(|_| !records.is_empty()) {
+            let _ = listener.try_send(records.to_vec());
+        }
         self.recovery.note(records);
         if let Some(journal) = &mut self.journal {
             journal.add(records);

@@ -74,10 +74,10 @@ impl Session {
         switchable: bool,
         observer: &mut Observer,
     ) -> Result<Self> {
-        let Prepared { plan, events, rings, scope, start_disabled, overwrite } = prepared;
+        let Prepared { plan, events, rings, scope, capture } = prepared;
         let tracking = events.all().iter().find(|it| it.origin.event == plan.tracking_index());
         let encoder = Encoder { attr: plan.tracking.attr, id: tracking.map_or(0, |it| it.id) };
-        let retention = match (overwrite, switchable) {
+        let retention = match (capture.overwrite, switchable) {
             (true, _) => Retention::HeldBack,
             (false, true) => Retention::Context,
             (false, false) => Retention::Nothing,
@@ -96,11 +96,12 @@ impl Session {
             "prec-tracker".into(),
             None,
             Tracker::new(encoder, sink.side_band(), retention, followed)
-                .with_stage(plan.stage.clone()),
+                .with_stage(plan.stage.clone())
+                .with_listener(capture.side_band_listener.clone()),
             &failure,
         )?;
         let tracker = Arc::new(tracker);
-        let enabled = plan.events().map(|_| !start_disabled).chain([true]).collect();
+        let enabled = plan.events().map(|_| !capture.start_disabled).chain([true]).collect();
         let origins = events.origins_if_late();
         let (drains, tracked, maker, handed_over) =
             (Vec::new(), Vec::new(), rings.maker, Counts::default());

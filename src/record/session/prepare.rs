@@ -22,8 +22,7 @@ pub(crate) struct Prepared {
     pub(super) events: OpenEvents,
     pub(super) rings: Rings,
     pub(super) scope: Watched,
-    pub(super) start_disabled: bool,
-    pub(super) overwrite: bool,
+    pub(super) capture: Capture,
 }
 
 #[derive(Debug)]
@@ -81,14 +80,7 @@ impl Prepared {
         let rings = Rings::map(capture, &plan, &sampled, &tracked, observer)?;
         let events =
             open_events(&plan, &scope, &outlets(&rings.samples), &outlets(&rings.tracking))?;
-        Ok(Self {
-            plan,
-            events,
-            rings,
-            scope,
-            start_disabled: capture.start_disabled,
-            overwrite: capture.overwrite,
-        })
+        Ok(Self { plan, events, rings, scope, capture: capture.clone() })
     }
 
     /// The events with their ids. The tracking event is the last.

@@ -61,8 +61,8 @@ pub(super) struct RingMaker {
     least_sample_size: usize,
     clock: Option<i32>,
     overwrite: bool,
-    /// A stage needs to hear of a mapping at once, while the file can still be opened.
-    has_stage: bool,
+    /// A stage or a listener needs to hear of a mapping at once, while the file can still be opened.
+    tracks_at_once: bool,
 }
 
 #[derive(Debug)]
@@ -101,7 +101,7 @@ impl Rings {
             least_sample_size: capture.ring_size.unwrap_or(smallest),
             clock: capture.clock,
             overwrite: capture.overwrite,
-            has_stage: capture.stage.is_some(),
+            tracks_at_once: capture.stage.is_some() || capture.side_band_listener.is_some(),
         };
         let rings = maker.map_shrinking(sampled, tracked)?;
         let maker = rings.maker;
@@ -187,7 +187,7 @@ impl RingMaker {
     }
 
     fn tracking(self, producer: Producer) -> Attempt<Option<MappedRing<Ring>>> {
-        let sizes = if self.has_stage {
+        let sizes = if self.tracks_at_once {
             RingSize { bytes: self.tracking_size, watermark: 1 }
         } else {
             with_watermark(self.tracking_size)
