@@ -2,7 +2,7 @@
 
 use prec_kernel_abi::attr::event_type::HARDWARE;
 
-use super::machine::{Machine, opens};
+use super::lookup::{Lookup, opens};
 use super::tracefs::Tracefs;
 use super::{Purpose, generic, resolve};
 use crate::error::Result;
@@ -30,10 +30,10 @@ pub(crate) struct Entry {
 /// The events of one kind. Hardware, software and cache events are tried first; the others are
 /// what the kernel says it has.
 pub(crate) fn entries(kind: Kind) -> Result<Vec<Entry>> {
-    let machine = Machine::this();
+    let lookup = Lookup::this();
     let entry = |name: String| Entry { name, aliases: Vec::new(), encoding: None, unit: None };
     let works = |entry: &Entry| {
-        let groups = resolve::groups(&entry.name, &machine, Purpose::Counting).unwrap_or_default();
+        let groups = resolve::groups(&entry.name, &lookup, Purpose::Counting).unwrap_or_default();
         groups.iter().flat_map(|group| &group.events).any(opens)
     };
     let mut entries: Vec<_> = match kind {
@@ -50,7 +50,7 @@ pub(crate) fn entries(kind: Kind) -> Result<Vec<Entry>> {
         Kind::Timer => generic::TIMERS.iter().map(|timer| entry(timer.0.to_owned())).collect(),
         Kind::Cache => generic::cache_names().map(entry).filter(works).collect(),
         Kind::Pmu => {
-            let aliases = machine.pmus().iter().flat_map(|pmu| {
+            let aliases = lookup.pmus().iter().flat_map(|pmu| {
                 pmu.alias_names().filter_map(move |name| Some((pmu, pmu.alias(&name)?)))
             });
             aliases

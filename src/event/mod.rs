@@ -1,30 +1,31 @@
 //! From the names that users type to attributes that the kernel accepts.
 
+mod argument;
 pub(crate) mod catalogue;
 mod cgroup;
 mod generic;
 pub(crate) mod glob;
-mod machine;
+mod lookup;
 mod modifiers;
 pub(crate) mod off_cpu;
 pub(crate) mod open;
 mod pmu;
 mod resolve;
 mod sampling;
-mod source;
 mod syntax;
 mod terms;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tracefs;
 mod tracepoint;
+pub(crate) mod vendor;
 
 use std::ffi::CString;
 
 use prec_kernel_abi::attr::Attr;
 
 pub(crate) use cgroup::{Cgroup, set_cgroups};
-pub(crate) use machine::opens;
+pub(crate) use lookup::opens;
 pub(crate) use modifiers::are_modifiers;
 pub use sampling::{CallGraph, Rate};
 pub(crate) use tracepoint::{set_filter, tracing_data};
@@ -34,12 +35,12 @@ use crate::sys::CpuMap;
 
 /// Parses one `-e` argument, for a recording.
 pub(crate) fn parse(text: &str) -> Result<Vec<Group>> {
-    resolve::groups(text, &machine::Machine::this(), Purpose::Sampling)
+    resolve::groups(text, &lookup::Lookup::this(), Purpose::Sampling)
 }
 
 /// Parses one `-e` argument, for counting.
 pub(crate) fn parse_counters(text: &str) -> Result<Vec<Group>> {
-    resolve::groups(text, &machine::Machine::this(), Purpose::Counting)
+    resolve::groups(text, &lookup::Lookup::this(), Purpose::Counting)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use prec_kernel_abi::attr::Flags;
 
-use super::source::Source;
+use super::argument::Argument;
 use super::{Event, Purpose};
 use crate::error::Result;
 
@@ -21,7 +21,7 @@ pub(super) fn apply(
     [own, group]: [&str; 2],
     leads: bool,
     purpose: Purpose,
-    source: Source,
+    argument: Argument,
 ) -> Result<()> {
     let mut flags = event.attr.flags;
     // As in perf, guests are left out by default only where there is no modifier at all.
@@ -31,7 +31,7 @@ pub(super) fn apply(
         for (index, letter) in letters.char_indices() {
             let place = &letters[index..index + letter.len_utf8()];
             let refuse = |cause: &str, remedy: &str| {
-                Err(source.error(place, format!("`{letter}` {cause}")).remedy(remedy))
+                Err(argument.error(place, format!("`{letter}` {cause}")).remedy(remedy))
             };
             if letter != 'p' && letters[..index].contains(letter) {
                 return refuse("is given twice", "give each modifier once");

@@ -7,7 +7,7 @@
 //! terms  = "/" [KEY ["=" VALUE] {"," KEY ["=" VALUE]}] "/"
 //! ```
 
-use super::source::Source;
+use super::argument::Argument;
 use crate::error::{Error, Result};
 
 /// A group, or a lone event.
@@ -58,14 +58,14 @@ pub(super) fn number(text: &str) -> Option<u64> {
     }
 }
 
-pub(super) fn items(source: Source<'_>) -> Result<Vec<Item<'_>>> {
-    let mut parser = Parser { source, rest: source.0 };
+pub(super) fn items(argument: Argument<'_>) -> Result<Vec<Item<'_>>> {
+    let mut parser = Parser { argument, rest: argument.0 };
     let items = parser.list(Parser::item)?;
     if parser.rest.is_empty() { Ok(items) } else { Err(parser.expected("`,` or the end")) }
 }
 
 struct Parser<'a> {
-    source: Source<'a>,
+    argument: Argument<'a>,
     rest: &'a str,
 }
 
@@ -185,7 +185,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, what: &str) -> Error {
-        self.source
+        self.argument
             .error(&self.rest[..0], format!("expected {what}"))
             .remedy("write events such as cycles:u, cpu/event=0x3c/k or '{cycles,instructions}:S'")
     }

@@ -1,7 +1,7 @@
 //! What stands between an event's slashes.
 
+use super::argument::Argument;
 use super::pmu::{Alias, Field, Pmu};
-use super::source::Source;
 use super::syntax::{Term, number};
 use super::{CallGraph, Event, Rate, generic};
 use crate::error::{Error, ErrorKind, Result};
@@ -21,7 +21,7 @@ pub(super) fn apply(
     event: &mut Event,
     terms: &[Term],
     pmu: Option<&Pmu>,
-    source: Source,
+    argument: Argument,
 ) -> Result<()> {
     let mut settings = Vec::new();
     // Aliases go first, wherever they stand, so that other terms can change their fields.
@@ -33,18 +33,18 @@ pub(super) fn apply(
         }
     }
     for &term in &settings {
-        apply_one(event, term, pmu, source)?;
+        apply_one(event, term, pmu, argument)?;
     }
     // These refine the call graph, which may be named after them.
     for term in settings {
         let needs = |mode| {
             let cause = format!("`{}` needs the term call-graph={mode}", term.key);
-            Err(source.error(term.key, cause).remedy("add that term"))
+            Err(argument.error(term.key, cause).remedy("add that term"))
         };
-        let value = || value_of(term, source);
+        let value = || value_of(term, argument);
         let graph = match (term.key.to_ascii_lowercase().as_str(), event.call_graph) {
             ("stack-size", Some(CallGraph::Dwarf { .. })) => {
-                format!("dwarf,{}", integer(term, source)?)
+                format!("dwarf,{}", integer(term, argument)?)
             }
             ("max-stack", None | Some(CallGraph::FramePointer { .. })) => {
                 format!("fp,{}", value()?)
@@ -58,32 +58,32 @@ pub(super) fn apply(
     Ok(())
 }
 
-fn apply_one(event: &mut Event, term: Term, pmu: Option<&Pmu>, source: Source) -> Result<()> {
+fn apply_one(event: &mut Event, term: Term, pmu: Option<&Pmu>, argument: Argument) -> Result<()> {
     let key = term.key.to_ascii_lowercase();
-    let above_zero = || match (value_of(term, source)?, integer(term, source)?) {
-        (value, 0 | 0x8000_0000_0000_0000..) => Err(source
+    let above_zero = || match (value_of(term, argument)?, integer(term, argument)?) {
+        (value, 0 | 0x8000_0000_0000_0000..) => Err(argument
             .error(value, format!("`{key}` is out of range"))
             .remedy("give a number from 1 to 2^63 - 1")),
         (_, number) => Ok(number),
     };
     match key.as_str() {
-        "name" => event.name = value_of(term, source)?.to_owned(),
+        "name" => event.name = value_of(term, argument)?.to_owned(),
         "period" => event.rate = Some(Rate::Period(above_zero()?)),
         "freq" => event.rate = Some(Rate::Frequency(above_zero()?)),
         "call-graph" => {
-            let mode = value_of(term, source)?;
+            let mode = value_of(term, argument)?;
             let modes = ["fp", "dwarf", "lbr", "no"];
             let unknown =
-                |_| source.unknown(mode, "a call graph mode", modes, "use fp, dwarf, lbr or no");
+                |_| argument.unknown(mode, "a call graph mode", modes, "use fp, dwarf, lbr or no");
             event.call_graph = Some(mode.parse().map_err(unknown)?);
         }
         "stack-size" | "max-stack" => {}
         _ => match (find_field(pmu, &key), generic::raw_config(&key)) {
             (Some(field), _) => {
-                let value = integer(term, source)?;
+                let value = integer(term, argument)?;
                 if value > field.maximum() {
                     let place = term.value.unwrap_or(term.key);
-                    return Err(source
+                    return Err(argument
                         .error(place, format!("the value does not fit `{key}`"))
                         .remedy(format!("give at most {:#x}", field.maximum())));
                 }
@@ -92,7 +92,7 @@ fn apply_one(event: &mut Event, term: Term, pmu: Option<&Pmu>, source: Source) -
             (None, Some(config)) if pmu.is_some() && term.value.is_none() => {
                 event.attr.config = config
             }
-            _ => return Err(unknown(term.key, pmu, source)),
+            _ => return Err(unknown(term.key, pmu, argument)),
         },
     }
     Ok(())
@@ -127,29 +127,29 @@ fn find_field(pmu: Option<&Pmu>, key: &str) -> Option<Field> {
     Field::whole(key).or_else(|| pmu?.field(key))
 }
 
-fn value_of<'a>(term: Term<'a>, source: Source) -> Result<&'a str> {
+fn value_of<'a>(term: Term<'a>, argument: Argument) -> Result<&'a str> {
     term.value.ok_or_else(|| {
-        let error = source.error(term.key, format!("`{}` needs a value", term.key));
+        let error = argument.error(term.key, format!("`{}` needs a value", term.key));
         error.remedy(format!("write {}=VALUE", term.key))
     })
 }
 
 /// A term without a value is a flag, and stands for 1.
-fn integer(term: Term, source: Source) -> Result<u64> {
-    term.value.map_or(Ok(1), |value| parse_number(value, source))
+fn integer(term: Term, argument: Argument) -> Result<u64> {
+    term.value.map_or(Ok(1), |value| parse_number(value, argument))
 }
 
-pub(super) fn parse_number(text: &str, source: Source) -> Result<u64> {
+pub(super) fn parse_number(text: &str, argument: Argument) -> Result<u64> {
     number(text).ok_or_else(|| {
-        let error = source.error(text, format!("`{text}` is not a 64-bit number"));
+        let error = argument.error(text, format!("`{text}` is not a 64-bit number"));
         error.remedy("write it in decimal, or in hexadecimal after 0x")
     })
 }
 
-fn unknown(key: &str, pmu: Option<&Pmu>, source: Source) -> Error {
+fn unknown(key: &str, pmu: Option<&Pmu>, argument: Argument) -> Error {
     let is_key = |known: &&str| known.eq_ignore_ascii_case(key);
     if let Some((_, remedy)) = REFUSED.iter().find(|(keys, _)| keys.iter().any(is_key)) {
-        return source
+        return argument
             .error(key, format!("prec does not have perf's term `{key}`"))
             .remedy(*remedy);
     }
@@ -159,5 +159,5 @@ fn unknown(key: &str, pmu: Option<&Pmu>, source: Source) -> Error {
     let advice = format!("use one of {}", known.join(", "));
     known.extend(pmu.into_iter().flat_map(Pmu::alias_names));
     let noun = pmu.map_or("a term".to_owned(), |pmu| format!("a term or an event of {}", pmu.name));
-    source.unknown(key, &noun, known, &advice)
+    argument.unknown(key, &noun, known, &advice)
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use prec_kernel_abi::attr::Flags;
 use proptest::prelude::*;
 
-use super::machine::Machine;
+use super::lookup::Lookup;
 use super::tracefs::Tracefs;
 use super::*;
 use crate::error::ErrorKind;
@@ -39,7 +39,7 @@ const FILES: &[(&str, &str)] = &[
 ];
 
 struct Fixture {
-    machine: Machine,
+    lookup: Lookup,
     _root: tempfile::TempDir,
 }
 
@@ -52,12 +52,12 @@ thread_local! {
             fs::write(path, format!("{text}\n")).unwrap();
         }
         let tracefs = Some(Tracefs { root: root.path().join("tracing") });
-        Fixture { machine: Machine { sysfs: root.path().join("pmus"), tracefs, ..Machine::this() }, _root: root }
+        Fixture { lookup: Lookup { sysfs: root.path().join("pmus"), tracefs, ..Lookup::this() }, _root: root }
     });
 }
 
 fn parse(text: &str) -> Result<Vec<Group>> {
-    FIXTURE.with(|fixture| resolve::groups(text, &fixture.machine, Purpose::Sampling))
+    FIXTURE.with(|fixture| resolve::groups(text, &fixture.lookup, Purpose::Sampling))
 }
 
 fn event(text: &str) -> Event {

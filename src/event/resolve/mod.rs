@@ -5,27 +5,27 @@ mod on_pmus;
 use prec_kernel_abi::attr::event_type::{BREAKPOINT, HW_CACHE, RAW, TRACEPOINT};
 use prec_kernel_abi::attr::{Attr, SampleType};
 
-use super::machine::Machine;
+use super::argument::Argument;
+use super::lookup::Lookup;
 use super::pmu::Pmu;
-use super::source::Source;
 use super::syntax::{self, Head, Item, Spec};
 use super::terms::{self, parse_number};
 use super::tracefs::{Tracefs, Tracepoint};
 use super::{Event, Group, Purpose, generic, modifiers};
 use crate::error::{Error, Result};
 
-pub(super) fn groups(text: &str, machine: &Machine, purpose: Purpose) -> Result<Vec<Group>> {
-    let resolver = Resolver { source: Source(text), machine, purpose };
+pub(super) fn groups(text: &str, lookup: &Lookup, purpose: Purpose) -> Result<Vec<Group>> {
+    let resolver = Resolver { argument: Argument(text), lookup, purpose };
     let mut groups = Vec::new();
-    for item in syntax::items(resolver.source)? {
+    for item in syntax::items(resolver.argument)? {
         groups.extend(resolver.item(&item)?);
     }
     Ok(groups)
 }
 
 struct Resolver<'a> {
-    source: Source<'a>,
-    machine: &'a Machine,
+    argument: Argument<'a>,
+    lookup: &'a Lookup,
     purpose: Purpose,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Resolver<'a> {
                 [own, item.modifiers],
                 index == 0,
                 self.purpose,
-                self.source,
+                self.argument,
             )?;
             Ok(event)
         };
@@ -72,7 +72,7 @@ impl<'a> Resolver<'a> {
             Head::Pair { whole, first, second } => {
                 if let Some(event_type) = syntax::number(first).and_then(|n| u32::try_from(n).ok())
                 {
-                    let attr = Attr::new(event_type, parse_number(second, self.source)?);
+                    let attr = Attr::new(event_type, parse_number(second, self.argument)?);
                     return Ok((self.on_each_core(spec, attr, spec.text)?, spec.modifiers));
                 }
                 let is_last = spec.terms.is_none() && spec.modifiers.is_empty();
@@ -80,12 +80,12 @@ impl<'a> Resolver<'a> {
                     return Ok((events, second));
                 }
                 if modifiers::are_modifiers(second)
-                    && self.machine.known_tracepoints(first, second).is_empty()
+                    && self.lookup.known_tracepoints(first, second).is_empty()
                 {
                     return Err(if is_last || generic::find(first).is_none() {
                         self.unknown(spec, first)
                     } else {
-                        let error = self.source.error(second, "the modifiers must come last");
+                        let error = self.argument.error(second, "the modifiers must come last");
                         error.remedy("write them together at the end, as in cycles/period=1000/up")
                     });
                 }
@@ -105,7 +105,7 @@ impl<'a> Resolver<'a> {
             generic::TIMERS.iter().find(|t| t.0.eq_ignore_ascii_case(name))
         {
             if self.purpose == Purpose::Sampling {
-                let error = self.source.error(name, format!("{proper} cannot be sampled"));
+                let error = self.argument.error(name, format!("{proper} cannot be sampled"));
                 return Err(error.remedy("count it with `prec stat`, or sample cpu-clock"));
             }
             let event = self.event(spec, Attr::dummy(), proper)?;
@@ -126,13 +126,13 @@ impl<'a> Resolver<'a> {
         system: &str,
         name: &str,
     ) -> Result<Vec<Event>> {
-        let tracefs = self.machine.tracefs.clone().map_or_else(Tracefs::open, Ok)?;
+        let tracefs = self.lookup.tracefs.clone().map_or_else(Tracefs::open, Ok)?;
         let points = tracefs.find(system, name);
         if points.is_empty() {
             let known = tracefs.find("*", "*").into_iter().map(|point| point.full_name());
             // It may as well be a mistyped event with mistyped modifiers.
             let known = known.chain(generic::names());
-            return Err(self.source.unknown(
+            return Err(self.argument.unknown(
                 whole,
                 "a tracepoint",
                 known,
@@ -159,7 +159,8 @@ impl<'a> Resolver<'a> {
         let bp_type: u32 =
             (0..).zip("rwx".chars()).map(|(bit, c)| u32::from(letters.contains(c)) << bit).sum();
         if bp_type.count_ones() as usize != letters.len() || bp_type > EXECUTE {
-            let error = self.source.error(letters, format!("`{letters}` is not a kind of access"));
+            let error =
+                self.argument.error(letters, format!("`{letters}` is not a kind of access"));
             return Err(error.remedy("use r, w, rw or x, and put modifiers after another `:`"));
         }
         let config2 = match length.map(|text| (text, syntax::number(text))) {
@@ -168,11 +169,11 @@ impl<'a> Resolver<'a> {
             Some((_, Some(length @ 1..))) => length,
             Some((text, _)) => {
                 let error =
-                    self.source.error(text, format!("`{text}` is not a breakpoint's length"));
+                    self.argument.error(text, format!("`{text}` is not a breakpoint's length"));
                 return Err(error.remedy("use 1, 2, 4 or 8"));
             }
         };
-        let config1 = parse_number(address, self.source)?;
+        let config1 = parse_number(address, self.argument)?;
         let attr = Attr { bp_type, config1, config2, sample_period: 1, ..Attr::new(BREAKPOINT, 0) };
         // perf's name for it ends at the first slash.
         self.event(spec, attr, spec.text.split('/').next().unwrap_or_default())
@@ -181,20 +182,20 @@ impl<'a> Resolver<'a> {
     /// An event with the terms of `spec`, called `name` unless they say otherwise.
     fn event(&self, spec: &Spec, attr: Attr, name: &str) -> Result<Event> {
         let mut event = Event { name: name.to_owned(), attr, ..Event::default() };
-        terms::apply(&mut event, spec.terms.as_deref().unwrap_or_default(), None, self.source)?;
+        terms::apply(&mut event, spec.terms.as_deref().unwrap_or_default(), None, self.argument)?;
         Ok(event)
     }
 
     fn unknown(&self, spec: &Spec, name: &str) -> Error {
-        let pmus = self.machine.pmus();
+        let pmus = self.lookup.pmus();
         let mut known: Vec<_> =
             generic::names().chain(pmus.iter().flat_map(Pmu::alias_names)).collect();
-        known.extend(self.machine.known_tracepoints("*", name).iter().map(Tracepoint::full_name));
+        known.extend(self.lookup.known_tracepoints("*", name).iter().map(Tracepoint::full_name));
         let mut noun = "an event";
         if spec.terms.is_some() {
             known.extend(pmus.iter().map(|pmu| pmu.name.clone()));
             noun = "an event or a PMU of this machine";
         }
-        self.source.unknown(name, noun, known, "see `prec list`")
+        self.argument.unknown(name, noun, known, "see `prec list`")
     }
 }

@@ -5,7 +5,7 @@ use prec_kernel_abi::attr::event_type::{HARDWARE, HW_CACHE, RAW};
 
 use super::{Member, Resolver};
 use crate::error::Result;
-use crate::event::machine::opens;
+use crate::event::lookup::opens;
 use crate::event::pmu::Pmu;
 use crate::event::syntax::{Spec, Term};
 use crate::event::{Event, generic, terms};
@@ -13,7 +13,7 @@ use crate::event::{Event, generic, terms};
 impl<'a> Resolver<'a> {
     /// `name` as one or several PMUs, or else as an alias on every PMU that has it.
     pub(super) fn of_pmus(&self, spec: &Spec, name: &str) -> Result<Vec<Event>> {
-        let pmus = self.machine.pmus();
+        let pmus = self.lookup.pmus();
         let mut terms = spec.terms.clone().unwrap_or_default();
         let select = |wanted: &dyn Fn(&Pmu) -> bool| -> Vec<&Pmu> {
             pmus.iter().filter(|pmu| wanted(pmu)).collect()
@@ -25,7 +25,7 @@ impl<'a> Resolver<'a> {
                 chosen = select(&|pmu| pmu.is_one_of(name));
             }
             if chosen.is_empty() && name.eq_ignore_ascii_case("cpu") {
-                chosen = self.machine.hybrid_pmus();
+                chosen = self.lookup.hybrid_pmus();
             }
         }
         if chosen.is_empty() {
@@ -64,8 +64,8 @@ impl<'a> Resolver<'a> {
             terms.remove(index);
             event.attr = attr;
         }
-        terms::apply(&mut event, &terms, Some(pmu).filter(|_| hardware.is_none()), self.source)?;
-        if self.machine.hybrid_pmus().is_empty() {
+        terms::apply(&mut event, &terms, Some(pmu).filter(|_| hardware.is_none()), self.argument)?;
+        if self.lookup.hybrid_pmus().is_empty() {
             pmu.confine(&mut event);
         } else {
             pmu.adopt(&mut event);
@@ -77,7 +77,7 @@ impl<'a> Resolver<'a> {
     pub(super) fn on_each_core(&self, spec: &Spec, attr: Attr, name: &str) -> Result<Vec<Event>> {
         let event = self.event(spec, attr, name)?;
         let on_core = matches!(attr.event_type, HARDWARE | HW_CACHE | RAW);
-        let pmus = if on_core { self.machine.hybrid_pmus() } else { Vec::new() };
+        let pmus = if on_core { self.lookup.hybrid_pmus() } else { Vec::new() };
         let copy = |pmu: &&Pmu| {
             let mut copy = Event { name: format!("{}/{}/", pmu.name, event.name), ..event.clone() };
             pmu.adopt(&mut copy);
@@ -97,7 +97,7 @@ impl<'a> Resolver<'a> {
             return vec![members];
         }
         let owns = |pmu: &Pmu, event: &Event| event.pmu.as_ref() == Some(&pmu.name);
-        let pmus = self.machine.pmus().iter();
+        let pmus = self.lookup.pmus().iter();
         let pmus: Vec<_> =
             pmus.filter(|pmu| members.iter().any(|member| owns(pmu, &member.0))).collect();
         let part = |pmu: &&Pmu| {

@@ -12,14 +12,14 @@ use crate::sys::perf_event::{PerfEvent, Place, Subject};
 
 /// Where names are looked up. Nothing is read until a name needs it.
 #[derive(Debug)]
-pub(super) struct Machine {
+pub(super) struct Lookup {
     pub sysfs: PathBuf,
     pub pmus: OnceCell<Vec<Pmu>>,
     /// Stands in for the kernel's.
     pub tracefs: Option<Tracefs>,
 }
 
-impl Machine {
+impl Lookup {
     pub fn this() -> Self {
         Self { sysfs: SYSFS_PMUS.into(), pmus: OnceCell::new(), tracefs: None }
     }

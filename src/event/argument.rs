@@ -4,9 +4,9 @@ use crate::error::Error;
 
 /// The whole of one `-e` argument.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Source<'a>(pub &'a str);
+pub(super) struct Argument<'a>(pub &'a str);
 
-impl Source<'_> {
+impl Argument<'_> {
     /// An error about `part`. If that is a slice of the argument, the message underlines it.
     pub fn error(self, part: &str, cause: impl AsRef<str>) -> Error {
         let cause = cause.as_ref();
