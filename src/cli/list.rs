@@ -7,17 +7,17 @@ use serde_json::json;
 use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
 use crate::error::Result;
-use crate::event::catalogue::{self, Entry, Kind};
-use crate::event::glob;
+use crate::event::catalogue::{self, EventKind, ListedEvent};
 
 /// Each kind with the words that select it, its own name first, and perf's label for it.
-const KINDS: &[(Kind, &[&str], &str)] = &[
-    (Kind::Hardware, &["hardware", "hw"], "Hardware event"),
-    (Kind::Software, &["software", "sw"], "Software event"),
-    (Kind::Timer, &["tool"], "Tool event"),
-    (Kind::Cache, &["cache", "hwcache"], "Hardware cache event"),
-    (Kind::Pmu, &["pmu"], "Kernel PMU event"),
-    (Kind::Tracepoint, &["tracepoint"], "Tracepoint event"),
+const KINDS: &[(EventKind, &[&str], &str)] = &[
+    (EventKind::Hardware, &["hardware", "hw"], "Hardware event"),
+    (EventKind::Software, &["software", "sw"], "Software event"),
+    (EventKind::Timer, &["tool"], "Tool event"),
+    (EventKind::Cache, &["cache", "hwcache"], "Hardware cache event"),
+    (EventKind::Pmu, &["pmu"], "Kernel PMU event"),
+    (EventKind::Vendor, &["vendor", "pfm"], "Vendor event"),
+    (EventKind::Tracepoint, &["tracepoint"], "Tracepoint event"),
 ];
 
 #[derive(Debug, clap::Args)]
@@ -27,7 +27,7 @@ pub(super) struct Args {
     #[arg(short, long)]
     json: bool,
 
-    /// A kind (hw, sw, tool, cache, pmu, tracepoint), part of a name, or a pattern such as 'sched:*'
+    /// A kind (hw, sw, tool, cache, pmu, vendor, tracepoint), part of a name or a description, or a pattern such as 'sched:*'
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
 }
@@ -46,8 +46,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
         match catalogue::entries(kind) {
             Ok(mut entries) => {
-                entries
-                    .retain(|entry| whole || names.iter().any(|pattern| matches(entry, pattern)));
+                entries.retain(|entry| whole || names.iter().any(|pattern| entry.matches(pattern)));
                 found.extend(entries.into_iter().map(|entry| (entry, words[0], label)));
             }
             Err(error) if asked_for => return Err(error),
@@ -60,23 +59,18 @@ pub(super) fn run(args: &Args) -> Result<()> {
         message::note("no event that can be counted here matches; `prec doctor` shows the limits");
     }
     if args.json {
-        let describe = |(entry, kind, _): &(Entry, &str, &str)| json!({"name": entry.name, "aliases": entry.aliases, "kind": kind, "encoding": entry.encoding, "unit": entry.unit});
+        let describe = |(entry, kind, _): &(ListedEvent, &str, &str)| json!({"name": entry.name, "aliases": entry.aliases, "kind": kind, "encoding": entry.encoding, "unit": entry.unit, "description": entry.description});
         return print_json(&json!({"events": found.iter().map(describe).collect::<Vec<_>>()}));
     }
     to_stdout(|out| {
         for (entry, _, label) in &found {
-            writeln!(out, "  {:<50} [{label}]", spellings(entry).collect::<Vec<_>>().join(" OR "))?;
+            writeln!(
+                out,
+                "  {:<50} [{label}]",
+                entry.spellings().collect::<Vec<_>>().join(" OR ")
+            )?;
+            entry.description.iter().try_for_each(|text| writeln!(out, "       [{text}]"))?;
         }
         Ok(())
     })
-}
-
-fn spellings(entry: &Entry) -> impl Iterator<Item = &str> {
-    [&entry.name].into_iter().chain(&entry.aliases).map(String::as_str)
-}
-
-fn matches(entry: &Entry, pattern: &str) -> bool {
-    let pattern =
-        if glob::is_pattern(pattern) { pattern.to_owned() } else { format!("*{pattern}*") };
-    spellings(entry).any(|name| glob::matches(&pattern, name))
 }

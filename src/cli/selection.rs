@@ -1,4 +1,4 @@
-//! `-e` and `--filter`, in the order in which they were typed, which derived parsing forgets.
+//! `-e`, `--pfm-events` and `--filter`, in the order in which they were typed, which derived parsing forgets.
 
 use clap::{Arg, ArgAction, ArgMatches};
 
@@ -11,6 +11,7 @@ pub(super) struct Selection(Vec<Choice>);
 #[derive(Debug)]
 enum Choice {
     Events(String),
+    LibpfmEvents(String),
     Filter(String),
     /// The filter that `--exclude-perf` stands for.
     ExcludeOwn(String),
@@ -24,6 +25,10 @@ impl Selection {
                 Choice::Events(text) => {
                     latest = groups.len();
                     groups.extend(parse(text)?);
+                }
+                Choice::LibpfmEvents(text) => {
+                    latest = groups.len();
+                    groups.extend(event::vendor::parse_libpfm(text)?);
                 }
                 Choice::Filter(filter) => event::set_filter(&mut groups[latest..], filter)?,
                 Choice::ExcludeOwn(filter) => event::set_filter(&mut groups[latest..], filter)
@@ -45,6 +50,9 @@ impl clap::Args for Selection {
                 .short('e')
                 .value_name("EVENTS")
                 .help("The events, such as cycles:u,page-faults; see `prec list`"),
+            flag("pfm-events")
+                .value_name("EVENTS")
+                .help("Events in libpfm4's own syntax, such as INST_RETIRED:ANY_P:u:c=1"),
             flag("filter")
                 .value_name("FILTER")
                 .help("A condition on the fields of the tracepoints of the -e before it"),
@@ -62,8 +70,10 @@ impl clap::FromArgMatches for Selection {
             let values = matches.get_many::<String>(id).into_iter().flatten().cloned().map(choice);
             matches.indices_of(id).into_iter().flatten().zip(values)
         };
-        let mut choices: Vec<_> =
-            placed("event", Choice::Events).chain(placed("filter", Choice::Filter)).collect();
+        let mut choices: Vec<_> = placed("event", Choice::Events)
+            .chain(placed("pfm-events", Choice::LibpfmEvents))
+            .chain(placed("filter", Choice::Filter))
+            .collect();
         // Only `record` has this flag.
         if matches.try_contains_id("exclude-perf").unwrap_or(false) {
             choices.extend(placed("exclude-perf", Choice::ExcludeOwn));

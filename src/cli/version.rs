@@ -20,7 +20,7 @@ const BUILD_OPTIONS: &[(&str, bool, &str)] = &[
     ("lzma", true, "MiniDebugInfo"),
     ("aio", false, "not needed: each ring has a thread"),
     ("bpf", false, "BPF events and counters"),
-    ("libpfm4", false, "libpfm's event names"),
+    ("libpfm4", true, "vendors' event names, if the system has the library"),
     ("libperl", false, "Perl scripts"),
     ("libpython", false, "Python scripts"),
 ];

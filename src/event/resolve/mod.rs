@@ -1,6 +1,7 @@
 //! From parsed syntax to events, by looking names up on a machine.
 
 mod on_pmus;
+mod vendor_names;
 
 use prec_kernel_abi::attr::event_type::{BREAKPOINT, HW_CACHE, RAW, TRACEPOINT};
 use prec_kernel_abi::attr::{Attr, SampleType};
@@ -11,6 +12,7 @@ use super::pmu::Pmu;
 use super::syntax::{self, Head, Item, Spec};
 use super::terms::{self, parse_number};
 use super::tracefs::{Tracefs, Tracepoint};
+use super::vendor::tables;
 use super::{Event, Group, Purpose, generic, modifiers};
 use crate::error::{Error, Result};
 
@@ -21,6 +23,15 @@ pub(super) fn groups(text: &str, lookup: &Lookup, purpose: Purpose) -> Result<Ve
         groups.extend(resolver.item(&item)?);
     }
     Ok(groups)
+}
+
+/// Events that are ready as one group, or as one for each PMU that they span.
+pub(super) fn group_on_each_pmu(events: Vec<Event>, lookup: &Lookup) -> Vec<Group> {
+    let resolver = Resolver { argument: Argument(""), lookup, purpose: Purpose::Counting };
+    let parts = resolver.split_by_pmu(events.into_iter().map(|event| (event, "")).collect());
+    let group =
+        |part: Vec<Member>| Group { name: None, events: part.into_iter().map(|it| it.0).collect() };
+    parts.into_iter().map(group).collect()
 }
 
 struct Resolver<'a> {
@@ -68,7 +79,11 @@ impl<'a> Resolver<'a> {
             Head::Breakpoint { address, length, access } => {
                 vec![self.breakpoint(spec, address, length, access)?]
             }
-            Head::Name(name) => self.named(spec, name)?.ok_or_else(|| self.unknown(spec, name))?,
+            Head::Name(name) => match self.named(spec, name) {
+                Ok(Some(events)) => events,
+                Ok(None) => self.of_vendor(spec, name)?.ok_or_else(|| self.unknown(spec, name))?,
+                Err(error) => self.of_vendor_on(spec, name)?.ok_or(error)?,
+            },
             Head::Pair { whole, first, second } => {
                 if let Some(event_type) = syntax::number(first).and_then(|n| u32::try_from(n).ok())
                 {
@@ -79,15 +94,29 @@ impl<'a> Resolver<'a> {
                 if is_last && let Some(events) = self.named(spec, first)? {
                     return Ok((events, second));
                 }
-                if modifiers::are_modifiers(second)
-                    && self.lookup.known_tracepoints(first, second).is_empty()
+                let has_modifiers = modifiers::are_modifiers(second)
+                    && self.lookup.known_tracepoints(first, second).is_empty();
+                // A vendor's name often has a dot, and a tracepoint's subsystem never has.
+                if is_last
+                    && (has_modifiers || first.contains('.'))
+                    && let Some(events) = self.of_vendor(spec, first)?
                 {
-                    return Err(if is_last || generic::find(first).is_none() {
-                        self.unknown(spec, first)
-                    } else {
-                        let error = self.argument.error(second, "the modifiers must come last");
-                        error.remedy("write them together at the end, as in cycles/period=1000/up")
-                    });
+                    return Ok((events, second));
+                }
+                if has_modifiers {
+                    return Err(
+                        if is_last
+                            || generic::find(first).is_none()
+                                && !matches!(self.of_vendor(spec, first), Ok(Some(_)))
+                        {
+                            self.unknown(spec, first)
+                        } else {
+                            let error = self.argument.error(second, "the modifiers must come last");
+                            error.remedy(
+                                "write them together at the end, as in cycles/period=1000/up",
+                            )
+                        },
+                    );
                 }
                 self.tracepoints(spec, whole, first, second)?
             }
@@ -131,7 +160,7 @@ impl<'a> Resolver<'a> {
         if points.is_empty() {
             let known = tracefs.find("*", "*").into_iter().map(|point| point.full_name());
             // It may as well be a mistyped event with mistyped modifiers.
-            let known = known.chain(generic::names());
+            let known = known.chain(generic::names()).chain(self.vendor_names(|_| true));
             return Err(self.argument.unknown(
                 whole,
                 "a tracepoint",
@@ -191,11 +220,12 @@ impl<'a> Resolver<'a> {
         let mut known: Vec<_> =
             generic::names().chain(pmus.iter().flat_map(Pmu::alias_names)).collect();
         known.extend(self.lookup.known_tracepoints("*", name).iter().map(Tracepoint::full_name));
+        known.extend(self.vendor_names(|_| true));
         let mut noun = "an event";
         if spec.terms.is_some() {
             known.extend(pmus.iter().map(|pmu| pmu.name.clone()));
             noun = "an event or a PMU of this machine";
         }
-        self.argument.unknown(name, noun, known, "see `prec list`")
+        self.argument.unknown(name, noun, known, &tables::advice(name))
     }
 }
