@@ -6,6 +6,7 @@ pub(crate) mod defaults;
 mod ratios;
 mod tally;
 mod times;
+pub(crate) mod topdown;
 
 pub(crate) use counters::{Breakdown, Counters};
 pub(crate) use counting::{Counting, CountingOptions, Frontend};

@@ -6,6 +6,7 @@ use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::attr::event_type::{HARDWARE, HW_CACHE};
 
 use super::tally::{Column, CountRow, CountValue};
+use super::topdown;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ratio {
@@ -65,6 +66,18 @@ fn ratio(
     let over =
         |whole| Some(count / divisor(&|peer| kind(peer) == whole && sees_the_same(peer, column))?);
     let plain = |value, decimals, unit| Some(Ratio { value, decimals, is_percent: false, unit });
+    let topdown_count = |name: &str| {
+        let candidates = peers.iter().filter(|(peer, _)| {
+            topdown::is_named(&peer.event.name, name)
+                && sees_the_same(peer, column)
+                && peer.event.cgroup == column.event.cgroup
+        });
+        let (peer, count) = candidates.min_by_key(|(peer, _)| peer.group != column.group)?;
+        Some(count * peer.unit().scale)
+    };
+    if let Some((share, unit)) = topdown::share(&column.event.name, topdown_count) {
+        return Some(Ratio { value: 100.0 * share, decimals: 1, is_percent: true, unit });
+    }
     if column.is_clock() {
         return plain(count / 1e9 / elapsed_seconds, 3, "CPUs utilized");
     }

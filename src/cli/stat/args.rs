@@ -12,7 +12,8 @@ use crate::cli::target::TargetArgs;
 use crate::cli::values;
 use crate::error::Result;
 use crate::event::{self, Group};
-use crate::stat::{Breakdown, CountingOptions, defaults};
+use crate::record::target::Tasks;
+use crate::stat::{Breakdown, CountingOptions, defaults, topdown};
 use crate::view::stat::CountFormat;
 
 pub(in crate::cli) const EXAMPLES: &str = "\
@@ -32,8 +33,12 @@ pub(in crate::cli) struct Args {
     #[arg(short, long, action = ArgAction::Count)]
     detailed: u8,
 
+    /// Show what became of the pipeline's slots: retiring, bad speculation, frontend or backend bound
+    #[arg(long)]
+    topdown: bool,
+
     /// Count nothing, and only measure the time
-    #[arg(short, long, conflicts_with_all = ["event", "detailed"])]
+    #[arg(short, long, conflicts_with_all = ["event", "pfm-events", "detailed", "topdown"])]
     null: bool,
 
     /// Count every event in user space only
@@ -129,14 +134,19 @@ pub(super) struct StatOutputArgs {
     #[arg(long, value_name = "FD", conflicts_with = "output")]
     pub log_fd: Option<u16>,
 
-    /// Say why an event is not supported
+    /// Say why an event is not supported; -vv also shows each attribute that is tried
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
 }
 
 impl Args {
-    pub(super) fn groups(&self, system_wide: bool) -> Result<Vec<Group>> {
+    pub(super) fn groups(&self, options: &CountingOptions) -> Result<Vec<Group>> {
+        let system_wide = options.target.tasks == Tasks::All;
         let mut groups = self.events.groups(event::parse_counters)?;
+        if self.topdown {
+            let is_whole = options.target.cpus.is_none() && options.breakdown == Breakdown::None;
+            groups.extend(topdown::groups(system_wide && is_whole && self.cgroup.is_empty())?);
+        }
         if groups.is_empty() && !self.null {
             groups = defaults::basic(system_wide)?;
         }

@@ -14,15 +14,15 @@ use crate::cli::signals::StopSignals;
 use crate::cli::{exit, message};
 use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
-use crate::record::target::Tasks;
 use crate::stat::{Column, Counters, Counting, Frontend, RunTotals};
 use crate::sys::command::Command;
 use crate::sys::descriptor;
 use crate::view::stat::CountReport;
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
+    message::show_log(args.output.verbose);
     let mut options = args.options()?;
-    let groups = args.groups(options.target.tasks == Tasks::All)?;
+    let groups = args.groups(&options)?;
     options.widen_for(&groups);
     let counting = Counting::new(&options, groups)?;
     let report = CountReport {
