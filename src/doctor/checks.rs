@@ -4,7 +4,7 @@ use prec_kernel_abi::attr::{Attr, BranchSampleType, Flags, SampleType};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::open::{explain, settle};
-use crate::event::{self, Event};
+use crate::event::{self, Event, catalogue, vendor};
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
 use crate::sys::ring::Ring;
 use crate::sys::{CpuMap, kernel_image, limits};
@@ -24,6 +24,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("pmu", pmu),
     ("precise_events", precise_events),
     ("branch_stacks", branch_stacks),
+    ("vendor_events", vendor_events),
     ("kernel_symbols", kernel_symbols),
     ("tracefs", || can_sample("sched:sched_switch", "tracepoints and their fields")),
     ("locked_memory", locked_memory),
@@ -36,7 +37,7 @@ pub(crate) fn findings() -> impl Iterator<Item = (&'static str, Finding)> {
 }
 
 /// Tries to open an event for sampling, and gives it as the kernel accepted it.
-fn sample(name: &str, place: Place, adjust: fn(&mut Attr)) -> Result<Event> {
+fn sample(name: &str, place: Place, adjust: impl Fn(&mut Attr)) -> Result<Event> {
     let mut event = event::parse(name)?.swap_remove(0).events.swap_remove(0);
     event.attr.flags |= Flags::DISABLED;
     event.attr.sample_period = 1_000_000;
@@ -46,7 +47,7 @@ fn sample(name: &str, place: Place, adjust: fn(&mut Attr)) -> Result<Event> {
     Ok(event)
 }
 
-fn can_sample(event: &str, what: &str) -> Finding {
+pub(super) fn can_sample(event: &str, what: &str) -> Finding {
     sample(event, MYSELF, |_| ()).map(|_| format!("{what} can be recorded"))
 }
 
@@ -95,6 +96,13 @@ fn pmu() -> Finding {
 
 fn precise_events() -> Finding {
     pmu()?;
+    // Arm's driver ignores the precision, so that it accepts one proves nothing.
+    if catalogue::core_types().iter().any(|cores| !cores.pmu.starts_with("cpu")) {
+        return Err(limit(
+            "this PMU accepts the `p` modifier, but is no more precise with it",
+            "leave it out, and allow for samples that fall a few instructions late",
+        ));
+    }
     match sample("cycles:uP", MYSELF, |_| ())?.attr.precise_ip() {
         0 => Err(limit(
             "the PMU has no precise samples for a thread",
@@ -106,11 +114,19 @@ fn precise_events() -> Finding {
 
 fn branch_stacks() -> Finding {
     pmu()?;
+    can_sample_branches(BranchSampleType::ANY).map(|()| "-b and -j work".to_owned())
+}
+
+pub(super) fn can_sample_branches(kind: BranchSampleType) -> Result<()> {
     let with_branches = |attr: &mut Attr| {
         attr.sample_type |= SampleType::BRANCH_STACK;
-        attr.branch_sample_type = BranchSampleType::ANY | BranchSampleType::USER;
+        attr.branch_sample_type = kind | BranchSampleType::USER;
     };
-    sample("cycles:u", MYSELF, with_branches).map(|_| "-b and -j work".to_owned())
+    sample("cycles:u", MYSELF, with_branches).map(drop)
+}
+
+fn vendor_events() -> Finding {
+    Ok(format!("libpfm4 has the names of {}", vendor::known_processors()?.join(" and ")))
 }
 
 fn kernel_symbols() -> Finding {

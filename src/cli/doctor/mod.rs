@@ -1,5 +1,7 @@
 //! `prec doctor`.
 
+mod self_test;
+
 use std::io::Write;
 
 use serde_json::json;
@@ -15,9 +17,23 @@ pub(in crate::cli) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    /// Record a workload with a known profile in each mode that works here, and check the results
+    #[arg(long)]
+    self_test: bool,
+
+    /// Be the program that --self-test records
+    #[arg(long, hide = true, exclusive = true)]
+    workload: Option<String>,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    if let Some(request) = &args.workload {
+        return print_json(&doctor::run_workload(request)?);
+    }
+    if args.self_test {
+        return self_test::run(args.json);
+    }
     if args.json {
         let checks = doctor::findings().map(|(name, finding)| {
             let (ok, detail, fix) = (finding.is_ok(), detail(&finding), remedy(&finding));
