@@ -9,8 +9,12 @@ mod support;
 mod event_attributes;
 mod event_samples;
 mod machine;
+mod self_test;
 mod stat_counts;
 mod stat_output;
+// libpfm4 has only the tables of its own architecture.
+#[cfg(target_arch = "x86_64")]
+mod vendor_names;
 
 use support::{Scratch, has_pmu};
 

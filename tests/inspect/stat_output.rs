@@ -141,7 +141,7 @@ fn the_status_is_the_commands_or_names_the_mistake() {
         ("-p 4194303 true", 1, "4194303"),
         ("-I 0 true", 2, "--interval-print"),
         ("-x, -j true", 2, "--json-output"),
-        ("--topdown true", 2, "--topdown"),
+        ("--per-core true", 2, "--per-core"),
     ] {
         scratch.run(&format!("prec stat {arguments}")).exits(status).says(message);
     }
