@@ -2,7 +2,7 @@
 
 mod router;
 
-use prec_kernel_abi::attr::{Attr, event_type};
+use prec_kernel_abi::attr::{Attr, Flags, event_type};
 use prec_kernel_abi::feature::{Accounts, bit};
 use prec_kernel_abi::record::{self, Record, Records, record_type};
 use prec_kernel_abi::sample::Sample;
@@ -88,7 +88,11 @@ pub(crate) fn convert(
         features: features(recording, destination),
         compression,
     };
-    description.events.iter_mut().for_each(|event| event.attr = editor.attribute(&event.attr));
+    for event in &mut description.events {
+        event.attr = editor.attribute(&event.attr);
+        // The samples are written with their whole chains.
+        event.attr.flags -= Flags::DEFER_CALLCHAIN | Flags::DEFER_OUTPUT;
+    }
     let mut states: Vec<_> = (0..rayon::current_num_threads()).map(|_| editor.state()).collect();
     let mut converted =
         Converted { retyped: retype_tracepoints(&mut description), ..Converted::default() };

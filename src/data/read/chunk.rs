@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::sample::Sample;
+use rayon::prelude::*;
 
+use super::deferred::DeferredChains;
 use super::expand::FrameExpander;
 use super::scan::{ReadAhead, compressed_data, step};
 use super::{Recording, damaged};
@@ -51,10 +53,24 @@ pub(super) fn records(bytes: &[u8]) -> impl Iterator<Item = (usize, Record<'_>)>
 }
 
 impl Recording {
-    /// Visits a chunk's records in file order, side-band included. Only compressed ones are copied.
+    /// Visits a chunk's records in file order, side-band included. Only compressed ones are copied,
+    /// and samples whose deferred call chains are joined to them.
     /// Padding, round markers, hardware traces and a pipe's header records are left out.
     #[inline]
     pub fn read_records(
+        &self,
+        chunk: &Chunk,
+        buffer: &mut ChunkBuffer,
+        visit: impl FnMut(Record),
+    ) -> Result<()> {
+        match &self.deferred {
+            None => self.read_as_recorded(chunk, buffer, visit),
+            Some(chains) => self.read_joined(chains, chunk, buffer, &mut { visit }).map(drop),
+        }
+    }
+
+    #[inline]
+    fn read_as_recorded(
         &self,
         chunk: &Chunk,
         buffer: &mut ChunkBuffer,
@@ -71,6 +87,36 @@ impl Recording {
             records(&buffer.expanded).for_each(|(_, record)| visit(record));
         }
         Ok(())
+    }
+
+    /// Gives the number of samples whose user frames never arrived.
+    #[cold]
+    fn read_joined(
+        &self,
+        chains: &DeferredChains,
+        chunk: &Chunk,
+        buffer: &mut ChunkBuffer,
+        visit: &mut dyn FnMut(Record),
+    ) -> Result<u64> {
+        let (mut joined, mut unjoined) = (Vec::new(), 0);
+        self.read_as_recorded(chunk, buffer, |record| {
+            joined.clear();
+            if let Some(is_whole) = chains.join(&self.events, &self.files, record, &mut joined) {
+                unjoined += u64::from(!is_whole);
+                Record::first_in(&joined).into_iter().for_each(&mut *visit);
+            } else if record.header.record_type != record_type::CALLCHAIN_DEFERRED {
+                visit(record);
+            }
+        })?;
+        Ok(unjoined)
+    }
+
+    /// The samples whose deferred user frames never arrived. It reads nothing if none are deferred.
+    pub(super) fn count_unjoined(&self) -> Result<u64> {
+        let Some(chains) = &self.deferred else { return Ok(0) };
+        let count = |buffer: &mut _, chunk| self.read_joined(chains, chunk, buffer, &mut |_| ());
+        let counts: Vec<_> = self.chunks.par_iter().map_init(ChunkBuffer::default, count).collect();
+        counts.into_iter().sum()
     }
 
     /// Visits a chunk's samples in file order, each with its event's index and its header's `misc`.
@@ -113,7 +159,7 @@ impl Recording {
         chunk: &Chunk,
         buffer: &mut ChunkBuffer,
     ) -> Result<Cow<'_, [u8]>> {
-        if !self.files[chunk.file].compressed {
+        if !self.files[chunk.file].compressed && self.deferred.is_none() {
             return Ok(Cow::Borrowed(self.stored(chunk)));
         }
         let mut bytes = Vec::new();

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use zerocopy::IntoBytes;
 
 use super::front::{Front, MAX_EVENTS, too_many_events, unnamed_event};
-use super::scan::step;
+use super::scan::{inline_tracing_data, step};
 use super::{DataFile, damaged, event_name};
 use crate::error::Result;
 
@@ -43,7 +43,8 @@ pub(super) fn describe(front: &mut Front, file: &DataFile, offsets: &[usize]) ->
                 }
             }
             record_type::HEADER_TRACING_DATA => {
-                let payload = &file.bytes[offset..][record.bytes().len()..size];
+                let behind = &file.bytes[offset..][record.bytes().len()..size];
+                let payload = inline_tracing_data(record).unwrap_or(behind);
                 front.features.insert(bit::TRACING_DATA, payload);
             }
             record_type::PADDING => {

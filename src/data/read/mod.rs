@@ -5,6 +5,7 @@
 //! [`Recording::read_samples`], chunk by chunk on any thread, and by [`Recording::walk`].
 
 mod chunk;
+mod deferred;
 mod describe;
 mod directory;
 mod event_name;
@@ -52,6 +53,8 @@ pub(crate) struct Recording {
     side_band: Vec<SideBandPlace>,
     traces: Vec<Chunk>,
     losses: Vec<Chunk>,
+    /// Only if the kernel deferred call chains.
+    deferred: Option<deferred::DeferredChains>,
     skipped: Skipped,
     /// How the recording was found to be cut short.
     cuts: Vec<String>,
@@ -86,6 +89,8 @@ pub(crate) struct Skipped {
     pub features: u64,
     /// Hardware trace payloads.
     pub payloads: u64,
+    /// Samples whose deferred user frames never arrived.
+    pub deferred_chains: u64,
 }
 
 /// Where a side-band record is. The order of places is the order of the records in time.
@@ -165,17 +170,20 @@ impl Recording {
     /// What a user should know before trusting the results.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         const MAX_NOTES: usize = 20;
-        let Skipped { records, payloads, .. } = self.skipped;
+        let Skipped { records, payloads, deferred_chains, .. } = self.skipped;
         let skipped =
             [(records, "records of unknown types"), (payloads, "hardware trace payloads")]
                 .into_iter()
                 .filter(|&(count, _)| count > 0)
                 .map(|(count, what)| format!("{what} are skipped: {count}"));
+        let unjoined = (deferred_chains > 0).then(|| {
+            format!("samples whose deferred user frames never arrived: {deferred_chains}")
+        });
         let cuts = self.cuts.iter().map(|cut| format!("the recording is incomplete: {cut}"));
         let notes = self.notes.iter().take(MAX_NOTES).cloned();
         let more = self.notes.len().checked_sub(MAX_NOTES).filter(|&count| count > 0);
         let more = more.map(|count| format!("the recorder left {count} more notes like these"));
-        cuts.chain(notes).chain(more).chain(skipped)
+        cuts.chain(notes).chain(more).chain(skipped).chain(unjoined)
     }
 }
 

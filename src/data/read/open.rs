@@ -8,6 +8,7 @@ use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::{Header, Record};
 use rayon::prelude::*;
 
+use super::deferred::DeferredChains;
 use super::describe::describe;
 use super::expand::{self, FrameExpander};
 use super::front::{Front, check_version};
@@ -56,6 +57,7 @@ impl Recording {
         let mut this = Self {
             path: if is_directory { directory::of_header(&header.path)? } else { path.to_owned() },
             skipped: Skipped { features: features.unknown_count(), ..Skipped::default() },
+            deferred: Some(DeferredChains::new(&events)),
             layout,
             data_section: data,
             events,
@@ -75,6 +77,8 @@ impl Recording {
             this.add_rings(has_frames)?;
         }
         this.side_band.sort();
+        this.deferred.take_if(|chains| !chains.are_used(&this.events));
+        this.skipped.deferred_chains = this.count_unjoined()?;
         Ok(this)
     }
 
@@ -113,6 +117,9 @@ impl Recording {
         };
         let places: Vec<_> = scan.side_band.into_iter().filter_map(place).collect();
         self.side_band.extend(places);
+        if let Some(chains) = &mut self.deferred {
+            scan.deferred.iter().for_each(|&at| chains.add(&self.events, file, &data.bytes, at));
+        }
         self.chunks.extend(scan.chunks.into_iter().map(|range| Chunk { file, range }));
         self.skipped.records += scan.unknown_records;
         self.skipped.payloads += scan.traces.len() as u64;

@@ -32,6 +32,8 @@ pub(super) struct Scan {
     pub side_band: Vec<usize>,
     /// Records that describe the recording, as a pipe has in place of a header.
     pub descriptions: Vec<usize>,
+    /// The records of deferred call chains.
+    pub deferred: Vec<usize>,
     pub last_compressed: Option<usize>,
     pub unknown_records: u64,
     /// Hardware traces, each with the record in front of it.
@@ -54,12 +56,22 @@ pub(super) fn step(bytes: &[u8]) -> Option<(Record<'_>, usize)> {
     let payload = match record.header.record_type {
         record_type::SAMPLE => return Some((record, record.bytes().len())),
         record_type::AUXTRACE => Cursor::new(record.body()).read::<u64>().ok()?,
-        record_type::HEADER_TRACING_DATA => Cursor::new(record.body()).read::<u32>().ok()?.into(),
+        record_type::HEADER_TRACING_DATA if inline_tracing_data(record).is_none() => {
+            Cursor::new(record.body()).read::<u32>().ok()?.into()
+        }
         1..=MAX_TYPE => 0,
         _ => return None,
     };
     let size = record.bytes().len().checked_add(payload.try_into().ok()?)?;
     (size <= bytes.len()).then_some((record, size))
+}
+
+/// The tracing data that old simpleperf put inside its record. perf puts it behind the record,
+/// which then holds only the size, and perhaps four bytes of padding.
+pub(super) fn inline_tracing_data(record: Record<'_>) -> Option<&[u8]> {
+    let mut body = Cursor::new(record.body());
+    let size: u32 = body.read().ok()?;
+    body.bytes(size.into()).ok().filter(|_| record.body().len() > size_of::<u64>())
 }
 
 /// The zstd data in a record, if it is a compressed one.
@@ -103,8 +115,8 @@ impl ReadAhead {
 }
 
 pub(crate) fn is_known(kind: u32) -> bool {
-    use record_type::{AUX_OUTPUT_HW_ID, COMPRESSED2, HEADER_ATTR, MMAP};
-    matches!(kind, MMAP..=AUX_OUTPUT_HW_ID | HEADER_ATTR..=COMPRESSED2)
+    use record_type::{CALLCHAIN_DEFERRED, COMPRESSED2, HEADER_ATTR, MMAP};
+    matches!(kind, MMAP..=CALLCHAIN_DEFERRED | HEADER_ATTR..=COMPRESSED2)
 }
 
 /// Whether a record gives samples their meaning. Those that come as often as samples do not.
@@ -177,6 +189,7 @@ impl Scan {
                 record_type::PADDING => this.notes.extend(note_in(record)),
                 record_type::LOST | record_type::LOST_SAMPLES => this.losses.push(at..at + size),
                 record_type::AUXTRACE => this.traces.push(at..at + size),
+                record_type::CALLCHAIN_DEFERRED => this.deferred.push(at),
                 kind if is_side_band(kind) => this.side_band.push(at),
                 kind => this.unknown_records += u64::from(!is_known(kind)),
             }
@@ -192,6 +205,7 @@ impl Scan {
         self.chunks.extend(next.chunks);
         self.side_band.extend(next.side_band);
         self.descriptions.extend(next.descriptions);
+        self.deferred.extend(next.deferred);
         self.last_compressed = next.last_compressed.or(self.last_compressed);
         self.unknown_records += next.unknown_records;
         self.traces.extend(next.traces);
