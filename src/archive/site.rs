@@ -5,8 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::binary::directory::Directory;
+use crate::data::claim::NameClaim;
+use crate::data::guard::refuse_planted_links;
 use crate::data::staged::{StagedPath, create_hidden};
-use crate::data::write::refuse_planted_links;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A path at which there is nothing, or an empty directory.
@@ -14,6 +15,7 @@ pub(crate) struct ArchivePath {
     path: PathBuf,
     /// Where the archive is until it is whole.
     hidden: PathBuf,
+    _claim: NameClaim,
 }
 
 pub(crate) type Target = ArchivePath;
@@ -27,6 +29,7 @@ impl ArchivePath {
         }
         let path: PathBuf = typed.components().collect();
         refuse_planted_links(path.parent().unwrap_or(&path))?;
+        let _claim = NameClaim::take(&path)?;
         let failure = |error| Error::file("use", &path, error);
         let device = |path: &Path| path.metadata().map(|it| it.dev()).map_err(failure);
         let (_, hidden) = create_hidden(&path, "archive", |_| Ok(())).map_err(failure)?;
@@ -36,7 +39,7 @@ impl ArchivePath {
                 parent.metadata().map_err(|error| {
                     Error::file("create", &path, error).remedy("make the directory above it")
                 })?;
-                return Ok(Self { path, hidden });
+                return Ok(Self { path, hidden, _claim });
             }
             Err(error) => return Err(failure(error)),
             Ok(it) if it.is_symlink() => "a symbolic link",
@@ -45,7 +48,7 @@ impl ArchivePath {
             Ok(it) if path.file_name().is_none() || it.dev() != device(&path.join(".."))? => {
                 "a directory that cannot be replaced in one step"
             }
-            Ok(_) => return Ok(Self { path, hidden }),
+            Ok(_) => return Ok(Self { path, hidden, _claim }),
         };
         let cause = format!("{} is {what}; it was left as it is", path.display());
         Err(Error::new(ErrorKind::Other, cause).remedy("name a new directory"))

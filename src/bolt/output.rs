@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use prec_kernel_abi::side_band::BuildId;
 
 use crate::binary::directory::Directory;
+use crate::data::claim::NameClaim;
+use crate::data::guard::{refuse_planted_links, refuse_recording};
 use crate::data::staged::StagedFile;
-use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
 
 /// Leaves room in a file name for a build id, an extension and a temporary suffix.
@@ -70,15 +71,14 @@ fn plain_name(binary: &Path) -> OsString {
 /// is written to, not replaced.
 pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     refuse_planted_links(path)?;
-    let write = || {
-        if path.metadata().is_ok_and(|it| !it.is_file()) {
-            return std::fs::write(path, bytes);
-        }
-        let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
-        Directory::make(target.parent().unwrap_or(&target))?;
-        let mut staged = StagedFile::beside(&target)?;
-        staged.file.write_all(bytes)?;
-        staged.publish(&target)
-    };
-    write().map_err(|error| Error::file("write", path, error))
+    let failure = |error| Error::file("write", path, error);
+    if path.metadata().is_ok_and(|it| !it.is_file()) {
+        return std::fs::write(path, bytes).map_err(failure);
+    }
+    let target = if path.is_symlink() { &path.canonicalize().map_err(failure)? } else { path };
+    Directory::make(target.parent().unwrap_or(target)).map_err(failure)?;
+    let _claim = NameClaim::take(target)?;
+    refuse_recording(target)?;
+    let mut staged = StagedFile::beside(target).map_err(failure)?;
+    staged.file.write_all(bytes).and_then(|()| staged.publish(target)).map_err(failure)
 }

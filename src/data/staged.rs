@@ -3,9 +3,14 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
+use rustix::fs::{
+    AtFlags, CWD, Mode, OFlags, XattrFlags, fremovexattr, fsetxattr, getxattr, linkat,
+};
+
+use super::guard::is_planted;
 
 /// Has `create` make something under a new name beside `target`, which starts with
 /// `.prec-PURPOSE-`. `create` is called again if it finds the name taken.
@@ -57,8 +62,13 @@ pub(crate) struct StagedFile {
 }
 
 impl StagedFile {
-    /// Where it can, the file has no name, so that even a killed process leaves nothing behind.
+    /// It gets the permissions of the file that it is to replace.
     pub fn beside(target: &Path) -> io::Result<Self> {
+        Self::create(target).inspect(|this| copy_permissions(target, &this.file))
+    }
+
+    /// Where it can, the file has no name, so that even a killed process leaves nothing behind.
+    fn create(target: &Path) -> io::Result<Self> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
         let nameless = rustix::fs::open(target.with_file_name("."), flags, Mode::from(0o666));
         if let Some(file) = nameless.ok().map(File::from).filter(|it| link_to(it).exists()) {
@@ -76,6 +86,28 @@ impl StagedFile {
             None => StagedPath(create_hidden(target, "file", link)?.1).publish(target),
         }
     }
+}
+
+/// Copies the owner, group, mode and access list, as far as this user and the file system allow.
+fn copy_permissions(old_path: &Path, new: &File) {
+    const ACCESS_LIST: &str = "system.posix_acl_access";
+    const MAX_ATTRIBUTE: usize = 64 << 10;
+    let (Ok(old), Ok(usual)) = (old_path.symlink_metadata(), new.metadata()) else { return };
+    let mut mode = old.mode() & 0o777;
+    if !old.is_file() {
+        return;
+    } else if is_planted(old_path) || fchown(new, None, Some(old.gid())).is_err() {
+        // With other owners the same mode could let more users in, so it only narrows the usual.
+        mode &= usual.mode();
+    } else {
+        let mut list = vec![0; MAX_ATTRIBUTE];
+        let _ = match getxattr(old_path, ACCESS_LIST, &mut list[..]) {
+            Ok(size) => fsetxattr(new, ACCESS_LIST, &list[..size], XattrFlags::empty()),
+            Err(_) => fremovexattr(new, ACCESS_LIST),
+        };
+        let _ = fchown(new, Some(old.uid()), None);
+    }
+    let _ = new.set_permissions(PermissionsExt::from_mode(mode));
 }
 
 fn link_to(file: &File) -> PathBuf {

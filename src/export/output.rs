@@ -1,23 +1,24 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use prec_kernel_abi::file::MAGIC;
-
+use crate::data::claim::NameClaim;
+use crate::data::guard::{refuse_planted_links, refuse_recording};
 use crate::data::staged::StagedFile;
-use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
 use crate::sys::inode::is_same_file;
-use crate::sys::mapped_file;
 
-/// A checked place for a file. Checking leaves nothing on disk.
+/// A checked place for a file. Checking leaves nothing on disk, but no other process can claim
+/// the place while this lives.
 #[derive(Clone, Debug)]
 pub(crate) struct Output {
     path: PathBuf,
     /// With its directory resolved.
     real: PathBuf,
+    _claim: Arc<NameClaim>,
 }
 
 impl Output {
@@ -45,13 +46,13 @@ impl Output {
             Ok(metadata) if !metadata.is_file() => {
                 return refuse("a link, device, FIFO or socket (`-o -` writes a stream)");
             }
-            Ok(_) if is_recording(path) => return refuse("a recording"),
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 return Err(cannot_create(path, error));
             }
             _ => {}
         }
-        let this = Self { path: path.to_owned(), real };
+        let this = Self { path: path.to_owned(), real, _claim: NameClaim::take(path)?.into() };
+        refuse_recording(path)?;
         this.stage()?;
         Ok(this)
     }
@@ -81,6 +82,8 @@ pub(crate) struct Staged<'a> {
 impl Staged<'_> {
     /// Takes the place of what is at the output's path, and gives the file's size.
     pub fn publish(self) -> Result<u64> {
+        // The command that `--export` waited for may have recorded to this path.
+        refuse_recording(&self.output.path)?;
         let published = self.staged.publish(&self.output.real).and_then(|()| self.file.metadata());
         published.map(|it| it.len()).map_err(|it| Error::file("write", &self.output.path, it))
     }
@@ -89,12 +92,6 @@ impl Staged<'_> {
 fn resolved(path: &Path) -> io::Result<PathBuf> {
     let name = path.file_name().ok_or_else(|| io::Error::other("that names no file"))?;
     Ok(path.with_file_name(".").canonicalize()?.join(name))
-}
-
-fn is_recording(path: &Path) -> bool {
-    let mut start = [0; MAGIC.len()];
-    let read = mapped_file::open_regular(path).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && start == MAGIC
 }
 
 fn cannot_create(path: &Path, error: io::Error) -> Error {

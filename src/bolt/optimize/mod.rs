@@ -13,6 +13,8 @@ use std::sync::atomic::AtomicBool;
 use self::workspace::Workspace;
 use super::tool::{aggregate, operand, run_quietly};
 use super::{Counts, Format, Subject, write_whole};
+use crate::data::claim::NameClaim;
+use crate::data::guard::refuse_recording;
 use crate::data::staged::StagedPath;
 use crate::error::{Error, Result};
 use crate::sys::inode::is_same_file;
@@ -70,6 +72,7 @@ impl Optimizer<'_> {
     ) -> Result<Optimized> {
         Self::accepts(binary, output)?;
         let workspace = Workspace::new(binary, output)?;
+        let _claim = NameClaim::take(output)?;
         let profile = workspace.path("profile");
         let mut command = self.command(binary, &workspace);
         match evidence {
@@ -111,6 +114,8 @@ impl Optimizer<'_> {
             Some(line) => !self.passes(line, &workspace, output)?,
             None => false,
         };
+        // The training command or the check may have recorded to this path.
+        refuse_recording(output)?;
         let published = StagedPath(workspace.binary().to_owned()).publish_durably(output);
         published.map_err(|error| Error::file("write", output, error))?;
         Ok(Optimized { log, functions, check_was_blind })
@@ -133,7 +138,8 @@ impl Optimizer<'_> {
         if names_directory || output.metadata().is_ok_and(|it| !it.is_file()) {
             return refuse("not a regular file");
         }
-        Ok(())
+        NameClaim::take(output)?;
+        refuse_recording(output)
     }
 
     fn command(&self, binary: &Subject, workspace: &Workspace) -> Command {

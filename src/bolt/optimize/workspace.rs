@@ -15,8 +15,8 @@ use rustix::fs::inotify;
 use crate::binary::elf::Elf;
 use crate::bolt::Subject;
 use crate::bolt::tool::in_path;
+use crate::data::guard::refuse_planted_links;
 use crate::data::staged::{StagedPath, create_hidden};
-use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
 use crate::sys::inode::is_same_file;
 

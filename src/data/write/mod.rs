@@ -21,10 +21,11 @@ use zerocopy::IntoBytes;
 use self::compress::Compressor;
 pub(crate) use self::compress::LEVELS as COMPRESSION_LEVELS;
 use self::destination::RecordingFiles;
-pub(crate) use self::destination::{Destination, refuse_planted_links, remove_recording};
+pub(crate) use self::destination::{Destination, remove_recording};
 pub(crate) use self::patience::Patience;
 use self::stream::{Medium, Stream};
 pub(crate) use self::trim::Trimmer;
+pub(crate) use super::guard::refuse_planted_links;
 use crate::error::Result;
 
 /// Feature bodies by their numbers.
@@ -165,6 +166,7 @@ impl Writer {
         self.description
             .update_features(&Accounts { ring_file_sizes, ..*accounts }, ratio.max(1) as u32);
         self.main.finish(&self.description)?;
+        self.site.end_writing();
         Ok(rings_size + self.main.size())
     }
 

@@ -13,8 +13,8 @@ use super::lock::{self, Lock};
 use super::{ATTEMPT_FILE, Attempt, BUILDS, COUNTS_FILE, STATE_FILE, State, Store, Summary};
 use super::{VERSION, VERSION_FILE, VERSION_PREFIX};
 use crate::bolt::Counts;
+use crate::data::guard::refuse_planted_links;
 use crate::data::staged::StagedPath;
-use crate::data::write::refuse_planted_links;
 use crate::error::{Error, ErrorKind, Result};
 use crate::service::journal::Journal;
 

@@ -9,14 +9,18 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use self::occupant::Occupant;
 pub(crate) use self::occupant::remove_recording;
 pub(super) use self::site::RecordingFiles;
 use super::Patience;
+use crate::data::claim::NameClaim;
+use crate::data::guard::refuse_planted_links;
 use crate::error::{Error, ErrorKind, Result};
 
-/// A checked place for a recording. Checking changes nothing on disk.
+/// A checked place for a recording. Checking changes nothing on disk, but no other process can
+/// claim the place while this lives.
 #[derive(Clone, Debug)]
 pub(crate) struct Destination {
     /// With no slash at the end.
@@ -24,6 +28,7 @@ pub(crate) struct Destination {
     placement: Placement,
     directory: bool,
     pub(super) patience: Option<Patience>,
+    _claim: Arc<NameClaim>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +53,7 @@ impl Destination {
         let mut directory = directory || typed.as_os_str().as_bytes().ends_with(b"/");
         let path: PathBuf = typed.components().collect();
         path.parent().into_iter().try_for_each(refuse_planted_links)?;
+        let _claim = Arc::new(NameClaim::take(&path)?);
         let refuse = |what: &str| {
             Error::new(
                 ErrorKind::Other,
@@ -80,6 +86,7 @@ impl Destination {
             placement,
             directory: directory && placement != Placement::Discard,
             patience: None,
+            _claim,
         })
     }
 
@@ -92,11 +99,13 @@ impl Destination {
             return Err(Error::usage("a recording is binary, and standard output is a terminal")
                 .remedy("pipe it to a reader, or name a file"));
         }
+        let _claim = Arc::default();
         Ok(Self {
             path: "standard output".into(),
             placement: Placement::Stdout,
             directory,
             patience: None,
+            _claim,
         })
     }
 
@@ -137,25 +146,6 @@ impl Destination {
     }
 }
 
-/// In a directory that others may write to, only a link of ours, of root's or of the directory's
-/// owner may lead to the output. `fs.protected_symlinks` has this rule, but only for sticky
-/// directories, and it can be off.
-pub(crate) fn refuse_planted_links(path: &Path) -> Result<()> {
-    const WRITABLE_BY_OTHERS: u32 = 0o022;
-    let is_planted = |link: &Path| {
-        let owner = link.symlink_metadata().ok().filter(|it| it.is_symlink())?.uid();
-        let directory = link.with_file_name(".").metadata().ok()?;
-        let trusted = [0, rustix::process::geteuid().as_raw(), directory.uid()];
-        Some(directory.mode() & WRITABLE_BY_OTHERS != 0 && !trusted.contains(&owner))
-    };
-    let Some(link) = path.ancestors().find(|link| is_planted(link) == Some(true)) else {
-        return Ok(());
-    };
-    let cause = format!("{} is another user's symbolic link in a shared directory", link.display());
-    Err(Error::new(ErrorKind::PermissionDenied, cause)
-        .remedy("name the directory that it leads to, if you trust it"))
-}
-
 fn old_name(path: &Path) -> PathBuf {
     path.with_added_extension("old")
 }
@@ -163,6 +153,7 @@ fn old_name(path: &Path) -> PathBuf {
 /// Only a recording may be replaced, under the old name too.
 fn check_old_name(path: &Path) -> Result<()> {
     let old = old_name(path);
+    NameClaim::take(&old)?;
     let what = match Occupant::of(&old)? {
         Occupant::Other(what) => what,
         Occupant::Null => "a device",

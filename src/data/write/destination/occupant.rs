@@ -1,12 +1,14 @@
 //! What is at an output path.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
-use prec_kernel_abi::file::{DIRECTORY_HEADER, DIRECTORY_LINK, MAGIC, ring_file_index};
+use prec_kernel_abi::file::{DIRECTORY_HEADER, DIRECTORY_LINK};
 
+use crate::data::claim::is_live;
+use crate::data::guard::{has_magic, is_member_name, is_part_of_recording};
 use crate::error::{Error, Result};
 use crate::sys::mapped_file;
 
@@ -34,10 +36,14 @@ impl Occupant {
                     Self::Other("a device, FIFO or socket (`-o -` writes a stream)")
                 }
                 () if metadata.len() == 0 => Self::EmptyFile,
-                () if starts_like_a_recording(path)? => Self::Recording,
-                () => Self::Other("a file that is not a recording"),
+                () => {
+                    Self::of_header(path)?.unwrap_or(Self::Other("a file that is not a recording"))
+                }
             })
         };
+        if is_part_of_recording(path) {
+            return Ok(Self::Other("part of a recording"));
+        }
         match fs::symlink_metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::Nothing),
             metadata => metadata.and_then(classify).map_err(|error| {
@@ -53,27 +59,21 @@ impl Occupant {
         let names = fs::read_dir(path)?
             .map(|entry| Ok(entry?.file_name()))
             .collect::<io::Result<Vec<_>>>()?;
-        let is_ours = |name: &str| {
-            [DIRECTORY_HEADER, DIRECTORY_LINK, "kcore_dir"].contains(&name)
-                || ring_file_index(name).is_some()
-        };
-        let has_header = |name| starts_like_a_recording(&path.join(name)).unwrap_or(false);
-        Ok(if names.is_empty() {
-            Self::EmptyDirectory
-        } else if !has_header(DIRECTORY_HEADER) && !has_header(DIRECTORY_LINK) {
-            Self::Other("a directory that is neither empty nor a recording")
-        } else if names.iter().all(|name| name.to_str().is_some_and(is_ours)) {
-            Self::Recording
-        } else {
-            Self::Other("a directory with other files beside a recording")
+        let of_header = |name| Self::of_header(&path.join(name)).ok().flatten();
+        Ok(match of_header(DIRECTORY_HEADER).or_else(|| of_header(DIRECTORY_LINK)) {
+            None if names.is_empty() => Self::EmptyDirectory,
+            None => Self::Other("a directory that is neither empty nor a recording"),
+            Some(found) if names.iter().all(|it| it.to_str().is_some_and(is_member_name)) => found,
+            Some(_) => Self::Other("a directory with other files beside a recording"),
         })
     }
-}
 
-fn starts_like_a_recording(path: &Path) -> io::Result<bool> {
-    let mut start = Vec::new();
-    mapped_file::open_regular(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-    Ok(start == MAGIC || start.iter().rev().eq(&MAGIC))
+    /// Gives `None` for a file that does not start as a recording does.
+    fn of_header(path: &Path) -> io::Result<Option<Self>> {
+        let file = mapped_file::open_regular(path)?;
+        let live = Self::Other("a recording that is still being written");
+        Ok(has_magic(&file)?.then(|| if is_live(&file) { live } else { Self::Recording }))
+    }
 }
 
 /// Deletes what is at `path` if it is a recording, or empty. Anything else stays.

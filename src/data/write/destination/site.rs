@@ -10,8 +10,10 @@ use prec_kernel_abi::file::{DIRECTORY_HEADER, DIRECTORY_LINK, ring_file_name};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, fchmod, mkdir, openat, symlinkat, unlinkat};
 
 use super::{Destination, Placement, check_old_name, old_name, remove_recording};
+use crate::data::claim::mark_live;
 use crate::data::staged::create_hidden;
 use crate::error::{Error, Result};
+use crate::sys::byte_lock::ByteLock;
 
 const PRIVATE_FILE: Mode = Mode::RUSR.union(Mode::WUSR);
 const NO_LINKS: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
@@ -27,6 +29,7 @@ pub(in crate::data::write) struct RecordingFiles {
     entries: Vec<String>,
     /// The file that was there, empty, before.
     borrowed_file: Option<File>,
+    live_mark: Option<ByteLock>,
     published: bool,
 }
 
@@ -38,6 +41,7 @@ impl RecordingFiles {
             directory: None,
             entries: Vec::new(),
             borrowed_file: None,
+            live_mark: None,
             published: true,
         }
     }
@@ -59,6 +63,7 @@ impl RecordingFiles {
                 "choose an output path in a directory that exists and that you may write to",
             )
         })?;
+        site.live_mark = mark_live(&file);
         Ok((site, file))
     }
 
@@ -69,7 +74,7 @@ impl RecordingFiles {
         let file = File::from(openat(
             CWD,
             &self.path,
-            OFlags::WRONLY | OFlags::NONBLOCK | NO_LINKS,
+            OFlags::RDWR | OFlags::NONBLOCK | NO_LINKS,
             Mode::empty(),
         )?);
         let metadata = file.metadata()?;
@@ -95,6 +100,11 @@ impl RecordingFiles {
         symlinkat(DIRECTORY_HEADER, directory, DIRECTORY_LINK)?;
         self.entries.push(DIRECTORY_LINK.to_owned());
         Ok(header)
+    }
+
+    /// From now on, others may replace the recording.
+    pub fn end_writing(&mut self) {
+        self.live_mark = None;
     }
 
     pub fn path(&self) -> &Path {
@@ -184,7 +194,7 @@ fn create_private(directory: impl AsFd, path: &Path) -> io::Result<File> {
     Ok(openat(
         directory,
         path,
-        OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | NO_LINKS,
+        OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | NO_LINKS,
         PRIVATE_FILE,
     )?
     .into())
