@@ -2,32 +2,54 @@
 //!
 //! /proc would not do: it has forgotten a process that exited after its last sample.
 
+mod mappings;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use prec_kernel_abi::ksymbol::Ksymbol;
 use prec_kernel_abi::record::{Record, Records, misc};
 use prec_kernel_abi::side_band::{Comm, Mmap, SideBand, Task};
 
+use self::mappings::MappingRecords;
 use super::Encoder;
+
+/// The most records that are folded in one go, beyond those that make room for new ones. No ring
+/// is drained meanwhile.
+const FOLD_STEP: usize = 1024;
 
 #[derive(Debug)]
 pub(in crate::record) struct Journal {
     encoder: Encoder,
     /// The kernel's mappings, and cgroups.
     permanent: Vec<u8>,
+    /// The records of the kernel's generated functions, by their start.
+    kernel_symbols: BTreeMap<u64, Arc<[u8]>>,
     /// What was alive after the last record that has been folded.
     processes: BTreeMap<i32, LiveProcess>,
     /// The records since, which samples that are not written yet may need as they are.
-    recent: Vec<(u64, Arc<[u8]>)>,
+    recent: BTreeMap<Arrival, Arc<[u8]>>,
     recent_size: usize,
+    added: u64,
+    /// No sample needs the records up to this time as they are.
+    settled: Option<u64>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Arrival {
+    time: u64,
+    /// How many records came before this one.
+    serial: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 struct LiveProcess {
     parent: i32,
     threads: BTreeMap<i32, ThreadState>,
-    /// Their start, end and record, oldest first. Forks share the records.
-    mappings: Vec<(u64, u64, Arc<[u8]>)>,
+    /// A fork shares them, until either process maps something.
+    mappings: Arc<MappingRecords>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,47 +64,63 @@ impl Journal {
             encoder,
             permanent: Vec::new(),
             processes: BTreeMap::new(),
-            recent: Vec::new(),
+            kernel_symbols: BTreeMap::new(),
+            recent: BTreeMap::new(),
             recent_size: 0,
+            added: 0,
+            settled: None,
         }
     }
 
     pub fn add(&mut self, records: &[u8]) {
-        for record in Records::new(records) {
-            match SideBand::decode(record) {
-                // A loss belongs to one piece only.
-                Ok(Some(SideBand::Lost { .. } | SideBand::LostSamples { .. }) | None) | Err(_) => {}
-                Ok(Some(_)) => {
-                    self.recent.push((self.encoder.time_of(record), record.bytes().into()));
-                    self.recent_size += record.bytes().len();
-                }
-            }
+        let mut count = 0;
+        for record in Records::new(records).filter(|&record| is_context(record)) {
+            let arrival = Arrival { time: self.encoder.time_of(record), serial: self.added };
+            self.recent.insert(arrival, record.bytes().into());
+            self.recent_size += record.bytes().len();
+            self.added += 1;
+            count += 1;
         }
+        self.fold_settled(2 * count + FOLD_STEP);
     }
 
     /// The time of the newest record that is not folded.
     pub fn newest(&self) -> Option<u64> {
-        self.recent.iter().map(|(time, _)| *time).max()
+        self.recent.last_key_value().map(|(arrival, _)| arrival.time)
     }
 
-    /// Keeps only the outcome of the records up to `time`. No sample that old may be left.
+    /// Keeps only the outcome of the records up to `time`. No sample that old may be left. If
+    /// they are many, the next calls of [`Self::add`] share the work.
     pub fn fold_until(&mut self, time: u64) {
-        self.recent.sort_by_key(|(time, _)| *time);
-        self.fold_oldest(self.recent.partition_point(|(recent, _)| *recent <= time));
+        self.settled = Some(time);
+        self.fold_settled(FOLD_STEP);
     }
 
-    /// Folds the older half of the records if they take more than `size` bytes.
+    /// Folds the oldest records until the others take no more than `size` bytes.
     pub fn limit(&mut self, size: usize) {
-        if self.recent_size > size {
-            self.recent.sort_by_key(|(time, _)| *time);
-            self.fold_oldest(self.recent.len() / 2);
+        while self.recent_size > size {
+            self.fold_oldest();
         }
     }
 
-    fn fold_oldest(&mut self, count: usize) {
-        for (_, bytes) in self.recent.drain(..count).collect::<Vec<_>>() {
-            self.recent_size -= bytes.len();
-            self.apply(&bytes);
+    fn fold_settled(&mut self, most: usize) {
+        for _ in 0..most {
+            let oldest = self.recent.first_key_value().map(|(arrival, _)| arrival.time);
+            if oldest.is_none() || oldest > self.settled {
+                self.settled = None;
+                return;
+            }
+            self.fold_oldest();
+        }
+    }
+
+    fn fold_oldest(&mut self) {
+        let Some((_, bytes)) = self.recent.pop_first() else { return };
+        self.recent_size -= bytes.len();
+        match Record::first_in(&bytes).and_then(Ksymbol::decode) {
+            Some(symbol) if symbol.unregistered => _ = self.kernel_symbols.remove(&symbol.start),
+            Some(symbol) => _ = self.kernel_symbols.insert(symbol.start, Arc::clone(&bytes)),
+            None => self.apply(&bytes),
         }
     }
 
@@ -92,15 +130,14 @@ impl Journal {
                 self.permanent.extend_from_slice(bytes);
             }
             Some(SideBand::Mmap(mmap)) => {
-                let (start, end) = (mmap.start, mmap.start.saturating_add(mmap.length));
-                let mappings = &mut self.processes.entry(mmap.pid).or_default().mappings;
-                mappings.retain(|old| old.0 < start || old.1 > end);
-                mappings.push((start, end, Arc::clone(bytes)));
+                let range = mmap.start..mmap.start.saturating_add(mmap.length);
+                let process = self.processes.entry(mmap.pid).or_default();
+                Arc::make_mut(&mut process.mappings).add(range, Arc::clone(bytes));
             }
             Some(SideBand::Comm(comm)) => {
                 let process = self.processes.entry(comm.pid).or_default();
                 if comm.exec {
-                    process.mappings.clear();
+                    process.mappings = Arc::default();
                 }
                 process.threads.entry(comm.tid).or_default().name = comm.name.to_vec();
             }
@@ -139,6 +176,7 @@ impl Journal {
     /// Records that tell a new reader everything.
     pub fn replay(&self) -> Vec<u8> {
         let mut out = self.permanent.clone();
+        self.kernel_symbols.values().for_each(|bytes| out.extend_from_slice(bytes));
         for (&pid, process) in &self.processes {
             let mut push = |record: SideBand| self.encoder.push(&record, &mut out);
             // A reader takes the fork of a first thread for a new process, so it goes first.
@@ -153,85 +191,26 @@ impl Journal {
                     push(SideBand::Namespaces { pid, tid, links: &thread.namespaces });
                 }
             }
-            for (_, _, bytes) in &process.mappings {
+            for bytes in process.mappings.records() {
                 if let Some(SideBand::Mmap(mmap)) = decode(bytes) {
                     push(SideBand::Mmap(Mmap { pid, tid: pid, ..mmap }));
                 }
             }
         }
-        self.recent.iter().for_each(|(_, bytes)| out.extend_from_slice(bytes));
+        self.recent.values().for_each(|bytes| out.extend_from_slice(bytes));
         out
+    }
+}
+
+fn is_context(record: Record) -> bool {
+    match SideBand::decode(record) {
+        // A loss belongs to one piece only.
+        Ok(Some(SideBand::Lost { .. } | SideBand::LostSamples { .. })) | Err(_) => false,
+        Ok(Some(_)) => true,
+        Ok(None) => Ksymbol::decode(record).is_some(),
     }
 }
 
 fn decode(bytes: &[u8]) -> Option<SideBand<'_>> {
     SideBand::decode(Record::first_in(bytes)?).ok()?
-}
-
-#[cfg(test)]
-mod tests {
-    use prec_kernel_abi::attr::{Attr, SampleType};
-    use prec_kernel_abi::sample::SampleId;
-    use prec_kernel_abi::side_band::FileId;
-
-    use super::*;
-
-    fn mmap(pid: i32, path: &str) -> SideBand<'_> {
-        let (cpu_mode, file, path) = (misc::USER, FileId::None, path.as_bytes());
-        let (start, length, file_offset, protection, flags) = (0x1000, 0x1000, 0, 0, 0);
-        SideBand::Mmap(Mmap {
-            cpu_mode,
-            executable: true,
-            pid,
-            tid: pid,
-            start,
-            length,
-            file_offset,
-            file,
-            protection,
-            flags,
-            path,
-        })
-    }
-
-    fn task(pid: i32, parent: i32) -> Task {
-        Task { pid, parent_pid: parent, tid: pid, parent_tid: parent, time: 0 }
-    }
-
-    fn name(pid: i32, exec: bool) -> SideBand<'static> {
-        SideBand::Comm(Comm { pid, tid: pid, exec, name: b"parent" })
-    }
-
-    #[test]
-    fn a_child_keeps_its_parents_context_and_the_dead_are_forgotten() {
-        let attr = Attr { sample_type: SampleType::TIME, ..Attr::dummy() };
-        let mut journal = Journal::new(Encoder { attr, id: 1 });
-        let fork = |synthetic| SideBand::Fork { task: task(2, 1), synthetic };
-        let exit = |pid| SideBand::Exit(task(pid, 0));
-        let history = [
-            name(1, true),
-            mmap(1, "/unloaded"),
-            mmap(1, "/loaded"),
-            fork(false),
-            exit(1),
-            exit(2),
-        ];
-        // Rings are drained in any order.
-        for (time, record) in history.iter().enumerate().rev() {
-            let mut bytes = Vec::new();
-            record.encode(
-                &SampleId { time: time as u64, ..SampleId::default() },
-                attr.sample_type,
-                &mut bytes,
-            );
-            journal.add(&bytes);
-        }
-        journal.fold_until(4);
-        let replay = journal.replay();
-        let records: Vec<_> =
-            Records::new(&replay).filter_map(|record| decode(record.bytes())).collect();
-        assert_eq!(records, [fork(true), name(2, false), mmap(2, "/loaded"), exit(2)]);
-        journal.fold_until(5);
-        assert!(journal.replay().is_empty());
-    }
 }
