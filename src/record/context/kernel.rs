@@ -1,5 +1,6 @@
 //! The mappings of the kernel and its modules.
 
+use prec_kernel_abi::attr::SampleType;
 use prec_kernel_abi::record::misc;
 use prec_kernel_abi::side_band::{FileId, Mmap, SideBand};
 
@@ -25,11 +26,16 @@ pub(in crate::record) fn describe_kernel(encoder: &Encoder, out: &mut Vec<u8>) -
             flags: 0,
             path: path.as_bytes(),
         };
+        // `perf sched timehist` names stacks only from the older kind of record, with no build id.
+        if encoder.sample_type().contains(SampleType::CALLCHAIN) && mmap.file != FileId::None {
+            encoder.push(&SideBand::Mmap(Mmap { file: FileId::None, ..mmap }), out);
+        }
         encoder.push(&SideBand::Mmap(mmap), out);
     };
-    // Finding the true end would mean reading all of kallsyms; readers trim to their symbols.
-    let end = modules.iter().map(|module| module.address).find(|&start| start > text.address);
-    let length = end.unwrap_or(u64::MAX) - text.address;
+    // perf takes whatever is inside this mapping for the kernel's own code, BPF programs too.
+    let image_end = kernel_image::size().map(|size| text.address.saturating_add(size));
+    let module = modules.iter().map(|module| module.address).find(|&start| start > text.address);
+    let length = image_end.into_iter().chain(module).min().unwrap_or(u64::MAX) - text.address;
     // The name and the offset tell readers where a known symbol was, for undoing KASLR.
     push(
         &format!("[kernel.kallsyms]{}", text.symbol),
