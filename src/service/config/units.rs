@@ -7,55 +7,33 @@ use std::time::Duration;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 /// A number with one of several units.
-struct Quantity {
+struct Quantity<T> {
     expected: &'static str,
-    factor: fn(&str) -> Option<u64>,
+    parse: fn(&str) -> Option<T>,
 }
 
-impl Visitor<'_> for Quantity {
-    type Value = u64;
+impl<T> Visitor<'_> for Quantity<T> {
+    type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.expected)
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<u64, E> {
-        /// Keeps sums of sizes, and deadlines, from overflowing.
-        const MAX: f64 = (1u64 << 50) as f64;
-        let trimmed = text.trim();
-        let unit = trimmed.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let number = trimmed[..trimmed.len() - unit.len()].parse::<f64>().ok();
-        let value = number.zip((self.factor)(unit.trim_start())).map(|(n, unit)| n * unit as f64);
-        let value = value.filter(|value| (1.0..=MAX).contains(value));
-        value
-            .map(|it| it as u64)
-            .ok_or_else(|| E::custom(format!("`{text}` is not {}", self.expected)))
+    fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
+        (self.parse)(text).ok_or_else(|| E::custom(format!("`{text}` is not {}", self.expected)))
     }
 }
 
 pub(super) fn time<'a, D: Deserializer<'a>>(value: D) -> Result<Duration, D::Error> {
-    let milliseconds = |unit: &str| match unit {
-        "ms" => Some(1),
-        "s" => Some(1000),
-        "m" | "min" => Some(60_000),
-        "h" => Some(3_600_000),
-        "d" => Some(86_400_000),
-        _ => None,
-    };
     let expected = "a time above zero with ms, s, m, h or d, such as \"10s\"";
-    value.deserialize_str(Quantity { expected, factor: milliseconds }).map(Duration::from_millis)
+    value.deserialize_str(Quantity { expected, parse: crate::units::time })
 }
 
 pub(super) fn size<'a, D: Deserializer<'a>>(value: D) -> Result<u64, D::Error> {
     /// Less would not hold the store's own files and one build.
     const MIN: u64 = 64 << 10;
-    let bytes = |unit: &str| {
-        let unit = unit.to_ascii_uppercase();
-        let prefix = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(&unit);
-        ["K", "M", "G", "T"].iter().position(|it| *it == prefix).map(|at| 1024 << (10 * at))
-    };
     let expected = "a size with K, M, G or T, such as \"500M\"";
-    let size = value.deserialize_str(Quantity { expected, factor: bytes })?;
+    let size = value.deserialize_str(Quantity { expected, parse: crate::units::size })?;
     if size < MIN { Err(Error::custom("the store needs at least 64K")) } else { Ok(size) }
 }
 
