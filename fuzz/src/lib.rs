@@ -7,6 +7,7 @@ mod data;
 mod error;
 #[path = "../../src/sys"]
 mod sys {
+    pub(crate) mod byte_lock;
     pub(crate) mod mapped_file;
     pub(crate) mod poison;
     pub(crate) mod prefetch;

@@ -80,5 +80,5 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let _claim = NameClaim::take(target)?;
     refuse_recording(target)?;
     let mut staged = StagedFile::beside(target).map_err(failure)?;
-    staged.file.write_all(bytes).and_then(|()| staged.publish(target)).map_err(failure)
+    staged.file.write_all(bytes).and_then(|()| staged.publish()).map_err(failure)
 }

@@ -1,13 +1,15 @@
 //! Outputs that appear whole or not at all: written out of sight, and then renamed.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{
-    AtFlags, CWD, Mode, OFlags, XattrFlags, fremovexattr, fsetxattr, getxattr, linkat,
+    AtFlags, CWD, Mode, OFlags, XattrFlags, fremovexattr, fsetxattr, getxattr, linkat, openat,
+    renameat, unlinkat,
 };
 
 use super::guard::is_planted;
@@ -57,34 +59,56 @@ impl Drop for StagedPath {
 
 /// A file that vanishes unless it is published.
 pub(crate) struct StagedFile {
+    /// Open for reading and writing.
     pub file: File,
-    name: Option<StagedPath>,
+    directory: OwnedFd,
+    name: PathBuf,
+    /// The name that it has until it is published, if it has one.
+    hidden: Option<PathBuf>,
 }
 
 impl StagedFile {
     /// It gets the permissions of the file that it is to replace.
     pub fn beside(target: &Path) -> io::Result<Self> {
-        Self::create(target).inspect(|this| copy_permissions(target, &this.file))
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let directory = openat(CWD, target.with_file_name("."), flags, Mode::empty())?;
+        let this = Self::in_directory(directory, target.file_name().unwrap_or_default())?;
+        copy_permissions(target, &this.file);
+        Ok(this)
     }
 
     /// Where it can, the file has no name, so that even a killed process leaves nothing behind.
-    fn create(target: &Path) -> io::Result<Self> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let nameless = rustix::fs::open(target.with_file_name("."), flags, Mode::from(0o666));
-        if let Some(file) = nameless.ok().map(File::from).filter(|it| link_to(it).exists()) {
-            return Ok(Self { file, name: None });
-        }
-        let (file, name) = create_hidden(target, "file", |name| File::create_new(name))?;
-        Ok(Self { file, name: Some(StagedPath(name)) })
+    pub fn in_directory(directory: impl AsFd, name: &OsStr) -> io::Result<Self> {
+        let (directory, name) = (directory.as_fd().try_clone_to_owned()?, PathBuf::from(name));
+        let open = |path: &Path, flags| {
+            let flags = flags | OFlags::RDWR | OFlags::CLOEXEC;
+            Ok(File::from(openat(&directory, path, flags, Mode::from(0o666))?))
+        };
+        let (file, hidden) = match open(".".as_ref(), OFlags::TMPFILE) {
+            Ok(file) if link_to(&file).exists() => (file, None),
+            _ => create_hidden(&name, "file", |it| open(it, OFlags::CREATE | OFlags::EXCL))
+                .map(|(file, hidden)| (file, Some(hidden)))?,
+        };
+        Ok(Self { file, directory, name, hidden })
     }
 
-    pub fn publish(self, target: &Path) -> io::Result<()> {
-        let link =
-            |name: &Path| Ok(linkat(CWD, link_to(&self.file), CWD, name, AtFlags::SYMLINK_FOLLOW)?);
-        match self.name {
-            Some(name) => name.publish(target),
-            None => StagedPath(create_hidden(target, "file", link)?.1).publish(target),
-        }
+    pub fn publish(mut self) -> io::Result<()> {
+        let (directory, follow) = (&self.directory, AtFlags::SYMLINK_FOLLOW);
+        let link = |name: &Path| Ok(linkat(CWD, link_to(&self.file), directory, name, follow)?);
+        let hidden = match &mut self.hidden {
+            Some(hidden) => hidden,
+            none => none.insert(create_hidden(&self.name, "file", link)?.1),
+        };
+        renameat(directory, &*hidden, directory, &self.name)?;
+        self.hidden = None;
+        Ok(())
+    }
+}
+
+impl Drop for StagedFile {
+    fn drop(&mut self) {
+        // The error that led here is the one to report.
+        self.hidden.iter().for_each(|name| _ = unlinkat(&self.directory, name, AtFlags::empty()));
     }
 }
 

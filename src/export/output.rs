@@ -84,7 +84,7 @@ impl Staged<'_> {
     pub fn publish(self) -> Result<u64> {
         // The command that `--export` waited for may have recorded to this path.
         refuse_recording(&self.output.path)?;
-        let published = self.staged.publish(&self.output.real).and_then(|()| self.file.metadata());
+        let published = self.staged.publish().and_then(|()| self.file.metadata());
         published.map(|it| it.len()).map_err(|it| Error::file("write", &self.output.path, it))
     }
 }

@@ -1,12 +1,10 @@
 //! From a path or a stream to bytes in memory. Streams go through a temporary file, so that
 //! they take no heap and can be read in parallel.
 
-use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Read, Seek, Write};
 use std::ops::Deref;
 use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::file::MAGIC;
@@ -54,10 +52,7 @@ pub(super) struct Spill(BufWriter<File>);
 
 impl Spill {
     pub fn new() -> Result<Self> {
-        let path = std::env::temp_dir().join(format!("prec-{:x}", RandomState::new().hash_one(0)));
-        let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&path);
-        let file = file.and_then(|file| fs::remove_file(&path).map(|()| file));
-        Ok(Self(BufWriter::with_capacity(COPY_SIZE, file.map_err(Self::failure)?)))
+        Ok(Self(BufWriter::with_capacity(COPY_SIZE, tempfile::tempfile().map_err(Self::failure)?)))
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
