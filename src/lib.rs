@@ -36,6 +36,9 @@ mod unwind;
 mod symbols;
 
 #[cfg(feature = "symbols")]
+mod sample;
+
+#[cfg(feature = "symbols")]
 pub mod profile;
 
 #[cfg(feature = "cli")]

@@ -1,16 +1,12 @@
 //! The binaries of a recording, with their build ids.
 
-use std::collections::BTreeMap;
-
 use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::side_band::{BuildId, FileId};
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::data::read::{ChunkBuffer, Recording};
-use crate::error::{Error, Result};
-use crate::process::Processes;
-use crate::profile::{Address, Mode, Tasks};
+use crate::data::read::Recording;
+use crate::error::Result;
+use crate::sample::{Machine, Pass};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Listed {
@@ -52,24 +48,12 @@ pub(crate) fn list(
 
 /// The files that hold some sample's `ip`, in the order in which they were first mapped.
 fn hit_files(recording: &Recording, progress: impl Fn(u64) + Sync) -> Result<Vec<Listed>> {
-    let mut processes = Processes::default();
-    for (record, identity) in recording.side_band() {
-        processes.apply_record(record, identity.time);
-    }
-    let hits_in = |(buffer, tasks): &mut (ChunkBuffer, Tasks), chunk| {
-        let mut hits = BTreeMap::new();
-        recording.read_samples(chunk, buffer, |_, misc, sample| {
-            let ip = Address::exact(sample.ip, Mode::of_record(misc));
-            if let Some(mapping) = ip.mapping(tasks.of(&sample.identity), ip.mode) {
-                hits.entry(mapping.object.id).or_insert_with(|| mapping.object.clone());
-            }
-        })?;
-        progress(chunk.size());
-        Ok::<_, Error>(hits)
-    };
-    let new_caches = || (ChunkBuffer::default(), Tasks::new(&processes));
-    let hits = (recording.chunks().par_iter().map_init(new_caches, hits_in))
-        .try_reduce(BTreeMap::new, |left, right| Ok(left.into_iter().chain(right).collect()))?;
+    let machine = Machine::of(recording, Default::default())?;
+    let hits = Pass::new(&machine).hits(
+        recording,
+        |sample, hits| hits.add(sample.frame(sample.ip()).mapping()),
+        progress,
+    )?;
     let id = |file| if let FileId::BuildId(id) = file { Some(id) } else { None };
-    Ok(hits.values().map(|it| Listed { name: it.long_name().to_vec(), id: id(it.file) }).collect())
+    Ok(hits.iter().map(|it| Listed { name: it.long_name().to_vec(), id: id(it.file) }).collect())
 }

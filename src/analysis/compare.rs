@@ -7,7 +7,8 @@ use super::keys::Cell;
 use super::rows::{Grouping, percent};
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable;
-use crate::profile::{Event, Frame, Profile, UNKNOWN, Weight, plain_name};
+use crate::profile::{Event, Frame, Profile, Weight, plain_name};
+use crate::sample::UNKNOWN;
 
 /// The most chance that two recordings of the same behaviour show any change at all.
 const FALSE_ALARM: f64 = 0.01;
@@ -80,7 +81,7 @@ pub(crate) fn comparable_frames(profile: &Profile) -> Vec<Frame> {
         function: frame.function.clone().or_else(|| Some(unknown.clone())),
         ..frame.clone()
     };
-    profile.frames.0.iter().map(named).collect()
+    profile.frames().iter().map(named).collect()
 }
 
 /// Events go together by name, or else by their name without modifiers such as `:ppp`.

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::profile::{Frame, Mode, Origin, Plan, UNKNOWN};
+use crate::profile::{Frame, Origin, Retention};
+use crate::sample::{Mode, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SortKey {
@@ -121,14 +122,14 @@ impl SortKey {
 }
 
 /// The least that the pass must keep for these keys.
-pub(crate) fn plan_for(keys: &[SortKey]) -> Plan {
+pub(crate) fn retention_for(keys: &[SortKey]) -> Retention {
     let lines = keys.iter().any(|key| key.needs_lines());
-    Plan {
+    Retention {
         by_process: keys.contains(&SortKey::Pid),
         by_thread: keys.contains(&SortKey::Tid),
         by_cpu: keys.contains(&SortKey::Cpu),
         functions: lines || keys.contains(&SortKey::Sym),
         lines,
-        ..Plan::default()
+        ..Retention::default()
     }
 }

@@ -35,7 +35,7 @@ pub(crate) struct Section<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(profile: &'a Profile, options: &'a ReportOptions) -> Self {
-        let frames = &profile.frames.0;
+        let frames = profile.frames();
         let grouping = Grouping::new(frames, &options.keys, options.children);
         let trees =
             (options.trees.shape != Shape::None).then(|| CallTrees::new(frames, options.trees));

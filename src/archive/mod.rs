@@ -20,7 +20,7 @@ use crate::data::convert::{Converted, Unedited, convert};
 use crate::data::read::Recording;
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
-use crate::profile::Machine;
+use crate::sample::Machine;
 
 /// A signal is noticed after this many bytes at most.
 const WRITE_SIZE: usize = 8 << 20;

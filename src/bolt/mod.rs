@@ -8,8 +8,7 @@
 //!    [`Names`] gives each binary a file name of its own, and [`write_whole`] writes the file.
 //! 4. An [`Optimizer`] runs llvm-bolt on a subject. [`find_tool`] finds that program.
 //!
-//! For recordings, a [`Pass`] runs tallies on all cores, and [`Recorded`] matches their files with
-//! binaries.
+//! For recordings, [`Recorded`] joins the threads' tallies, and matches their files with binaries.
 
 mod counts;
 mod format;
@@ -17,7 +16,6 @@ mod functions;
 mod inspection;
 mod optimize;
 mod output;
-mod pass;
 mod recorded;
 mod subject;
 mod tally;
@@ -29,8 +27,7 @@ pub(crate) use self::format::Format;
 pub(crate) use self::inspection::{Inspection, Readiness};
 pub(crate) use self::optimize::{Evidence, Optimized, Optimizer};
 pub(crate) use self::output::{Names, write_whole};
-pub(crate) use self::pass::Pass;
 pub(crate) use self::recorded::{Recorded, Sampled};
 pub(crate) use self::subject::Subject;
-pub(crate) use self::tally::{Source, Tally};
+pub(crate) use self::tally::{Sampler, Tally};
 pub(crate) use self::tool::{aggregate, find_tool};

@@ -1,5 +1,6 @@
 //! Which of the files in some recordings are which binary.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,12 +8,12 @@ use prec_kernel_abi::side_band::{BuildId, FileId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Counts, Subject};
+use super::{Counts, Subject, Tally};
 use crate::binary::finder::{Absence, as_path};
 use crate::binary::notices::printable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::process::Object;
-use crate::profile::Machine;
+use crate::sample::Machine;
 use crate::sys::inode::is_same_file;
 
 /// A file that has samples in one recording.
@@ -38,9 +39,17 @@ pub(crate) struct Sampled {
 pub(crate) struct Recorded(Vec<File>);
 
 impl Recorded {
-    pub fn add(&mut self, machine: Machine, files: Vec<(Arc<Object>, Counts)>) {
+    /// `tallies` are those of one recording, whose samples `machine` placed.
+    pub fn add(&mut self, machine: Machine, tallies: Vec<Tally>) {
+        let mut files = BTreeMap::<u64, (Arc<Object>, Counts)>::new();
+        for (object, counts) in tallies.into_iter().flat_map(Tally::into_counts) {
+            match files.get_mut(&object.id) {
+                Some((_, sum)) => sum.merge(&counts),
+                None => _ = files.insert(object.id, (object, counts)),
+            }
+        }
         let machine = Arc::new(machine);
-        self.0.extend(files.into_iter().map(|(object, counts)| File {
+        self.0.extend(files.into_values().map(|(object, counts)| File {
             id: machine.file_id(&object),
             machine: Arc::clone(&machine),
             object,

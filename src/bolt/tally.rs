@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use prec_kernel_abi::attr::{Attr, BranchSampleType, SampleType};
-use prec_kernel_abi::sample::{self, Sample};
+use prec_kernel_abi::sample;
 use rustc_hash::FxHashMap;
 
 use super::{Branch, Counts, OUTSIDE, Taken};
-use crate::process::{AddressSpace, Object, ObjectKind, Snapshot};
-use crate::profile::Mode;
+use crate::process::{AddressSpace, Object, ObjectKind};
+use crate::sample::{Mode, Sample, Visitor};
 
 const PAGE_SIZE: u64 = 4096;
 const CACHED_PAGES: usize = 1024;
@@ -18,12 +18,12 @@ const MISPREDICTED: u64 = 1;
 
 /// An event, as far as a [`Tally`] cares.
 #[derive(Clone, Debug)]
-pub(crate) struct Source {
+pub(crate) struct Sampler {
     name: Arc<str>,
     has_every_branch: bool,
 }
 
-impl Source {
+impl Sampler {
     pub fn new(name: &str, attr: &Attr) -> Self {
         // Between two entries of a filtered stack, such as one of calls, code did not run straight.
         let has_every_branch = attr.sample_type.contains(SampleType::BRANCH_STACK)
@@ -69,29 +69,37 @@ struct File {
 
 /// The counts of every file that samples fall in. All its tasks must come from one `Processes`.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct Tally<'a> {
+    /// For each event; `None` leaves it out.
+    samplers: &'a [Option<Sampler>],
     files: Vec<File>,
     by_object: FxHashMap<u64, usize>,
     pages: Vec<Option<Page>>,
     samples: u64,
 }
 
-impl Tally {
-    /// Counts a sample once, whatever its period, as perf2bolt does. `misc` is from its header.
+impl Visitor<'_> for Tally<'_> {
+    /// Counts a sample once, whatever its period, as perf2bolt does.
     #[inline]
-    pub fn add(&mut self, source: &Source, misc: u16, sample: &Sample, task: &Snapshot) {
+    fn visit(&mut self, &Sample { event, mode, task, fields, .. }: &Sample) {
+        let Some(sampler) = &self.samplers[event] else { return };
         self.samples += 1;
-        let mode = Mode::of_record(misc);
-        if source.has_every_branch && mode != Mode::Foreign {
-            self.add_branches(source, sample.branches, task.user);
+        if sampler.has_every_branch && mode != Mode::Foreign {
+            self.add_branches(sampler, fields.branches, task.user);
         }
         if mode == Mode::User {
-            let Spot { file, offset } = self.locate(sample.ip, task.user);
+            let Spot { file, offset } = self.locate(fields.ip, task.user);
             if let Some(file) = self.files.get_mut(file) {
-                file.count_once(self.samples, source);
+                file.count_once(self.samples, sampler);
                 *file.counts.addresses.entry(offset).or_default() += 1;
             }
         }
+    }
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(samplers: &'a [Option<Sampler>]) -> Self {
+        Self { samplers, ..Self::default() }
     }
 
     /// The number of samples added, in any code.
@@ -106,7 +114,7 @@ impl Tally {
     }
 
     /// `stack` has the newest branch first.
-    fn add_branches(&mut self, source: &Source, stack: &[sample::Branch], space: &AddressSpace) {
+    fn add_branches(&mut self, sampler: &Sampler, stack: &[sample::Branch], space: &AddressSpace) {
         let mut next = NOWHERE;
         for entry in stack {
             let (from, to) = (entry.from.get(), entry.to.get());
@@ -121,19 +129,19 @@ impl Tally {
                 to: to.offset,
                 until: next.offset_in(to.file),
             };
-            self.add_branch(to.file, source, entering, taken);
+            self.add_branch(to.file, sampler, entering, taken);
             if from.file != to.file {
                 let leaving = Branch { from: from.offset, to: OUTSIDE, until: OUTSIDE };
-                self.add_branch(from.file, source, leaving, taken);
+                self.add_branch(from.file, sampler, leaving, taken);
             }
             next = from;
         }
     }
 
     #[inline]
-    fn add_branch(&mut self, file: usize, source: &Source, branch: Branch, taken: Taken) {
+    fn add_branch(&mut self, file: usize, sampler: &Sampler, branch: Branch, taken: Taken) {
         if let Some(file) = self.files.get_mut(file) {
-            file.counts.branch_samples += u64::from(file.count_once(self.samples, source));
+            file.counts.branch_samples += u64::from(file.count_once(self.samples, sampler));
             file.counts.branches.entry(branch).or_default().add(taken);
         }
     }
@@ -177,16 +185,16 @@ impl Tally {
 impl File {
     /// Gives false if this sample has been counted here already.
     #[inline]
-    fn count_once(&mut self, sample: u64, source: &Source) -> bool {
+    fn count_once(&mut self, sample: u64, sampler: &Sampler) -> bool {
         if std::mem::replace(&mut self.last_sample, sample) == sample {
             return false;
         }
         self.counts.samples += 1;
-        if !self.last_event.as_ref().is_some_and(|last| Arc::ptr_eq(last, &source.name)) {
-            if !self.counts.events.contains(&*source.name) {
-                self.counts.events.insert(source.name.to_string());
+        if !self.last_event.as_ref().is_some_and(|last| Arc::ptr_eq(last, &sampler.name)) {
+            if !self.counts.events.contains(&*sampler.name) {
+                self.counts.events.insert(sampler.name.to_string());
             }
-            self.last_event = Some(Arc::clone(&source.name));
+            self.last_event = Some(Arc::clone(&sampler.name));
         }
         true
     }

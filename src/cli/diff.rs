@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::analysis::compare::{Change, Comparison, Sides, comparable_frames, pair_events};
-use crate::analysis::keys::{SortKey, plan_for};
+use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::rows::Grouping;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::{ReadingArgs, read_profile};
@@ -14,7 +14,7 @@ use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable;
-use crate::profile::{Plan, Profile};
+use crate::profile::{Profile, Retention};
 use crate::view::diff;
 
 pub(super) const EXAMPLES: &str = "\
@@ -86,8 +86,8 @@ impl Args {
     fn read(&self, path: &Path) -> Result<Profile> {
         let recording = self.reading.open_one_of_several(path, &format!("{}: ", path.display()))?;
         let filter = self.filter.filter(&recording)?;
-        let plan = Plan { filter, callers: self.children, ..plan_for(&self.sort) };
-        let profile = read_profile(&recording, &self.symbols.machine(&recording)?, &plan)?;
+        let retention = Retention { filter, callers: self.children, ..retention_for(&self.sort) };
+        let profile = read_profile(&recording, &self.symbols.machine(&recording)?, &retention)?;
         let refusal = |lack: &str| {
             Error::new(ErrorKind::InvalidData, format!("{} has no {lack}", path.display()))
         };

@@ -8,7 +8,7 @@ use prec_kernel_abi::attr::SampleType;
 use crate::cli::values::{self, Ids};
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
-use crate::profile::Filter;
+use crate::sample::Filter;
 use crate::sys::CpuMap;
 
 #[derive(Debug, clap::Args)]

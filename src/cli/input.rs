@@ -14,7 +14,8 @@ use crate::cli::output::progress_bar;
 use crate::cli::{message, signals};
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
-use crate::profile::{Machine, Plan, Profile};
+use crate::profile::{Profile, Retention};
+use crate::sample::Machine;
 use crate::sys::signal;
 
 const DEFAULT_INPUT: &str = "perf.data";
@@ -109,10 +110,10 @@ impl ReadingArgs {
 pub(super) fn read_profile(
     recording: &Recording,
     machine: &Machine,
-    plan: &Plan,
+    retention: &Retention,
 ) -> Result<Profile> {
     let bar = progress_bar("reading", recording.data_size());
-    let profile = plan.run(recording, machine, |size| bar.inc(size))?;
+    let profile = retention.run(recording, machine, |size| bar.inc(size))?;
     bar.finish_and_clear();
     profile.warnings().iter().for_each(message::warning);
     Ok(profile)

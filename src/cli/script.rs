@@ -116,9 +116,9 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         } else {
             progress_bar("printing", recording.data_size())
         };
-        let warnings = script::write(&recording, &script, out, move |done| bar.set_position(done))?;
+        let written = script::write(&recording, &script, out, move |done| bar.set_position(done))?;
         out.flush()?;
-        warnings.iter().for_each(message::warning);
+        written.warnings.iter().for_each(message::warning);
         if recording.losses()? != [0, 0] {
             message::warning("records were lost while recording; `prec info` counts them");
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::data::read::Recording;
 use crate::error::Result;
-use crate::profile::Machine;
+use crate::sample::Machine;
 use crate::symbols::{Debuginfod, Options};
 
 #[derive(Debug, Default, clap::Args)]

@@ -1,10 +1,10 @@
 //! What frames are called, and whose code they are.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use crate::process::ObjectKind;
-use crate::profile::{Frame, Mode, UNKNOWN};
+use crate::profile::Frame;
+use crate::sample::{Mode, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Category {
@@ -43,25 +43,4 @@ pub(super) fn name_of(frame: &Frame) -> Cow<'_, str> {
 pub(super) fn pool_name(thread: &str) -> Cow<'_, str> {
     let stem = thread.trim_end_matches(|c: char| c.is_ascii_digit());
     if stem.len() == thread.len() { thread.into() } else { format!("{stem}*").into() }
-}
-
-/// For formats that cannot hold every character: `\xNN` for each byte of a control code, of a
-/// line separator, of a mark that reverses text, and of the two that XML forbids.
-pub(super) fn on_one_line(name: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    if !name.contains(is_unsafe) {
-        return name.into();
-    }
-    let mut text = String::new();
-    for c in name.chars() {
-        if is_unsafe(c) {
-            c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| _ = write!(text, "\\x{byte:02x}"));
-        } else {
-            text.push(c);
-        }
-    }
-    text.into()
 }

@@ -3,49 +3,51 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::code::on_one_line;
+use super::chosen::Chosen;
+use super::chosen::list;
+use super::job::Job;
 use super::paths::{Path, Paths};
-use super::series::{Measure, Scale, Series, list};
-use super::{Job, Source};
 use crate::error::{Error, Result};
+use crate::escape::printable;
+use crate::profile::{Event, Measure, Scale};
 
 const LINES_PER_WRITE: usize = 256;
 
-pub(super) fn check(source: &Source) -> Result<Option<String>> {
-    let shown = shown(source);
-    let is_shown = |series: &Series| shown.iter().any(|(it, _)| it.name == series.name);
-    let left_out = list(source.sampled().filter(|series| !is_shown(series)));
+pub(super) fn check(chosen: &Chosen) -> Result<Option<String>> {
+    let shown = shown(chosen);
+    let is_shown = |event: &Event| shown.iter().any(|(it, _)| it.label == event.label);
+    let left_out = list(chosen.sampled().filter(|event| !is_shown(event)));
     if left_out.is_empty() {
         Ok(None)
-    } else if source.is_chosen {
-        let cause = format!("folded stacks have one unit, and {} do not", list(source.sampled()));
+    } else if chosen.is_named {
+        let cause = format!("folded stacks have one unit, and {} do not", list(chosen.sampled()));
         Err(Error::usage(cause).remedy("choose one with --event"))
     } else {
         Ok(Some(format!("folded stacks leave out {left_out}; choose with --event")))
     }
 }
 
-/// The first series, and those that can be added to it. Tools add up all lines.
-fn shown<'a>(source: &'a Source) -> Vec<(&'a Series<'a>, Scale)> {
-    let Some(first) = source.sampled().next() else { return Vec::new() };
-    let is_off_cpu = |series: &Series| series.measure == Measure::OffCpu;
-    let as_time = first.as_time().is_some() && source.sampled().any(is_off_cpu);
-    let with_scale = |(index, series): (usize, &'a Series<'a>)| {
+/// The first event, and those that can be added to it. Tools add up all lines.
+fn shown<'a>(chosen: &'a Chosen) -> Vec<(&'a Event, Scale)> {
+    let Some(first) = chosen.sampled().next() else { return Vec::new() };
+    let is_off_cpu = |event: &Event| event.measure == Measure::OffCpu;
+    let as_time = first.as_time().is_some() && chosen.sampled().any(is_off_cpu);
+    let with_scale = |(index, event): (usize, &'a Event)| {
         let fits = index == 0
-            || series.is_twin_of(first)
-            || (as_time && is_off_cpu(series))
-            || (source.is_chosen && series.is_time() && first.is_time());
-        let scale = if as_time { series.as_time()? } else { Scale::Exact };
-        fits.then_some((series, scale))
+            || event.is_twin_of(first)
+            || (as_time && is_off_cpu(event))
+            || (chosen.is_named && event.is_time() && first.is_time());
+        let scale = if as_time { event.as_time()? } else { Scale::Exact };
+        fits.then_some((event, scale))
     };
-    source.sampled().enumerate().filter_map(with_scale).collect()
+    chosen.sampled().enumerate().filter_map(with_scale).collect()
 }
 
 pub(super) fn write(job: &Job, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let shown = shown(job.source);
-    for &(series, scale) in &shown {
-        let paths = Paths::of(&[(job.source, series.event)], job.options, clean);
-        let label = (shown.len() > 1).then(|| format!("[{}]", clean(&series.name)));
+    let shown = shown(job.chosen);
+    for &(event, scale) in &shown {
+        let paths = Paths::of(&[(job.chosen, event)], job.options, clean);
+        let label = (shown.len() > 1).then(|| format!("[{}]", clean(&event.label)));
         let line = |mut text: Vec<u8>, same: &&[Path]| {
             let names = same[0].names.iter().map(|&name| &paths.names[name as usize]);
             for name in label.iter().chain(names) {
@@ -72,7 +74,7 @@ pub(super) fn write(job: &Job, out: &mut (dyn Write + Send)) -> io::Result<()> {
 
 /// A `;` would split a frame. A number after a space would be read as a second weight.
 fn clean(name: &str) -> Cow<'_, str> {
-    let name = on_one_line(name).replace(';', ":");
+    let name = printable(name).replace(';', ":");
     let is_number = |word: &str| word.chars().all(|c| c.is_ascii_digit() || c == '.');
     match name.rsplit_once(' ') {
         Some((start, end)) if is_number(end) => format!("{start}_{end}").into(),

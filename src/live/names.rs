@@ -5,13 +5,12 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
-use prec_kernel_abi::sample::StackEnd;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::heat::{Heat, Id};
+use super::weights::{Id, Weights};
 use crate::binary::finder::as_path;
-use crate::process::{Mapping, Name, Object, ObjectKind};
-use crate::profile::{Address, Machine, Mode, Symbols, UNKNOWN};
+use crate::process::{Name, Object, ObjectKind};
+use crate::sample::{Machine, Mode, StackFrame, Symbols, UNKNOWN};
 use crate::symbols::Table;
 
 const MAX_ADDRESSES: usize = 50_000;
@@ -45,8 +44,8 @@ pub(super) struct Names {
     functions: FxHashMap<Arc<Function>, Id>,
     threads: FxHashMap<Arc<Thread>, Id>,
     issued: u64,
-    /// By object id and offset.
-    addresses: FxHashMap<(u64, u64), Id>,
+    /// By a frame's code, whether it follows a call, and whether it is the kernel's.
+    addresses: FxHashMap<((u64, u64), bool, bool), Id>,
     /// By object id. The symbolizer frees the tables that nobody holds.
     tables: FxHashMap<u64, Held>,
 }
@@ -74,28 +73,26 @@ impl Names {
 
     pub fn function(
         &mut self,
-        address: Address,
-        mapping: Option<&Mapping>,
+        frame: StackFrame,
         time: u64,
         machine: &Machine,
         symbols: &mut Symbols,
     ) -> Id {
+        let (mapping, address) = (frame.mapping(), frame.address());
         let in_kernel = address.mode == Mode::Kernel;
-        if let Some(end) = StackEnd::of(address.value) {
-            let (name, object, path) = (end.name().to_owned(), UNKNOWN.into(), Vec::new());
-            let function = Function { name, object, in_kernel, path };
-            return number(&mut self.functions, function, &mut self.issued);
-        }
-        // The byte before a return address is in the call.
-        let address = address.value.wrapping_sub(address.is_return.into());
-        let key = mapping.map_or((0, in_kernel.into()), |it| (it.object.id, it.offset_of(address)));
+        // All addresses outside any mapping are one function, so they need no more than one entry.
+        let key = (
+            if let StackFrame::Unmapped(_) = frame { (0, 0) } else { frame.code() },
+            address.is_return,
+            in_kernel,
+        );
         if let Some(&id) = self.addresses.get(&key) {
             return id;
         }
         let object = mapping.map(|mapping| &mapping.object);
-        let is_jit = object.is_some_and(|object| object.kind == ObjectKind::Anonymous);
+        let is_jit = matches!(frame, StackFrame::Jit(..));
         let (mut name, mut is_final) = (None, !is_jit);
-        if let Some(mapping @ Mapping { object, .. }) = mapping {
+        if let Some(object) = object {
             let file = file_version(object);
             let held = self.tables.entry(object.id).or_insert_with(|| Held {
                 object: Arc::downgrade(object),
@@ -107,12 +104,14 @@ impl Names {
             if held.file.zip(file).is_some_and(|(old, new)| old.0 == new.0 && old != new) {
                 is_final = false;
             } else {
-                name = symbols.function(mapping, address, time).map(|function| function.name);
+                name = symbols.name(frame, time);
             }
             // A fresh table may know it.
             if !is_final && name.is_none() {
                 held.expires = Some(Instant::now());
             }
+        } else {
+            name = symbols.name(frame, time);
         }
         let function = Function {
             name: name.unwrap_or(UNKNOWN).to_owned(),
@@ -130,8 +129,8 @@ impl Names {
         id
     }
 
-    pub fn forget_unused(&mut self, heat: &Heat) {
-        let used: FxHashSet<Id> = heat.ids().collect();
+    pub fn forget_unused(&mut self, weights: &Weights) {
+        let used: FxHashSet<Id> = weights.ids().collect();
         self.functions.retain(|_, id| used.contains(id));
         self.threads.retain(|_, id| used.contains(id));
         self.addresses.retain(|_, id| used.contains(id));

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::heat::{Heat, Id, Key};
 use super::names::{Function, Labels, Thread};
+use super::weights::{Id, Key, Weights};
 
 /// Its counts are since the start.
 pub(crate) struct Snapshot {
@@ -15,7 +15,7 @@ pub(crate) struct Snapshot {
     pub lost_side_band: u64,
     pub throttles: u64,
     pub warnings: BTreeSet<String>,
-    pub(super) heat: Heat,
+    pub(super) weights: Weights,
     pub(super) labels: Labels,
 }
 
@@ -51,7 +51,7 @@ pub(crate) struct Row<'a> {
 impl Snapshot {
     /// The hottest first.
     pub fn functions(&self, query: Query) -> Vec<Row<'_>> {
-        let whole = self.heat.totals.get(&query.event).copied().unwrap_or(0.0);
+        let whole = self.weights.totals.get(&query.event).copied().unwrap_or(0.0);
         self.rows(whole, query.by_total, |key| {
             (key.event, key.thread.is_some(), key.callee) == (query.event, query.by_thread, None)
         })
@@ -59,13 +59,13 @@ impl Snapshot {
 
     /// The direct callers of a row's function, in that row's thread if it has one.
     pub fn callers(&self, RowId(callee): RowId) -> Vec<Row<'_>> {
-        let whole = self.heat.entries.get(&callee).map_or(0.0, |weight| weight.total);
+        let whole = self.weights.entries.get(&callee).map_or(0.0, |weight| weight.total);
         let wanted: (_, _, Option<Id>) = (callee.event, callee.thread, Some(callee.function));
         self.rows(whole, true, |key| (key.event, key.thread, key.callee) == wanted)
     }
 
     fn rows(&self, whole: f64, by_total: bool, is_wanted: impl Fn(&Key) -> bool) -> Vec<Row<'_>> {
-        let entries = self.heat.entries.iter().filter(|(key, _)| whole > 0.0 && is_wanted(key));
+        let entries = self.weights.entries.iter().filter(|(key, _)| whole > 0.0 && is_wanted(key));
         let rows = entries.map(|(&key, weight)| Row {
             id: RowId(Key { callee: None, ..key }),
             function: &self.labels.functions[&key.function],

@@ -2,12 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use prec_kernel_abi::sample::StackEnd;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::memo::Memo;
-use super::{Address, Machine, Mode, Symbols};
-use crate::process::{Mapping, Snapshot};
+use crate::sample::{Address, Machine, Memo, Mode, Sample, StackFrame, Symbols};
 
 /// What makes two addresses the same code.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,9 +22,7 @@ pub(super) struct Code {
 #[derive(Clone, Copy)]
 pub(super) struct Location<'a> {
     pub code: Code,
-    pub mapping: Option<&'a Mapping>,
-    /// For a return address, the byte before it, which is in the call.
-    pub address: u64,
+    pub frame: StackFrame<'a>,
     pub time: u64,
 }
 
@@ -61,42 +56,25 @@ impl<'a> Locations<'a> {
     }
 
     #[inline]
-    pub fn id(
-        &mut self,
-        address: Address,
-        is_caller: bool,
-        task: &Snapshot<'a>,
-        sampled: Mode,
-        time: u64,
-    ) -> u32 {
-        let space = if address.mode == Mode::Kernel { task.kernel } else { task.user };
-        let question = (address, space.version(), sampled);
+    pub fn id(&mut self, address: Address, is_caller: bool, sample: &Sample<'_, 'a>) -> u32 {
+        let question = (address, sample.version_of(address), sample.mode);
         if is_caller
             && let Some((asked, id)) = *self.recent.slot((address.value, question.1))
             && asked == question
         {
             return id;
         }
-        let mapping = address.mapping(task, sampled).map(|mapping| &**mapping);
-        let fleeting = mapping.filter(|mapping| self.symbols.change_over_time(&mapping.object));
-        let Address { value, mode, is_return } = address;
-        let address = value.wrapping_sub(is_return.into());
-        let occupant = fleeting.and_then(|mapping| self.symbols.function(mapping, address, time));
-        // Walking code that has no frame pointers gives any word as a caller. Telling those apart
-        // would multiply the stacks and say nothing.
-        let unmapped = if is_return && StackEnd::of(value).is_none() { 0 } else { value };
-        let code = Code {
-            object: mapping.map_or(0, |mapping| mapping.object.id),
-            offset: mapping.map_or(unmapped, |mapping| mapping.offset_of(value)),
-            mode,
-            is_return,
-            occupant: occupant.map_or(0, |function| FxBuildHasher.hash_one(function.name)),
-        };
+        let (frame, time) = (sample.frame(address), sample.time());
+        let is_fleeting = self.symbols.changes_over_time(frame);
+        let occupant = is_fleeting.then(|| self.symbols.name(frame, time)).flatten();
+        let occupant = occupant.map_or(0, |name| FxBuildHasher.hash_one(name));
+        let ((object, offset), Address { value, mode, is_return }) = (frame.code(), address);
+        let code = Code { object, offset, mode, is_return, occupant };
         let id = *self.ids.entry(code).or_insert_with(|| {
-            self.list.push(Location { code, mapping, address, time });
+            self.list.push(Location { code, frame, time });
             self.list.len() as u32 - 1
         });
-        if fleeting.is_some() {
+        if is_fleeting {
             // The earliest is the same however samples are shared among threads.
             let earliest = &mut self.list[id as usize].time;
             *earliest = time.min(*earliest);

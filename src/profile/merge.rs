@@ -7,33 +7,40 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::collector::{Collector, RawOrigin};
+use super::event::Event;
+use super::frame::FrameTable;
 use super::locations::Location;
-use super::model::FrameTable;
-use super::{Event, Origin, Stack};
+use super::stack::{Origin, Stack};
 
 /// Each location once, in an order that does not depend on threads.
 pub(super) fn distinct_locations<'a>(collectors: &[Collector<'a>]) -> Vec<Location<'a>> {
     let mut locations: Vec<Location> =
-        collectors.iter().flat_map(|it| &it.locations.list).copied().collect();
+        collectors.iter().flat_map(|it| &it.stacks.locations.list).copied().collect();
     locations.par_sort_unstable_by_key(|location| (location.code, location.time));
     locations.dedup_by_key(|location| location.code);
     locations
 }
 
 /// Gives the events their stacks and timelines. Once each thread's stacks are renumbered, sorting
-/// brings equal ones together, in an order that does not depend on threads.
+/// brings equal ones together, in an order that does not depend on threads. Returns the
+/// stacks' origins.
 pub(super) fn fill_events(
     events: &mut [Event],
     mut collectors: Vec<Collector>,
     locations: &[Location],
     frames_of: &[Range<u32>],
     table: &FrameTable,
-) {
+) -> Vec<Arc<Origin>> {
+    for (index, totals) in collectors.iter().flat_map(|it| it.totals.iter().enumerate()) {
+        let event = &mut events[index];
+        event.filtered += totals.filtered;
+        event.squared_periods = event.squared_periods.saturating_add(totals.squared_periods);
+    }
     let timelines: Vec<_> =
         collectors.iter_mut().map(|it| std::mem::take(&mut it.timelines)).collect();
     let mut stack_of: Vec<_> = collectors.iter().map(|it| vec![0; it.weights.len()]).collect();
     let origins_of = |collector: &mut Collector| -> Vec<Origin> {
-        let raw = std::mem::take(&mut collector.origins).into_values();
+        let raw = std::mem::take(&mut collector.stacks.origins).into_values();
         let origin = |RawOrigin { event, pid, tid, cpu, thread_name }| Origin {
             event,
             pid,
@@ -52,15 +59,15 @@ pub(super) fn fill_events(
         let origin_of: Vec<_> = own_origins.iter().map(origin).collect();
         let frames =
             |own: &Location| &frames_of[locations.partition_point(|it| it.code < own.code)];
-        let frames_of: Vec<_> = collector.locations.list.iter().map(frames).collect();
-        let stacks = collector.stacks.into_iter().filter_map(|(key, index)| {
+        let frames_of: Vec<_> = collector.stacks.locations.list.iter().map(frames).collect();
+        let stacks = collector.stacks.indices.into_iter().filter_map(|(key, index)| {
             let (&origin, own) = key.split_last()?;
             let ranges = || own.iter().map(|&location| frames_of[location as usize].clone());
             let mut frames = Vec::with_capacity(ranges().map(|range| range.len()).sum());
             ranges().for_each(|range| frames.extend(range));
             let weight = collector.weights[index as usize];
             let (origin, frames) = (origin_of[origin as usize], frames.into_boxed_slice());
-            (weight.samples > 0).then_some((origin, frames, weight, [owner as u32, index]))
+            Some((origin, frames, weight, (owner as u32, index)))
         });
         stacks.collect::<Vec<_>>()
     };
@@ -73,7 +80,7 @@ pub(super) fn fill_events(
     let is_repeat =
         |at: usize| at > 0 && stacks[at - 1].0 == stacks[at].0 && stacks[at - 1].1 == stacks[at].1;
     let repeats: Vec<_> = (0..stacks.len()).into_par_iter().map(is_repeat).collect();
-    for ((origin, frames, weight, [owner, index]), is_repeat) in stacks.into_iter().zip(repeats) {
+    for ((origin, frames, weight, (owner, index)), is_repeat) in stacks.into_iter().zip(repeats) {
         let origin = &origins[origin];
         let event = &mut events[origin.event];
         event.weight += weight;
@@ -90,4 +97,5 @@ pub(super) fn fill_events(
         events.iter_mut().zip(parts).for_each(|(it, part)| it.timeline.append(part, &stack_of));
     }
     events.par_iter_mut().for_each(|event| event.timeline.sort());
+    origins
 }

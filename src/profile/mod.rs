@@ -13,36 +13,33 @@
 //!
 //! Memory grows with the number of distinct stacks, not with the number of samples.
 
-// To attribute one sample without the pass: `Tasks::of` gives its thread's name and mappings,
-// `Filter` says whether it is wanted, `call_chain` or `stack` lists its addresses,
-// `Address::mapping` places each, and `Symbols` names it. `Counters` splits a group's sample.
-mod address;
 mod collector;
-mod counters;
-mod filter;
+mod event;
+mod facts;
+mod frame;
 mod interner;
+mod lives;
 mod locations;
-mod machine;
-mod map_times;
-mod memo;
+mod losses;
 mod merge;
 mod model;
-mod off_cpu;
 mod pass;
 mod reader;
 mod resolve;
-mod tasks;
+mod retention;
+mod stack;
 mod timeline;
 
-pub(crate) use self::address::{Address, Mode, call_chain, has_call_chains, stack};
-pub(crate) use self::counters::Counters;
-pub(crate) use self::filter::{Filter, UNKNOWN};
+pub use self::event::Event;
+pub(crate) use self::event::{Measure, Scale, plain_name};
+pub use self::frame::Frame;
+pub(crate) use self::frame::ObjectNames;
 pub(crate) use self::interner::Interner;
-pub(crate) use self::machine::{Machine, Symbols};
-pub use self::model::{Event, Frame, Profile, Stack};
-pub(crate) use self::model::{ObjectNames, Origin, Weight, plain_name};
-pub(crate) use self::off_cpu::OffCpu;
-pub(crate) use self::pass::{Inlines, Plan};
+pub(crate) use self::lives::Lives;
+pub(crate) use self::losses::Loss;
+pub use self::model::Profile;
 pub use self::reader::Reader;
-pub(crate) use self::tasks::Tasks;
-pub(crate) use self::timeline::{Detail, Tick};
+pub(crate) use self::retention::{Detail, Inlines, Retention};
+pub use self::stack::Stack;
+pub(crate) use self::stack::{Origin, Weight};
+pub(crate) use self::timeline::Tick;

@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Inlines, Machine, Plan, Profile};
+use super::model::Profile;
+use super::retention::{Inlines, Retention};
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sample::Machine;
 use crate::symbols;
 
 /// How to read recordings. It uses no network, and starts no process.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Reader {
-    plan: Plan,
+    retention: Retention,
     symbols: symbols::Options,
     jobs: usize,
 }
@@ -25,14 +27,14 @@ impl Default for Reader {
 impl Reader {
     /// Reads with a thread for each CPU, and names functions from symbol tables alone.
     pub fn new() -> Self {
-        let plan = Plan {
+        let retention = Retention {
             by_process: true,
             by_thread: true,
             callers: true,
             functions: true,
-            ..Plan::default()
+            ..Retention::default()
         };
-        Self { plan, symbols: symbols::Options::from_environment(), jobs: 0 }
+        Self { retention, symbols: symbols::Options::from_environment(), jobs: 0 }
     }
 
     /// Sets the number of threads; 0 is one for each CPU. The profile is the same for any.
@@ -43,7 +45,7 @@ impl Reader {
     /// Adds inlined frames, files and lines from debug information, which takes longer.
     pub fn debug_info(self, wanted: bool) -> Self {
         let inlines = if wanted { Inlines::All } else { Inlines::None };
-        Self { plan: Plan { inlines, lines: wanted, ..self.plan }, ..self }
+        Self { retention: Retention { inlines, lines: wanted, ..self.retention }, ..self }
     }
 
     /// Looks for binaries under a directory that stands for the recorded machine's `/`.
@@ -61,7 +63,7 @@ impl Reader {
         thread_pool(self.jobs)?.install(|| {
             let recording = Recording::open(path)?;
             let machine = Machine::of(&recording, self.symbols.clone())?;
-            let mut profile = self.plan.run(&recording, &machine, |_| ())?;
+            let mut profile = self.retention.run(&recording, &machine, |_| ())?;
             profile.warnings.splice(..0, recording.warnings());
             Ok(profile)
         })

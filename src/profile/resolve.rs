@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use prec_kernel_abi::sample::StackEnd;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::frame::{Frame, ObjectNames};
 use super::locations::Location;
-use super::model::ObjectNames;
-use super::{Frame, Inlines, Machine, Plan, Symbols};
+use super::retention::{Inlines, Retention};
 use crate::process::{Object, ObjectKind};
+use crate::sample::{Machine, Symbols};
 
 /// Neighbours share debug information, so one thread does a run of them.
 const LOCATIONS_PER_JOB: usize = 512;
@@ -20,14 +20,14 @@ const LOCATIONS_PER_JOB: usize = 512;
 pub(super) fn resolve(
     locations: &[Location],
     machine: &Machine,
-    plan: &Plan,
+    retention: &Retention,
 ) -> (Vec<Frame>, Vec<Range<u32>>) {
     let objects: Vec<_> = locations.chunk_by(|a, b| a.code.object == b.code.object).collect();
     let of_object = |locations: &[Location]| {
-        let object = locations[0].mapping.map(|mapping| &mapping.object);
-        let names = object.map(|object| Arc::new(ObjectNames::of(object)));
+        let object = locations[0].frame.mapping().map(|mapping| &mapping.object);
+        let names = object.map(|object| Arc::new(ObjectNames::of(object, machine)));
         let run = |locations: &[Location]| {
-            let mut resolver = Resolver::new(machine, plan);
+            let mut resolver = Resolver::new(machine, retention);
             locations.iter().for_each(|location| resolver.push(location, &names));
             resolver.frames
         };
@@ -51,16 +51,16 @@ pub(super) fn resolve(
 }
 
 struct Resolver<'a> {
-    plan: &'a Plan,
+    retention: &'a Retention,
     symbols: Symbols<'a>,
     texts: FxHashSet<Arc<str>>,
     frames: Vec<Frame>,
 }
 
 impl<'a> Resolver<'a> {
-    fn new(machine: &'a Machine, plan: &'a Plan) -> Self {
+    fn new(machine: &'a Machine, retention: &'a Retention) -> Self {
         Self {
-            plan,
+            retention,
             symbols: Symbols::new(machine),
             texts: FxHashSet::default(),
             frames: Vec::new(),
@@ -69,8 +69,8 @@ impl<'a> Resolver<'a> {
 
     /// Appends the frames that were inlined at a location, and then one that was not.
     fn push(&mut self, location: &Location, object: &Option<Arc<ObjectNames>>) {
-        let Self { plan, symbols, texts, frames } = self;
-        let &Location { code, mapping, address, time } = location;
+        let Self { retention, symbols, texts, frames } = self;
+        let &Location { code, frame, time } = location;
         let mut shared = |text: &str| {
             texts.get(text).cloned().unwrap_or_else(|| {
                 let text = Arc::<str>::from(text);
@@ -78,19 +78,20 @@ impl<'a> Resolver<'a> {
                 text
             })
         };
-        let mapping = mapping.filter(|_| plan.functions);
-        let inlines = mapping.is_some_and(|mapping| match plan.inlines {
+        let mapping = frame.mapping().filter(|_| retention.functions);
+        let inlines = mapping.is_some_and(|mapping| match retention.inlines {
             Inlines::None => false,
             Inlines::Application => !is_the_systems(&mapping.object),
             Inlines::All => true,
         });
-        let with_source = mapping.filter(|_| inlines || plan.lines);
-        let source = with_source.map_or(Vec::new(), |it| symbols.frames(it, address, time));
-        let symbol = mapping.and_then(|mapping| symbols.function(mapping, address, time));
-        let outer_name = symbol.map(|it| it.name).or_else(|| source.last()?.name.as_deref());
-        let outer_name = outer_name.or_else(|| StackEnd::of(code.offset).map(StackEnd::name));
+        let has_source = mapping.is_some() && (inlines || retention.lines);
+        let source = if has_source { symbols.source(frame, time) } else { Vec::new() };
+        // A frame outside any mapping can have a name that costs nothing.
+        let is_named = retention.functions || frame.mapping().is_none();
+        let outer_name = is_named.then(|| symbols.name(frame, time)).flatten();
+        let outer_name = outer_name.or_else(|| source.last()?.name.as_deref());
         let mut push = |name: Option<&str>, place: Option<&crate::symbols::Frame>, inlined| {
-            let place = place.filter(|_| plan.lines);
+            let place = place.filter(|_| retention.lines);
             frames.push(Frame {
                 object: object.clone(),
                 offset: code.offset,
@@ -99,11 +100,12 @@ impl<'a> Resolver<'a> {
                 file: place.and_then(|place| place.file.as_deref()).map(&mut shared),
                 line: place.and_then(|place| place.line),
                 inlined,
+                end: frame.end(),
             });
         };
         match source.split_last() {
             Some((outer, inlined)) if inlines => {
-                inlined.iter().for_each(|frame| push(frame.name.as_deref(), Some(frame), true));
+                inlined.iter().for_each(|it| push(it.name.as_deref(), Some(it), true));
                 push(outer_name, Some(outer), false);
             }
             _ => push(outer_name, source.first(), false),

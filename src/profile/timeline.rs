@@ -1,17 +1,8 @@
 //! Each sample by itself, for those who need more than sums.
 
-use prec_kernel_abi::sample::Sample;
 use rayon::prelude::*;
 
-/// How much the pass keeps of each sample. Memory grows with the samples if it keeps any.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Detail {
-    #[default]
-    Sums,
-    Ticks,
-    /// Also the raw data of tracepoints.
-    Traces,
-}
+use crate::data::read::NO_REAL_TIME;
 
 /// One sample. What was not recorded is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,17 +14,11 @@ pub(crate) struct Tick {
     pub period: u64,
 }
 
-/// When and where a sample was taken.
-#[derive(Clone, Copy)]
-pub(super) struct Moment {
-    pub time: u64,
-    pub cpu: u32,
-}
-
-impl Moment {
+impl Tick {
+    /// `None` if it was not recorded, or perf made it up.
     #[inline]
-    pub fn of(sample: &Sample) -> Self {
-        Self { time: sample.identity.time, cpu: sample.identity.cpu }
+    pub fn real_time(&self) -> Option<u64> {
+        (1..NO_REAL_TIME).contains(&self.time).then_some(self.time)
     }
 }
 
@@ -41,8 +26,9 @@ impl Moment {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Timeline {
     pub ticks: Vec<Tick>,
-    /// With [`Detail::Traces`], a tracepoint's raw data for each tick. Otherwise empty.
-    pub raw: Vec<Box<[u8]>>,
+    /// With `Detail::Traces`, a tracepoint's fields for each tick: raw during the pass, and text
+    /// after it. Otherwise empty.
+    pub fields: Vec<Box<[u8]>>,
 }
 
 impl Timeline {
@@ -53,18 +39,18 @@ impl Timeline {
             *self = part;
         } else {
             self.ticks.append(&mut part.ticks);
-            self.raw.append(&mut part.raw);
+            self.fields.append(&mut part.fields);
         }
     }
 
     /// The order does not depend on how threads shared the samples.
     pub(super) fn sort(&mut self) {
-        if self.raw.is_empty() {
+        if self.fields.is_empty() {
             // A stable sort merges the runs that each ring has in order already.
             return self.ticks.par_sort();
         }
-        let mut pairs: Vec<_> = self.ticks.drain(..).zip(self.raw.drain(..)).collect();
+        let mut pairs: Vec<_> = self.ticks.drain(..).zip(self.fields.drain(..)).collect();
         pairs.par_sort();
-        (self.ticks, self.raw) = pairs.into_iter().unzip();
+        (self.ticks, self.fields) = pairs.into_iter().unzip();
     }
 }

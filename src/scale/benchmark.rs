@@ -48,11 +48,11 @@ fn measure(mode: &str, call_graph: CallGraph, samples: u64) {
             assert_eq!(simulation.finish().samples, total);
 
             let recording = open.add(|| Recording::open(&path).unwrap());
-            let (machine, profile) = pass.add(|| profile_of(&recording));
+            let profile = pass.add(|| profile_of(&recording));
             walk.add(|| recording.walk(|_, _| Ok::<_, Error>(())).unwrap());
             assert_eq!(copy.add(|| converted(&recording, &scratch.path().join("copy"))), total);
-            let source = Source::new(&recording, &machine, &profile, &[]);
-            write.add(|| FORMATS.map(|format| exported(&source, format).len()));
+            let chosen = Chosen::new(&profile, &[]);
+            write.add(|| FORMATS.map(|format| exported(&chosen, format).len()));
             let cells = [drain, open, pass, walk, copy, write].map(|Cost([all, serial])| {
                 format!("{:>10} {:>3}%", all / total, 100 * serial / all.max(1))
             });

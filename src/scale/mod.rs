@@ -13,12 +13,13 @@ use crate::data::convert::{Unedited, convert};
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
-use crate::export::{self, Format, Job, Source};
-use crate::profile::{Machine, Profile};
+use crate::export::{self, Chosen, Format, Job};
+use crate::profile::Profile;
 use crate::record::CallGraph;
 use crate::record::options::Storage;
 use crate::record::session::simulation::{DEPTH, FIRST_PID, Simulation};
 use crate::record::stage::{Rewriter, Stage};
+use crate::sample::Machine;
 use crate::unwind::{StackEnds, Unwinding};
 
 const RINGS: usize = 256;
@@ -35,15 +36,14 @@ fn storage(path: &Path, directory: bool, compression: Option<i32>) -> Storage {
     Storage { path: path.to_owned(), directory, compression, ..Storage::default() }
 }
 
-fn profile_of(recording: &Recording) -> (Machine, Profile) {
+fn profile_of(recording: &Recording) -> Profile {
     let machine = Machine::of(recording, Default::default()).unwrap();
-    let profile = export::plan(&FORMATS).run(recording, &machine, |_| ()).unwrap();
-    (machine, profile)
+    export::retention(&FORMATS).run(recording, &machine, |_| ()).unwrap()
 }
 
-fn exported(source: &Source, format: Format) -> Vec<u8> {
+fn exported(chosen: &Chosen, format: Format) -> Vec<u8> {
     let (options, mut out) = (export::Options::default(), Vec::new());
-    Job { source, baseline: None, options: &options }.write(format, &mut out).unwrap();
+    Job { chosen, baseline: None, options: &options }.write(format, &mut out).unwrap();
     out
 }
 
@@ -70,7 +70,7 @@ fn record(call_graph: CallGraph, stage: Option<Arc<dyn Stage>>, storage: Storage
 /// Every ring's samples are there, with their own name and whole stacks, and come in time order.
 fn check(recording: &Recording) {
     assert!(recording.is_complete());
-    let (machine, profile) = profile_of(recording);
+    let profile = profile_of(recording);
     let mut by_ring = [0; RINGS];
     for stack in profile.events()[0].stacks() {
         let ring = (stack.origin.pid - FIRST_PID) as usize;
@@ -81,7 +81,7 @@ fn check(recording: &Recording) {
     }
     assert_eq!(by_ring, [ROUNDS * SAMPLES; RINGS]);
 
-    let folded = exported(&Source::new(recording, &machine, &profile, &[]), Format::Folded);
+    let folded = exported(&Chosen::new(&profile, &[]), Format::Folded);
     let folded = String::from_utf8(folded).unwrap();
     let weights = folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>());
     assert_eq!(weights.map(|weight| weight.unwrap()).sum::<u64>(), TOTAL);

@@ -9,7 +9,7 @@ use sd_notify::NotifyState;
 use super::config::Config;
 use super::fold::Fold;
 use super::journal::{Journal, Message};
-use super::keeper::Keeper;
+use super::saver::Saver;
 use super::store::default_store;
 use super::supervisor::Supervisor;
 use super::window::Window;
@@ -45,7 +45,7 @@ struct Daemon<'a> {
     setup: &'a Setup,
     orders: &'a Receiver<Order>,
     config: Config,
-    keeper: Keeper,
+    saver: Saver,
     supervisor: Supervisor,
     journal: Journal,
     /// What was last said about how windows are sampled.
@@ -56,9 +56,9 @@ struct Daemon<'a> {
 pub(crate) fn run(setup: &Setup, orders: &Receiver<Order>, print: fn(Message)) -> Result<()> {
     let (config, store) = setup.read()?;
     let mut journal = Journal::new(print);
-    let keeper = Keeper::open(&store, &mut journal)?;
+    let saver = Saver::open(&store, &mut journal)?;
     let (supervisor, announced) = (Supervisor::new(), String::new());
-    let mut this = Daemon { setup, orders, config, keeper, supervisor, journal, announced };
+    let mut this = Daemon { setup, orders, config, saver, supervisor, journal, announced };
     let mut window = Window::open(&this.config, &mut this.journal)?;
     this.supervisor.tell(&[NotifyState::Ready], &mut this.journal);
     loop {
@@ -103,7 +103,7 @@ impl Daemon<'_> {
             if cgroups.is_empty() { "the whole system".to_owned() } else { cgroups.join(", ") },
             fold.event,
             if fold.has_branches() { "with" } else { "without" },
-            self.keeper.directory().display(),
+            self.saver.directory().display(),
         );
         if self.announced != text {
             self.journal.note(&text);
@@ -112,7 +112,7 @@ impl Daemon<'_> {
     }
 
     fn save(&mut self, fold: Option<Fold>) -> Result<()> {
-        let status = self.keeper.save(fold, &self.config, &mut self.journal)?;
+        let status = self.saver.save(fold, &self.config, &mut self.journal)?;
         self.supervisor.tell(&[NotifyState::Status(&status)], &mut self.journal);
         Ok(())
     }
@@ -120,7 +120,7 @@ impl Daemon<'_> {
     /// Waits for the deadline, for an order to stop, or for new settings to come into force.
     fn wait(&mut self, deadline: Instant) -> Option<Order> {
         loop {
-            let optimizing = self.keeper.tend_optimizer(&self.config, &mut self.journal);
+            let optimizing = self.saver.tend_optimizer(&self.config, &mut self.journal);
             let wakes = [
                 self.supervisor.keep_alive(&mut self.journal),
                 optimizing.then(|| Instant::now() + TICK),
@@ -145,7 +145,7 @@ impl Daemon<'_> {
         let outcome = self.read_again().map(|config| self.config = config);
         match &outcome {
             Ok(()) => {
-                self.keeper.forget_failures();
+                self.saver.forget_failures();
                 self.journal.note("the configuration is reloaded");
             }
             Err(error) => self.journal.warn_again(format_args!("the old settings stay: {error}")),
@@ -160,7 +160,7 @@ impl Daemon<'_> {
                 .remedy("start the service with --config"));
         }
         let (config, store) = self.setup.read()?;
-        if store != self.keeper.directory() {
+        if store != self.saver.directory() {
             return Err(
                 Error::usage("`store` cannot change while the service runs").remedy("restart it")
             );

@@ -4,18 +4,16 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
-use prec_kernel_abi::attr::Attr;
-use prec_kernel_abi::record::{Records, record_type};
-use prec_kernel_abi::sample::Sample;
+use prec_kernel_abi::feature::EventDesc;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use super::store::{Summary, Totals};
 use crate::binary::build_id;
 use crate::binary::finder::{Finder, Place};
 use crate::binary::origin::Origin;
-use crate::bolt::{Counts, Source, Tally};
+use crate::bolt::{Counts, Sampler, Tally};
 use crate::process::{Object, Processes, Use};
-use crate::profile::Tasks;
+use crate::sample::{Batch, Pass};
 use crate::sys::{host, mapped_file};
 
 /// The most binaries that one window holds open.
@@ -24,9 +22,8 @@ const MAX_FILES: usize = 256;
 /// What a window has seen.
 pub(super) struct Fold {
     pub event: String,
-    /// The events differ in their cgroups and PMUs, but their samples have one layout.
-    attr: Attr,
-    source: Source,
+    /// One for each event. They differ only in their cgroups and PMUs.
+    samplers: Vec<Option<Sampler>>,
     pub totals: Totals,
     pub builds: BTreeMap<BuildId, Sampled>,
     open_files: usize,
@@ -34,19 +31,19 @@ pub(super) struct Fold {
 
 #[derive(Default)]
 pub(super) struct Sampled {
-    pub harvest: Harvest,
+    pub unsaved: Unsaved,
     /// The binary, if it is not at its path but could be reached through a process.
     pub file: Option<File>,
 }
 
 /// Samples of one build that are not in the store yet.
 #[derive(Default)]
-pub(super) struct Harvest {
+pub(super) struct Unsaved {
     pub summary: Summary,
     pub counts: Counts,
 }
 
-impl Harvest {
+impl Unsaved {
     pub fn merge(&mut self, other: Self) {
         if self.summary.samples == 0 {
             *self = other;
@@ -58,26 +55,19 @@ impl Harvest {
 }
 
 impl Fold {
-    pub fn new(event: &str, attr: Attr) -> Self {
-        let (source, (totals, builds)) = (Source::new(event, &attr), Default::default());
-        Self { event: event.to_owned(), attr, source, totals, builds, open_files: 0 }
+    pub fn new(events: &[EventDesc]) -> Self {
+        let (first, (totals, builds)) = (&events[0], Default::default());
+        let samplers = vec![Some(Sampler::new(&first.name, &first.attr)); events.len()];
+        Self { event: first.name.clone(), samplers, totals, builds, open_files: 0 }
     }
 
     pub fn has_branches(&self) -> bool {
-        self.source.has_every_branch()
+        self.samplers.iter().flatten().any(Sampler::has_every_branch)
     }
 
-    /// Each with its header's `misc`.
-    pub fn samples_in<'a>(&self, records: &'a [u8]) -> impl Iterator<Item = (u16, Sample<'a>)> {
-        let all = Records::new(records).filter(|it| it.header.record_type == record_type::SAMPLE);
-        all.filter_map(|it| Some((it.header.misc, Sample::decode(it.body(), &self.attr).ok()?)))
-    }
-
-    pub fn add(&mut self, records: &[u8], processes: &Processes, now: u64) {
-        let (mut tally, mut tasks) = (Tally::default(), Tasks::new(processes));
-        for (misc, sample) in self.samples_in(records) {
-            tally.add(&self.source, misc, &sample, tasks.of(&sample.identity));
-        }
+    pub fn add(&mut self, batch: Batch, now: u64) {
+        let (machine, mut tally) = (batch.machine, Tally::new(&self.samplers));
+        batch.visit(Pass::new(machine), &mut tally);
         self.totals.samples += tally.samples();
         for (object, counts) in tally.into_counts() {
             let path = object.path.strip_suffix(b" (deleted)").unwrap_or(&object.path);
@@ -86,12 +76,12 @@ impl Fold {
                 *self.totals.without_build_id.entry(path).or_default() += counts.samples;
                 continue;
             };
-            let Sampled { harvest, file } = self.builds.entry(id).or_default();
-            let at_path = harvest.summary.at_path || build_id_at(path.as_ref()) == Some(id);
+            let Sampled { unsaved, file } = self.builds.entry(id).or_default();
+            let at_path = unsaved.summary.at_path || build_id_at(path.as_ref()) == Some(id);
             if at_path {
                 *file = None;
             } else if file.is_none() && self.open_files < MAX_FILES {
-                *file = open_through_process(&object, id, processes);
+                *file = open_through_process(&object, id, &machine.processes);
                 self.open_files += usize::from(file.is_some());
             }
             let summary = Summary {
@@ -103,7 +93,7 @@ impl Fold {
                 samples: counts.samples,
                 branch_samples: counts.branch_samples,
             };
-            harvest.merge(Harvest { summary, counts });
+            unsaved.merge(Unsaved { summary, counts });
         }
     }
 }
@@ -124,14 +114,16 @@ fn open_through_process(object: &Object, id: BuildId, processes: &Processes) -> 
 
 #[cfg(test)]
 mod tests {
-    use prec_kernel_abi::attr::{BranchSampleType, SampleType};
-    use prec_kernel_abi::record::{encode, misc};
+    use prec_kernel_abi::attr::{Attr, BranchSampleType, SampleType};
+    use prec_kernel_abi::record::{encode, misc, record_type};
     use prec_kernel_abi::side_band::{Mmap, SideBand};
 
     use super::*;
     use crate::bolt::{Branch, OUTSIDE, Taken};
+    use crate::data::read::Events;
+    use crate::sample::Machine;
     use crate::service::journal::Journal;
-    use crate::service::keeper::Keeper;
+    use crate::service::saver::Saver;
     use crate::service::{Config, Store};
 
     /// Above the kernel's limit, so no process has it.
@@ -166,10 +158,10 @@ mod tests {
     #[test]
     fn branch_stacks_reach_the_store_and_add_up() {
         let [program, library] = [1, 2].map(|byte| BuildId::new(&[byte; 20]).unwrap());
-        let mut processes = Processes::default();
-        map(&mut processes, "/made/up", 0x10000, FileId::BuildId(program));
-        map(&mut processes, "/made/up.so (deleted)", 0x20000, FileId::BuildId(library));
-        map(&mut processes, "/made/nameless", 0x30000, FileId::None);
+        let mut machine = Machine::new(Default::default(), Origin::default()).unwrap();
+        map(&mut machine.processes, "/made/up", 0x10000, FileId::BuildId(program));
+        map(&mut machine.processes, "/made/up.so (deleted)", 0x20000, FileId::BuildId(library));
+        map(&mut machine.processes, "/made/nameless", 0x30000, FileId::None);
         let mut records = Vec::new();
         sample(0x20008, &[[0x10040, 0x20000, 0], [0x10010, 0x10030, 1]], &mut records);
         sample(0x30000, &[], &mut records);
@@ -182,14 +174,19 @@ mod tests {
             ..Attr::default()
         };
 
+        let events =
+            Events::new(vec![EventDesc { name: "cycles:u".into(), attr, ids: Vec::new() }])
+                .unwrap();
+        let batch = || Batch::new(&machine, &events, records.clone());
+
         let directory = tempfile::tempdir().unwrap();
         let journal = &mut Journal::new(|message| panic!("{message:?}"));
-        let mut keeper = Keeper::open(directory.path(), journal).unwrap();
+        let mut saver = Saver::open(directory.path(), journal).unwrap();
         // Enough windows for their frames to be joined along the way.
         for _ in 0..150 {
-            let mut fold = Fold::new("cycles:u", attr);
-            (0..2).for_each(|_| fold.add(&records, &processes, crate::service::now()));
-            keeper.save(Some(fold), &Config::default(), journal).unwrap();
+            let mut fold = Fold::new(&events);
+            (0..2).for_each(|_| fold.add(batch(), crate::service::now()));
+            saver.save(Some(fold), &Config::default(), journal).unwrap();
         }
 
         let store = Store::open(directory.path()).unwrap();

@@ -6,26 +6,18 @@ use super::config::Config;
 use super::fold::Fold;
 use super::journal::Journal;
 use super::store::now;
-use crate::error::{Error, Result};
+use crate::binary::origin::Origin;
+use crate::error::Result;
 use crate::event::{self, Rate};
-use crate::live::Inbox;
-use crate::process::{Processes, Tracking};
 use crate::record::options::Capture;
-use crate::record::session::{Prepared, Session};
+use crate::record::session::Prepared;
 use crate::record::update::{Observer, Update};
 use crate::record::{CLOCK_STANDS_IN, Target};
+use crate::sample::{LiveSource, Machine};
 use crate::sys::{CpuMap, cgroup};
 
 pub(super) struct Window {
-    session: Session,
-    digest: Digest,
-}
-
-/// Everything downstream of the session.
-struct Digest {
-    inbox: Inbox,
-    tracking: Tracking,
-    processes: Processes,
+    source: LiveSource,
     fold: Fold,
 }
 
@@ -45,53 +37,26 @@ impl Window {
         let mut prepare =
             |branches| Prepared::new(&capture(config, &cgroups, branches)?, None, observer);
         let prepared = prepare(true).or_else(|_| prepare(false))?;
-        let events = prepared.events();
-        let [first, .., tracking] = &events[..] else {
-            return Err(Error::usage("no event opened"));
-        };
-        let mut digest = Digest {
-            inbox: Inbox::new(&events),
-            tracking: Tracking::new(tracking.attr.sample_type),
-            processes: Processes::default(),
-            fold: Fold::new(&first.name, first.attr),
-        };
-        let session = Session::start(prepared, &mut digest.inbox, false, observer)?;
-        Ok(Some(Self { session, digest }))
+        let machine = Machine::new(Default::default(), Origin::default())?;
+        let source = LiveSource::start(prepared, machine, observer)?;
+        Ok(Some(Self { fold: Fold::new(source.events()), source }))
     }
 
     pub fn fold(&self) -> &Fold {
-        &self.digest.fold
+        &self.fold
     }
 
     /// Folds what the rings hold. Call it often enough to meet short-lived processes alive.
     pub fn advance(&mut self) -> Result<()> {
-        let Self { session, digest } = self;
-        session.check()?;
-        session.flush(&mut digest.inbox, &mut |_| ())?;
-        let samples = digest.inbox.samples.take();
-        // Some of those samples came after the first flush had fetched the mappings.
-        let counts = session.flush(&mut digest.inbox, &mut |_| ())?;
-        digest.add(&samples);
-        let lost = counts.lost_side_band + digest.inbox.side_band.dropped();
-        digest.tracking.forget_exited(&mut digest.processes, lost);
+        self.fold.add(self.source.fetch(&mut |_| ())?, now());
+        self.source.forget_exited();
         Ok(())
     }
 
-    pub fn close(self) -> Result<Fold> {
-        let Self { session, mut digest } = self;
-        let counts = session.finish()?.counts;
-        digest.add(&digest.inbox.samples.take());
-        digest.fold.totals.lost = counts.lost_samples + digest.inbox.samples.dropped();
-        Ok(digest.fold)
-    }
-}
-
-impl Digest {
-    fn add(&mut self, records: &[u8]) {
-        let newest = self.fold.samples_in(records).map(|(_, it)| it.identity.time).max();
-        let side_band = self.inbox.side_band.take();
-        self.tracking.advance(&mut self.processes, &side_band, newest.unwrap_or(0));
-        self.fold.add(records, &self.processes, now());
+    pub fn close(mut self) -> Result<Fold> {
+        self.fold.add(self.source.finish()?, now());
+        self.fold.totals.lost = self.source.counts().lost_samples;
+        Ok(self.fold)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use prec_kernel_abi::attr::SampleType;
 
-use crate::bolt::{Pass, Recorded, Source};
+use crate::bolt::{Recorded, Sampler, Tally};
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::ReadingArgs;
 use crate::cli::message;
@@ -14,6 +14,7 @@ use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
 use crate::escape::printable;
+use crate::sample::{Pass, unreadable_warning};
 use crate::sys::inode::is_same_file;
 
 #[derive(Debug, clap::Args)]
@@ -63,32 +64,30 @@ impl SampleArgs {
     }
 
     fn add(&self, recording: &Recording, label: &str, recorded: &mut Recorded) -> Result<u64> {
-        let sources = recording.events().iter().map(|event| {
+        let samplers = recording.events().iter().map(|event| {
             let is_wanted = self.event.is_empty() || self.event.iter().any(|it| is_called(&event.name, it));
-            let source = Source::new(&event.name, &event.attr);
-            if is_wanted && event.attr.sample_type.contains(SampleType::BRANCH_STACK) && !source.has_every_branch() {
+            let sampler = Sampler::new(&event.name, &event.attr);
+            if is_wanted && event.attr.sample_type.contains(SampleType::BRANCH_STACK) && !sampler.has_every_branch() {
                 message::warning(format_args!(
                     "{label}the branch stacks of {} lack some kinds of branch, and are not used\n  fix: record with -j any,u",
                     printable(&event.name)
                 ));
             }
-            is_wanted.then_some(source)
+            is_wanted.then_some(sampler)
         });
-        let sources = &sources.collect::<Vec<_>>();
+        let samplers = &samplers.collect::<Vec<_>>();
         let filter = &self.filter.filter(recording)?;
         let machine = self.symbols.machine(recording)?;
         let bar = progress_bar("reading", recording.data_size());
-        let counted =
-            Pass { recording, machine: &machine, filter, sources }.run(|size| bar.inc(size))?;
+        let pass = Pass { filter: Some(filter), ..Pass::new(&machine) };
+        let visited = pass.in_parallel(recording, || Tally::new(samplers), |size| bar.inc(size))?;
         bar.finish_and_clear();
-        if counted.unreadable > 0 {
-            message::warning(format_args!(
-                "{label}samples that are damaged, or of no listed event, are skipped: {}",
-                counted.unreadable
-            ));
+        if let Some(warning) = unreadable_warning(visited.unreadable) {
+            message::warning(format_args!("{label}{warning}"));
         }
-        recorded.add(machine, counted.files);
-        Ok(counted.samples)
+        let samples = visited.visitors.iter().map(Tally::samples).sum();
+        recorded.add(machine, visited.visitors);
+        Ok(samples)
     }
 }
 

@@ -12,8 +12,8 @@ use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::{message, refuse_truncated_files};
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
-use crate::export::{Format, Job, Options, Output, Source, Staged, plan};
-use crate::profile::{Inlines, Machine, Plan, Profile};
+use crate::export::{Chosen, Format, Job, Options, Output, Staged, retention};
+use crate::profile::{Inlines, Profile, Retention};
 use crate::sys::mapped_file;
 
 #[derive(Debug, Default)]
@@ -38,10 +38,10 @@ impl Exports {
         mapped_file::survive_truncation();
         let recording = Recording::open(recording)?;
         recording.warnings().for_each(message::warning);
-        let plan = Plan { inlines: Inlines::All, ..plan(&formats) };
-        let loaded = Loaded::read(recording, &plan, &SymbolArgs::default())?;
+        let retention = Retention { inlines: Inlines::All, ..retention(&formats) };
+        let profile = read(recording, &retention, &SymbolArgs::default())?;
         let options = &Options::default();
-        self.write(&Job { source: &loaded.source(&[]), baseline: None, options }, quiet)
+        self.write(&Job { chosen: &Chosen::new(&profile, &[]), baseline: None, options }, quiet)
     }
 
     pub(super) fn check_as(
@@ -82,7 +82,7 @@ impl Exports {
         for format in self.formats() {
             job.check(format)?.iter().for_each(message::warning);
         }
-        let samples = job.source.samples();
+        let samples = job.chosen.samples();
         if samples == 0 {
             message::warning("there are no samples to export");
         }
@@ -107,24 +107,17 @@ impl Exports {
     }
 }
 
-/// A recording after the pass.
-pub(super) struct Loaded {
+pub(super) fn read(
     recording: Recording,
-    machine: Machine,
-    profile: Profile,
-}
-
-impl Loaded {
-    pub fn read(recording: Recording, plan: &Plan, symbols: &SymbolArgs) -> Result<Self> {
-        let machine = symbols.machine(&recording)?;
-        let profile = read_profile(&recording, &machine, plan)?;
-        if let lost @ 1.. = profile.lost_samples() {
-            message::warning(format_args!("samples were lost while recording: {lost}"));
-        }
-        Ok(Self { recording, machine, profile })
+    retention: &Retention,
+    symbols: &SymbolArgs,
+) -> Result<Profile> {
+    let machine = symbols.machine(&recording)?;
+    let profile = read_profile(&recording, &machine, retention)?;
+    if let lost @ 1.. = profile.lost_samples() {
+        message::warning(format_args!("samples were lost while recording: {lost}"));
     }
-
-    pub fn source(&self, events: &[String]) -> Source<'_> {
-        Source::new(&self.recording, &self.machine, &self.profile, events)
-    }
+    // Exiting frees them all at once.
+    std::mem::forget((recording, machine));
+    Ok(profile)
 }

@@ -8,14 +8,13 @@ use std::process::ExitCode;
 use clap::builder::NonEmptyStringValueParser;
 
 pub(super) use self::exports::Exports;
-use self::exports::Loaded;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::InputArgs;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
-use crate::export::{Format, Job, Options, check_event_names, plan};
-use crate::profile::{Inlines, Plan};
+use crate::export::{Chosen, Format, Job, Options, check_event_names, retention};
+use crate::profile::{Inlines, Profile, Retention};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -111,7 +110,7 @@ pub(super) fn run(Command::Export(args): Command) -> Result<ExitCode> {
     let baseline = args.baseline.as_deref().map(open).transpose()?;
     let current = args.load(recording, &formats)?;
     let baseline = baseline.map(|it| args.load(it, &[Format::Svg])).transpose()?;
-    let baseline = baseline.as_ref().map(|it| it.source(&[]));
+    let baseline = baseline.as_ref().map(|it| Chosen::new(it, &[]));
     if baseline.as_ref().is_some_and(|baseline| baseline.samples() == 0) {
         return Err(Error::new(ErrorKind::InvalidData, "the baseline has no samples")
             .remedy("record it for longer, or filter less"));
@@ -120,7 +119,10 @@ pub(super) fn run(Command::Export(args): Command) -> Result<ExitCode> {
     let Args { by_thread, merge_threads, title, .. } = *args;
     let options = &Options { by_thread, merge_threads, is_cropped, title };
     let baseline = baseline.as_ref();
-    exports.write(&Job { source: &current.source(&args.event), baseline, options }, args.quiet)?;
+    exports.write(
+        &Job { chosen: &Chosen::new(&current, &args.event), baseline, options },
+        args.quiet,
+    )?;
     // Exiting frees it all at once.
     std::mem::forget(current);
     Ok(ExitCode::SUCCESS)
@@ -153,9 +155,10 @@ impl Args {
         Ok(())
     }
 
-    fn load(&self, recording: Recording, formats: &[Format]) -> Result<Loaded> {
+    fn load(&self, recording: Recording, formats: &[Format]) -> Result<Profile> {
         let inlines = if self.no_inline { Inlines::None } else { Inlines::All };
-        let plan = Plan { filter: self.filter.filter(&recording)?, inlines, ..plan(formats) };
-        Loaded::read(recording, &plan, &self.symbols)
+        let retention =
+            Retention { filter: self.filter.filter(&recording)?, inlines, ..retention(formats) };
+        exports::read(recording, &retention, &self.symbols)
     }
 }

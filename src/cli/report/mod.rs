@@ -6,7 +6,7 @@ use prec_kernel_abi::attr::SampleType;
 
 use self::graph_style::GraphStyle;
 use crate::analysis::call_tree::{Direction, Shape, TreeOptions};
-use crate::analysis::keys::{SortKey, plan_for};
+use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::report::{Report, ReportOptions};
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::{InputArgs, read_profile};
@@ -16,7 +16,8 @@ use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
 use crate::data::read::Recording;
 use crate::error::Result;
-use crate::profile::{Inlines, Plan, has_call_chains};
+use crate::profile::{Inlines, Retention};
+use crate::sample::has_call_chains;
 use crate::view::report::{self, Figures};
 
 pub(super) const EXAMPLES: &str = "\
@@ -100,8 +101,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let options = args.options(&recording);
     let has_trees = options.trees.shape != Shape::None;
     let callers = options.children || has_trees;
-    let keys = plan_for(&args.sort);
-    let plan = Plan {
+    let keys = retention_for(&args.sort);
+    let retention = Retention {
         filter: args.filter.filter(&recording)?,
         callers,
         functions: keys.functions || has_trees,
@@ -113,7 +114,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         ..keys
     };
     let machine = args.symbols.machine(&recording)?;
-    let profile = read_profile(&recording, &machine, &plan)?;
+    let profile = read_profile(&recording, &machine, &retention)?;
     if profile.events().iter().all(|event| event.samples() == 0) {
         message::warning("there are no samples to show");
     }

@@ -52,7 +52,7 @@ pub(crate) trait Editor: Sync {
         state: &mut Self::State,
         record: Record,
         sample: &Sample,
-        attr: &Attr,
+        event: usize,
     ) -> Verdict;
 }
 
@@ -68,7 +68,7 @@ impl Editor for Unedited {
         *attr
     }
 
-    fn edit(&self, (): &mut (), _: Record, _: &Sample, _: &Attr) -> Verdict {
+    fn edit(&self, (): &mut (), _: Record, _: &Sample, _: usize) -> Verdict {
         Verdict::Keep
     }
 }
@@ -168,7 +168,7 @@ fn judge<E: Editor>(
         (record_type::SAMPLE, Some(event)) => {
             let attr = &recording.events()[event].attr;
             match Sample::decode(entry.record.body(), attr) {
-                Ok(sample) => editor.edit(state, entry.record, &sample, attr),
+                Ok(sample) => editor.edit(state, entry.record, &sample, event),
                 Err(_) => Verdict::Unreadable,
             }
         }

@@ -47,13 +47,18 @@ impl Deref for Events {
 }
 
 impl Events {
-    pub(super) fn new(list: Vec<EventDesc>) -> Option<Self> {
+    pub fn new(list: Vec<EventDesc>) -> Option<Self> {
         let id_position = IdPosition::of(list.first()?.attr.sample_type).filter(|_| list.len() > 1);
         let ids = list
             .iter()
             .enumerate()
             .flat_map(|(index, event)| event.ids.iter().map(move |&id| (id, index)));
         Some(Self { by_id: ids.collect(), id_position, list })
+    }
+
+    /// Takes the ids of an event on a CPU that came online.
+    pub fn add_ids(&mut self, event: usize, ids: &[u64]) {
+        self.by_id.extend(ids.iter().map(|&id| (id, event)));
     }
 
     /// The index of the event with this id. Made-up records have id 0, and belong to the first.

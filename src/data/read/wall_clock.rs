@@ -11,7 +11,7 @@ use super::Recording;
 /// perf gives its off-CPU sums made-up times from here up.
 pub(crate) const NO_REAL_TIME: u64 = u64::MAX << 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct WallClock {
     pub offset: i64,
     pub is_exact: bool,

@@ -1,7 +1,6 @@
 //! Firefox Profiler's processed format. Later releases of the profiler upgrade it as they load it.
 
-mod lanes;
-mod losses;
+mod layout;
 mod meta;
 mod tables;
 mod thread;
@@ -11,12 +10,12 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use self::lanes::Lanes;
+use self::layout::Layout;
 use self::tables::Tables;
 use self::thread::Context;
 use self::tracks::Tracks;
-use super::Job;
 use super::code::Category;
+use super::job::Job;
 use super::json::Json;
 
 /// Names and colours. The first grey one is the profiler's default.
@@ -43,16 +42,15 @@ fn category_index(category: Category) -> u32 {
 }
 
 pub(super) fn write(job: &Job, out: &mut dyn Write) -> io::Result<()> {
-    let source = job.source;
-    let lanes = Lanes::of(source);
-    let losses = losses::find(source).map_err(io::Error::other)?;
-    let (tables, tracks) = rayon::join(|| Tables::of(source), || Tracks::of(job, &lanes, &losses));
-    let context = Context::new(source, &lanes, &tables, &tracks);
+    let chosen = job.chosen;
+    let layout = Layout::of(chosen);
+    let (tables, tracks) = rayon::join(|| Tables::of(chosen), || Tracks::of(job, &layout));
+    let context = Context::new(chosen, &layout, &tables, &tracks);
     let (head, threads) = rayon::join(
         || {
             let mut json = Json::default();
-            json.raw("{").key("meta").value(&meta::describe(job, &lanes, &tracks));
-            tables.write(source, &mut json);
+            json.raw("{").key("meta").value(&meta::describe(job, &layout, &tracks));
+            tables.write(chosen, &mut json);
             json.key("threads").raw("[");
             json
         },

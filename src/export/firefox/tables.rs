@@ -2,16 +2,14 @@
 
 use std::borrow::Cow;
 
-use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::side_band::BuildId;
 use serde_json::json;
 
 use super::{OFF_CPU, category_index};
-use crate::export::Source;
+use crate::export::chosen::Chosen;
 use crate::export::code::{Category, name_of};
 use crate::export::json::Json;
-use crate::export::series::Measure;
-use crate::profile::{Frame, Interner, Stack};
+use crate::profile::{Frame, Interner, Measure, Stack};
 
 const LIBRARY_RESOURCE: &str = "1";
 
@@ -52,9 +50,9 @@ pub(super) struct Tables<'a> {
     lines: Vec<Line>,
     /// A caller's stack and a line.
     stacks: Vec<(Option<u32>, u32)>,
-    /// By series, and then by the index of one of its stacks.
+    /// By event, and then by the index of one of its stacks.
     pub stack_of: Vec<Vec<u32>>,
-    /// Indices of strings, by series.
+    /// Indices of strings, by event.
     pub event_names: Vec<u32>,
     pub loss_name: u32,
 }
@@ -71,10 +69,10 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     /// `frames` are those of one address.
-    fn add(&mut self, source: &Source, frames: &'a [Frame], line_of: &mut Vec<u32>) {
+    fn add(&mut self, frames: &'a [Frame], line_of: &mut Vec<u32>) {
         let outer = &frames[frames.len() - 1];
         let library = outer.object.as_deref().map(|object| {
-            let (path, name, build_id) = (&*object.path, &*object.short, source.build_id(object));
+            let (path, name, build_id) = (&*object.path, &*object.short, object.build_id);
             let name_index = self.strings.id(name.into());
             self.libraries.id(Library { path, name, name_index, build_id })
         });
@@ -100,15 +98,15 @@ impl<'a> Builder<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn of(source: &Source<'a>) -> Self {
+    pub fn of(chosen: &Chosen<'a>) -> Self {
         let (mut builder, mut line_of) = (Builder::default(), Vec::new());
-        for frames in source.frames().split_inclusive(|frame| !frame.inlined) {
-            builder.add(source, frames, &mut line_of);
+        for frames in chosen.profile.frames().split_inclusive(|frame| !frame.inlined) {
+            builder.add(frames, &mut line_of);
         }
         let mut stacks = Interner::default();
         let (mut stack_of, mut event_names) = (Vec::new(), Vec::new());
-        for series in &source.series {
-            let innermost = (series.measure == Measure::OffCpu).then(|| builder.off_cpu());
+        for event in &chosen.events {
+            let innermost = (event.measure == Measure::OffCpu).then(|| builder.off_cpu());
             // Each line of the stack before, and its stack. Neighbours share most callers.
             let mut path: Vec<(u32, u32)> = Vec::new();
             let add = |stack: &Stack| {
@@ -123,8 +121,8 @@ impl<'a> Tables<'a> {
                 }
                 caller.unwrap_or(0)
             };
-            stack_of.push(series.event.stacks().iter().map(add).collect());
-            event_names.push(builder.strings.id(series.name.clone().into()));
+            stack_of.push(event.stacks().iter().map(add).collect());
+            event_names.push(builder.strings.id(event.label.clone().into()));
         }
         Self {
             loss_name: builder.strings.id("Lost samples".into()),
@@ -140,8 +138,8 @@ impl<'a> Tables<'a> {
         }
     }
 
-    pub fn write(&self, source: &Source, json: &mut Json) {
-        let arch = source.fact(bit::ARCH).unwrap_or_default();
+    pub fn write(&self, chosen: &Chosen, json: &mut Json) {
+        let arch = chosen.profile.facts.architecture.as_deref().unwrap_or_default();
         json.column("libs", &self.libraries, |json, &Library { path, name, build_id, .. }| {
             json.value(&json!({
                 "arch": arch, "name": name, "path": path, "debugName": name, "debugPath": path,

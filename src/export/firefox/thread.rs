@@ -1,28 +1,23 @@
 //! One track as JSON.
 
 use prec_kernel_abi::attr::SampleType;
-use prec_kernel_abi::feature::bit;
 use rustc_hash::FxHashMap;
 
-use super::lanes::Lanes;
+use super::layout::Layout;
 use super::tables::Tables;
 use super::tracks::{Marker, Task, Track, Tracks};
 use super::{LOSS, TRACEPOINT};
-use crate::export::Source;
+use crate::export::chosen::Chosen;
 use crate::export::code::pool_name;
 use crate::export::json::Json;
-use crate::process::AddressSpace;
-use crate::profile::Symbols;
-use crate::tracepoint::{Formats, KernelSymbols};
 
 const INSTANT: &str = "0";
 
 pub(super) struct Context<'a> {
-    source: &'a Source<'a>,
-    lanes: &'a Lanes,
+    chosen: &'a Chosen<'a>,
+    layout: &'a Layout,
     tables: &'a Tables<'a>,
     tracks: &'a Tracks<'a>,
-    formats: Formats,
     /// When the lives of each id began, in order.
     starts: FxHashMap<i32, Vec<u64>>,
     process_ends: FxHashMap<Task, Option<u64>>,
@@ -30,15 +25,13 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(
-        source: &'a Source,
-        lanes: &'a Lanes,
+        chosen: &'a Chosen,
+        layout: &'a Layout,
         tables: &'a Tables,
         tracks: &'a Tracks,
     ) -> Self {
-        let formats =
-            Formats::parse(source.recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
         let (starts, process_ends) = Default::default();
-        let mut this = Self { source, lanes, tables, tracks, formats, starts, process_ends };
+        let mut this = Self { chosen, layout, tables, tracks, starts, process_ends };
         for track in &tracks.list {
             for &(id, start) in &track.threads {
                 let starts = this.starts.entry(id).or_default();
@@ -79,8 +72,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn name(&self, pid: i32, (tid, start): Task) -> String {
-        self.source.thread_name(pid, tid, self.tracks.lives.at(tid, Some(start)).last)
+    fn name(&self, (tid, start): Task) -> &str {
+        &self.tracks.lives.at(tid, Some(start)).name
     }
 
     fn since_start(&self, time: u64) -> u64 {
@@ -89,15 +82,15 @@ impl<'a> Context<'a> {
 
     fn write_identity(&self, track: &Track, json: &mut Json) {
         let (process, first) = (track.process, track.threads.first().copied().unwrap_or_default());
-        let (mut name, mut tid) = (self.name(process.0, first), self.label(first));
+        let (mut name, mut tid) = (self.name(first).to_owned(), self.label(first));
         if track.threads.len() > 1 {
             name = format!("{} ({} threads)", pool_name(&name), track.threads.len());
         }
-        if track.lane > 0 {
-            let event = &self.lanes.list[track.lane].event;
+        if track.kind > 0 {
+            let event = &self.layout.list[track.kind].event;
             (name, tid) = (format!("{name} [{event}]"), format!("{tid} {event}"));
         }
-        json.key("name").string(&name).key("processName").string(&self.name(process.0, process));
+        json.key("name").string(&name).key("processName").string(self.name(process));
         json.key("pid").string(&self.label(process)).key("tid");
         match tid.parse::<i32>() {
             Ok(number) => json.integer(number),
@@ -122,17 +115,17 @@ impl<'a> Context<'a> {
     }
 
     fn write_samples(&self, track: &Track, json: &mut Json) {
-        let (points, lane) = (&track.points, &self.lanes.list[track.lane]);
+        let (points, kind) = (&track.points, &self.layout.list[track.kind]);
         // Nanoseconds are noise, and would be most of the compressed file.
         let times = points.iter().map(|point| self.since_start(point.time) / 1000 * 1000);
         let deltas = times.scan(0, |before, time| Some(time - std::mem::replace(before, time)));
         json.column("timeDeltas", deltas, Json::milliseconds).column(
             "stack",
             points,
-            |json, it| json.integer(self.tables.stack_of[it.series as usize][it.stack as usize]),
+            |json, it| json.integer(self.tables.stack_of[it.event as usize][it.stack as usize]),
         );
         let weights = points.iter().map(|point| point.weight);
-        if lane.is_time {
+        if kind.is_time {
             json.key("weightType").string("tracing-ms").column(
                 "weight",
                 weights,
@@ -141,19 +134,16 @@ impl<'a> Context<'a> {
         } else {
             json.key("weightType").string("samples").column("weight", weights, Json::integer);
         }
-        if lane.has_cpu_use {
+        if kind.has_cpu_use {
             json.column("threadCPUDelta", points, |json, point| json.integer(point.cpu));
         }
         json.constants(points.len(), &[]);
     }
 
     fn write_markers(&self, track: &Track, json: &mut Json) {
-        let (markers, tables, machine) = (&track.markers, self.tables, self.source.machine);
-        let space = machine.processes.at(0, 0, u64::MAX).kernel;
-        let mut kernel = Kernel { symbols: Symbols::new(machine), space };
-        let mut text = Vec::new();
+        let (markers, tables) = (&track.markers, self.tables);
         let kinds = markers.iter().map(|marker| match marker.1 {
-            Marker::Trace { series, .. } => (tables.event_names[series], TRACEPOINT),
+            Marker::Trace { event, .. } => (tables.event_names[event], TRACEPOINT),
             Marker::Loss { .. } => (tables.loss_name, LOSS),
         });
         json.column("name", kinds.clone(), |json, kind| json.integer(kind.0))
@@ -164,36 +154,20 @@ impl<'a> Context<'a> {
                 Marker::Loss { count } => {
                     _ = json.key("type").string("loss").key("count").integer(count)
                 }
-                Marker::Trace { series, tick } => {
-                    let event = self.source.series[series].event;
-                    let raw = event.timeline.raw.get(tick).filter(|raw| !raw.is_empty());
-                    text.clear();
-                    if let Some(raw) = raw {
-                        self.formats.write(event.attr.config, raw, &mut kernel, &mut text);
-                    }
+                Marker::Trace { event, tick } => {
+                    let (stack_of, event) = (&tables.stack_of[event], self.chosen.events[event]);
+                    let text = event.timeline.fields.get(tick).map_or(&[][..], |text| text);
                     let tick = event.timeline.ticks[tick];
                     json.key("type").string("tracepoint");
-                    json.key("fields").string(&String::from_utf8_lossy(&text));
+                    json.key("fields").string(&String::from_utf8_lossy(text));
                     if event.attr.sample_type.contains(SampleType::CPU) {
                         json.key("cpu").integer(tick.cpu);
                     }
-                    let stack = tables.stack_of[series][tick.stack as usize];
+                    let stack = stack_of[tick.stack as usize];
                     json.key("cause").object(|json| _ = json.key("stack").integer(stack));
                 }
             })
         });
         json.constants(markers.len(), &[("endTime", "null"), ("phase", INSTANT)]);
-    }
-}
-
-struct Kernel<'a> {
-    symbols: Symbols<'a>,
-    space: &'a AddressSpace,
-}
-
-impl KernelSymbols for Kernel<'_> {
-    fn function(&mut self, address: u64) -> Option<(&str, u64)> {
-        let function = self.symbols.function(self.space.find(address)?, address, u64::MAX)?;
-        Some((function.name, function.start))
     }
 }

@@ -5,13 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::lanes::Lanes;
-use super::losses::Loss;
-use crate::export::Job;
+use super::layout::Layout;
 use crate::export::code::pool_name;
-use crate::export::lives::Lives;
-use crate::export::series::Measure;
-use crate::export::source::time_of;
+use crate::export::job::Job;
+use crate::profile::{Lives, Loss, Measure};
 
 /// A long block is cut into pieces, so that any range of time that a user selects has its share.
 /// These bound the pieces of one block, and of all.
@@ -24,13 +21,13 @@ pub(super) struct Point {
     pub weight: u64,
     /// Nanoseconds of CPU time since the point before.
     pub cpu: u64,
-    pub series: u32,
+    pub event: u32,
     pub stack: u32,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Marker {
-    Trace { series: usize, tick: usize },
+    Trace { event: usize, tick: usize },
     Loss { count: u64 },
 }
 
@@ -47,7 +44,7 @@ enum Who {
 #[derive(Default)]
 pub(super) struct Track {
     pub process: Task,
-    pub lane: usize,
+    pub kind: usize,
     pub is_main: bool,
     /// More than one for a pool.
     pub threads: BTreeSet<Task>,
@@ -58,14 +55,14 @@ pub(super) struct Track {
 pub(super) struct Tracks<'a> {
     /// By process, with its main thread first. There is at least one.
     pub list: Vec<Track>,
-    pub lives: Lives<'a>,
+    pub lives: &'a Lives,
     pub start: u64,
     pub end: u64,
 }
 
 struct Sorter<'a> {
     job: &'a Job<'a>,
-    lives: &'a Lives<'a>,
+    lives: &'a Lives,
     tracks: Vec<Track>,
     by_key: BTreeMap<(Task, Who, usize), usize>,
     by_thread: FxHashMap<(i32, Task, usize), usize>,
@@ -73,63 +70,62 @@ struct Sorter<'a> {
 
 impl Sorter<'_> {
     #[inline]
-    fn track(&mut self, pid: i32, tid: i32, time: Option<u64>, lane: usize) -> &mut Track {
+    fn track(&mut self, pid: i32, tid: i32, time: Option<u64>, kind: usize) -> &mut Track {
         let thread = (tid, self.lives.at(tid, time).start);
-        let known = self.by_thread.get(&(pid, thread, lane)).copied();
-        let index = known.unwrap_or_else(|| self.admit(pid, thread, time, lane));
+        let known = self.by_thread.get(&(pid, thread, kind)).copied();
+        let index = known.unwrap_or_else(|| self.admit(pid, thread, time, kind));
         &mut self.tracks[index]
     }
 
     #[cold]
-    fn admit(&mut self, pid: i32, thread: Task, time: Option<u64>, lane: usize) -> usize {
+    fn admit(&mut self, pid: i32, thread: Task, time: Option<u64>, kind: usize) -> usize {
         let (process, tid) = ((pid, self.lives.at(pid, time).start), thread.0);
         let who = if pid == tid {
             Who::Main
         } else if self.job.options.merge_threads {
-            let name = self.job.source.thread_name(pid, tid, self.lives.at(tid, time).last);
-            Who::Pool(pool_name(&name).into_owned())
+            Who::Pool(pool_name(&self.lives.at(tid, time).name).into_owned())
         } else {
             Who::Thread(thread)
         };
         // The profiler names a process after its main thread, even one with no samples.
         self.join(process, Who::Main, 0, process);
-        let index = self.join(process, who, lane, thread);
-        self.by_thread.insert((pid, thread, lane), index);
+        let index = self.join(process, who, kind, thread);
+        self.by_thread.insert((pid, thread, kind), index);
         index
     }
 
-    fn join(&mut self, process: Task, who: Who, lane: usize, thread: Task) -> usize {
-        let is_main = who == Who::Main && lane == 0;
-        let index = *self.by_key.entry((process, who, lane)).or_insert_with(|| {
-            self.tracks.push(Track { process, lane, is_main, ..Track::default() });
+    fn join(&mut self, process: Task, who: Who, kind: usize, thread: Task) -> usize {
+        let is_main = who == Who::Main && kind == 0;
+        let index = *self.by_key.entry((process, who, kind)).or_insert_with(|| {
+            self.tracks.push(Track { process, kind, is_main, ..Track::default() });
             self.tracks.len() - 1
         });
         self.tracks[index].threads.insert(thread);
         index
     }
 
-    fn add_series(&mut self, index: usize, lanes: &Lanes, (first, last): (u64, u64)) {
-        let (series, role) = (&self.job.source.series[index], lanes.roles[index]);
+    fn add_series(&mut self, index: usize, layout: &Layout, (first, last): (u64, u64)) {
+        let (event, role) = (self.job.chosen.events[index], layout.roles[index]);
         let piece = ((last - first) / PIECES_PER_SPAN)
-            .max(lanes.interval)
-            .max(series.event.period() / MAX_PIECES);
-        for (number, tick) in series.event.timeline.ticks.iter().enumerate() {
-            let (origin, time) = (&series.event.stacks[tick.stack as usize].origin, time_of(tick));
-            if series.measure == Measure::Tracepoint {
-                let marker = (time.unwrap_or(first), Marker::Trace { series: index, tick: number });
+            .max(layout.interval)
+            .max(event.period() / MAX_PIECES);
+        for (number, tick) in event.timeline.ticks.iter().enumerate() {
+            let (origin, time) = (&event.stacks[tick.stack as usize].origin, tick.real_time());
+            if event.measure == Measure::Tracepoint {
+                let marker = (time.unwrap_or(first), Marker::Trace { event: index, tick: number });
                 self.track(origin.pid, origin.tid, time, 0).markers.push(marker);
             }
-            let Some(lane) = role.lane else { continue };
-            let points = &mut self.track(origin.pid, origin.tid, time, lane).points;
-            let next = || points.last().map_or(first, |it| it.time.saturating_add(lanes.interval));
+            let Some(kind) = role.kind else { continue };
+            let points = &mut self.track(origin.pid, origin.tid, time, kind).points;
+            let next = || points.last().map_or(first, |it| it.time.saturating_add(layout.interval));
             let point = Point {
                 time: time.unwrap_or_else(next),
                 weight: role.weight.apply(tick.period),
                 cpu: role.cpu.map_or(0, |scale| scale.apply(tick.period)),
-                series: index as u32,
+                event: index as u32,
                 stack: tick.stack,
             };
-            if series.measure == Measure::OffCpu && time.is_some() && tick.period > lanes.interval {
+            if event.measure == Measure::OffCpu && time.is_some() && tick.period > layout.interval {
                 points.extend(pieces_of(
                     point,
                     (tick.period / piece).saturating_add(2).min(MAX_PIECES),
@@ -154,12 +150,12 @@ fn pieces_of(block: Point, count: u64) -> impl Iterator<Item = Point> {
 }
 
 impl<'a> Tracks<'a> {
-    pub fn of(job: &Job<'a>, lanes: &Lanes, losses: &[Loss]) -> Self {
-        let lives = Lives::of(job.source.recording);
+    pub fn of(job: &Job<'a>, layout: &Layout) -> Self {
+        let (lives, losses) = (&job.chosen.profile.lives, &job.chosen.profile.losses);
         let (tracks, by_key, by_thread) = Default::default();
-        let mut sorter = Sorter { job, lives: &lives, tracks, by_key, by_thread };
-        let span = job.source.span().unwrap_or_default();
-        (0..job.source.series.len()).for_each(|index| sorter.add_series(index, lanes, span));
+        let mut sorter = Sorter { job, lives, tracks, by_key, by_thread };
+        let span = job.chosen.span().unwrap_or_default();
+        (0..job.chosen.events.len()).for_each(|index| sorter.add_series(index, layout, span));
         if sorter.tracks.is_empty() {
             sorter.track(-1, -1, None, 0);
         }

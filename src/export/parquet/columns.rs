@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use self::Values::{Flag, Integer, Integers, Long, Nanoseconds, Text, Texts, Timestamp};
 use super::rows::{Code, Row, Rows, Table};
-use crate::export::source::time_of;
 
 const VALUES_PER_BATCH: usize = 8192;
 
@@ -35,19 +34,22 @@ const fn column(name: &'static str, values: Values) -> Column {
 }
 
 pub(super) const COLUMNS: [Column; 20] = [
-    column("host", Text(|row| row.table.host.as_deref())),
-    column("time", Timestamp(|row| Some(row.table.clock.at(time_of(row.tick)?) / 1000))),
-    column("time_is_exact", Flag(|row| Some(row.table.clock.is_exact))),
-    column("clock_ns", Nanoseconds(|row| time_of(row.tick)?.try_into().ok())),
+    column("host", Text(|row| row.table.profile.facts.host.as_deref())),
+    column(
+        "time",
+        Timestamp(|row| Some(row.table.profile.times.clock.at(row.tick.real_time()?) / 1000)),
+    ),
+    column("time_is_exact", Flag(|row| Some(row.table.profile.times.clock.is_exact))),
+    column("clock_ns", Nanoseconds(|row| row.tick.real_time()?.try_into().ok())),
     column("pid", Integer(|row| Some(row.stack.origin.pid))),
     column("process", Text(|row| Some(&row.process.name))),
     column("build_id", Text(|row| row.process.build_id.as_deref())),
     column("tid", Integer(|row| Some(row.stack.origin.tid))),
     column("thread", Text(|row| Some(row.stack.thread_name()))),
     column("cpu", Integer(|row| row.has(SampleType::CPU).then_some(row.tick.cpu as i32))),
-    column("event", Text(|row| Some(&row.series.name))),
+    column("event", Text(|row| Some(&row.event.label))),
     column("period", Long(|row| Some(row.tick.period.try_into().unwrap_or(i64::MAX)))),
-    column("unit", Text(|row| Some(row.series.unit()))),
+    column("unit", Text(|row| Some(row.event.unit()))),
     column("function", Text(|row| Some(&row.innermost().function))),
     column("dso", Text(|row| row.innermost().frame.object())),
     column("dso_build_id", Text(|row| row.innermost().build_id.as_deref())),

@@ -17,29 +17,29 @@ use rayon::prelude::*;
 
 use self::columns::COLUMNS;
 use self::rows::Table;
-use super::Source;
+use super::chosen::Chosen;
 
 const ROWS_PER_GROUP: usize = 128 << 10;
 /// Deep stacks have many names, and a column that outgrows its dictionary repeats them in full.
 const MAX_DICTIONARY_SIZE: usize = 32 << 20;
 
-pub(super) fn write(source: &Source, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    write_file(source, out).map_err(|error| match error {
+pub(super) fn write(chosen: &Chosen, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    write_file(chosen, out).map_err(|error| match error {
         // The cause may be a full disk, which has a remedy.
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |it| *it),
         error => io::Error::other(error),
     })
 }
 
-fn write_file(source: &Source, out: &mut (dyn Write + Send)) -> Result<()> {
+fn write_file(chosen: &Chosen, out: &mut (dyn Write + Send)) -> Result<()> {
     let fields: String = COLUMNS.iter().map(|column| column.declaration()).collect();
     let schema = Arc::new(parse_message_type(&format!("message sample {{ {fields} }}"))?);
     let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties()))?;
     let (descriptions, properties) = (file.schema_descr().clone(), file.properties().clone());
-    let table = Table::of(source);
-    for series in &source.series {
-        for ticks in series.event.timeline.ticks.chunks(ROWS_PER_GROUP) {
-            let rows = table.rows(series, ticks);
+    let table = Table::of(chosen.profile);
+    for event in &chosen.events {
+        for ticks in event.timeline.ticks.chunks(ROWS_PER_GROUP) {
+            let rows = table.rows(event, ticks);
             // Each column is encoded in memory, on any thread.
             let encode = |index: usize| -> Result<(_, ColumnCloseResult)> {
                 let mut buffer = TrackedWrite::new(Vec::new());

@@ -3,16 +3,14 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use prec_kernel_abi::feature::bit;
 use prost::Message;
 use rayon::prelude::*;
 
 use self::proto::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
-use super::Source;
+use super::chosen::Chosen;
 use super::code::name_of;
-use super::series::{Measure, Series};
 use crate::process::ObjectKind;
-use crate::profile::{Frame, Interner, ObjectNames, Stack};
+use crate::profile::{Event, Frame, Interner, Measure, ObjectNames, Stack};
 
 mod proto;
 
@@ -28,15 +26,15 @@ impl<'a> Strings<'a> {
 }
 
 /// Messages that follow each other are read as one, so the samples go out in pieces.
-pub(super) fn write(source: &Source, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(chosen: &Chosen, out: &mut dyn Write) -> io::Result<()> {
     let mut strings = Strings(Interner::default());
     strings.id("");
-    let mut profile = heading(source, &mut strings);
-    let location_of = add_code(&mut profile, source, &mut strings);
+    let mut profile = heading(chosen, &mut strings);
+    let location_of = add_code(&mut profile, chosen, &mut strings);
     let [thread, pid, tid] = ["thread", "pid", "tid"].map(|key| strings.id(key));
-    for (index, series) in source.series.iter().enumerate() {
+    for (index, event) in chosen.events.iter().enumerate() {
         let sample = |(stack, &name): (&Stack, &i64)| {
-            let mut value = vec![0; 2 * source.series.len()];
+            let mut value = vec![0; 2 * chosen.events.len()];
             value[2 * index..][..2].copy_from_slice(&[stack.samples(), stack.period()].map(signed));
             let number = |key, id: i32| Label { key, num: id.into(), ..Label::default() };
             let label = vec![
@@ -51,7 +49,7 @@ pub(super) fn write(source: &Source, out: &mut dyn Write) -> io::Result<()> {
             let sample = stacks.iter().zip(names).map(sample).collect();
             Profile { sample, ..Profile::default() }.encode_to_vec()
         };
-        for stacks in series.event.stacks().chunks(STACKS_PER_BATCH) {
+        for stacks in event.stacks().chunks(STACKS_PER_BATCH) {
             let names: Vec<_> = stacks.iter().map(|it| strings.id(it.thread_name())).collect();
             let parts = stacks.par_chunks(STACKS_PER_PIECE).zip(names.par_chunks(STACKS_PER_PIECE));
             parts.map(piece).collect::<Vec<_>>().iter().try_for_each(|it| out.write_all(it))?;
@@ -62,31 +60,31 @@ pub(super) fn write(source: &Source, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Each event has two types: its number of samples, and the sum of their periods.
-fn heading(source: &Source, strings: &mut Strings) -> Profile {
+fn heading(chosen: &Chosen, strings: &mut Strings) -> Profile {
     let mut profile = Profile::default();
-    for (index, series) in source.series.iter().enumerate() {
-        let [samples, periods] = match (index, series.measure) {
+    for (index, event) in chosen.events.iter().enumerate() {
+        let [samples, periods] = match (index, event.measure) {
             // The names that Go's own CPU profiles have, and that other tools look for.
             (0, Measure::CpuTime) => ["samples".to_owned(), "cpu".to_owned()],
-            (0, _) => ["samples".to_owned(), series.name.clone()],
-            _ => [format!("{}-samples", series.name), series.name.clone()],
+            (0, _) => ["samples".to_owned(), event.label.clone()],
+            _ => [format!("{}-samples", event.label), event.label.clone()],
         };
-        for (name, unit) in [(samples, "count"), (periods, series.unit())] {
+        for (name, unit) in [(samples, "count"), (periods, event.unit())] {
             profile.sample_type.push(ValueType { kind: strings.id(name), unit: strings.id(unit) });
         }
     }
-    let shown = source.series.iter().position(|it| it.event.samples() > 0).unwrap_or(0);
+    let shown = chosen.events.iter().position(|it| it.samples() > 0).unwrap_or(0);
     profile.default_sample_type = profile.sample_type.get(2 * shown + 1).map_or(0, |it| it.kind);
     profile.period_type = profile.sample_type.get(1).copied();
-    let mean = |it: &Series| it.event.period().checked_div(it.event.samples());
-    profile.period = source.series.first().and_then(mean).map_or(0, signed);
-    if let Some((first, last)) = source.recorded_span() {
-        profile.time_nanos = source.recording.wall_clock(|| Some((first, last))).at(first);
+    let mean = |it: &&Event| it.period().checked_div(it.samples());
+    profile.period = chosen.events.first().and_then(mean).map_or(0, signed);
+    if let Some((first, last)) = chosen.profile.times.recorded {
+        profile.time_nanos = chosen.profile.times.clock.at(first);
         profile.duration_nanos = signed(last - first);
     }
-    let lost = source.profile.lost_samples();
+    let lost = chosen.profile.lost_samples();
     let comments = [
-        source.fact(bit::HOSTNAME).map(|host| format!("host: {host}")),
+        chosen.profile.facts.host.as_ref().map(|host| format!("host: {host}")),
         (lost > 0).then(|| format!("lost samples: {lost}")),
     ];
     profile.comment = comments.into_iter().flatten().map(|text| strings.id(text)).collect();
@@ -96,13 +94,13 @@ fn heading(source: &Source, strings: &mut Strings) -> Profile {
 /// Gives each frame's location, except that an inlined frame has none of its own.
 fn add_code<'a>(
     profile: &mut Profile,
-    source: &Source<'a>,
+    chosen: &Chosen<'a>,
     strings: &mut Strings<'a>,
 ) -> Vec<Option<u64>> {
     let (mut functions, mut objects) = (Interner::default(), Interner::default());
     let mut location_of = Vec::new();
     let mut program = None;
-    for frames in source.frames().split_inclusive(|frame| !frame.inlined) {
+    for frames in chosen.profile.frames().split_inclusive(|frame| !frame.inlined) {
         let outer = &frames[frames.len() - 1];
         let mut location =
             Location { id: profile.location.len() as u64 + 1, ..Location::default() };
@@ -110,7 +108,7 @@ fn add_code<'a>(
             let filename = strings.id(&*object.path);
             let index = objects.id((filename, object.file)) as usize;
             if index == profile.mapping.len() {
-                let build_id = source.build_id(object).map_or(0, |id| strings.id(id.to_string()));
+                let build_id = object.build_id.map_or(0, |id| strings.id(id.to_string()));
                 let id = index as u64 + 1;
                 profile.mapping.push(Mapping { id, filename, build_id, ..Mapping::default() });
                 program = program.or(object.is_program().then_some(index));

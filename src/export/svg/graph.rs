@@ -2,12 +2,12 @@
 
 use super::labels::{amount, counted};
 use super::palette::{self, Colour};
-use crate::export::code::on_one_line;
+use crate::escape::printable;
+use crate::export::chosen::Chosen;
+use crate::export::job::Job;
 use crate::export::paths::Paths;
-use crate::export::series::{Measure, Series};
 use crate::export::tree::{BASELINE, CURRENT, Node, Tree};
-use crate::export::{Job, Source};
-use crate::profile::Event;
+use crate::profile::{Event, Measure};
 
 /// In all graphs of a file together.
 const MAX_FRAMES: usize = 80_000;
@@ -29,16 +29,16 @@ pub(super) struct Graph {
 impl Graph {
     pub fn of(
         job: &Job,
-        series: &Series,
-        baseline: Option<(&Source, &Event)>,
+        event: &Event,
+        baseline: Option<(&Chosen, &Event)>,
         graphs: usize,
     ) -> Self {
-        let sides: Vec<_> = [(job.source, series.event)].into_iter().chain(baseline).collect();
-        let mut tree = Tree::of(Paths::of(&sides, job.options, on_one_line));
-        let (root, is_time) = (tree.nodes[0], series.is_time());
+        let sides: Vec<_> = [(job.chosen, event)].into_iter().chain(baseline).collect();
+        let mut tree = Tree::of(Paths::of(&sides, job.options, |it| printable(it)));
+        let (root, is_time) = (tree.nodes[0], event.is_time());
         let total = |side: usize| amount(root.total[side].period, is_time);
         let samples = counted(root.total[CURRENT].samples, "sample");
-        let mut heading = format!("{}: {} in {samples}", on_one_line(&series.name), total(CURRENT));
+        let mut heading = format!("{}: {} in {samples}", printable(&event.label), total(CURRENT));
         if baseline.is_some() {
             heading += &format!(", against {} in the baseline", total(BASELINE));
             let gone = tree.nodes.iter().filter(|node| node.total[CURRENT].samples == 0);
@@ -64,7 +64,7 @@ impl Graph {
         }
         let changes = tree.nodes.iter().map(|node| change(node, &root).abs());
         let full_change = baseline.map(|_| changes.fold(LEAST_FULL_CHANGE, f64::max));
-        let (is_off_cpu, is_pruned) = (series.measure == Measure::OffCpu, tree.nodes.len() < count);
+        let (is_off_cpu, is_pruned) = (event.measure == Measure::OffCpu, tree.nodes.len() < count);
         Self { heading, is_time, is_off_cpu, is_pruned, tree, full_change }
     }
 

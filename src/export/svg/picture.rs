@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use prec_kernel_abi::feature::bit;
-
 use super::graph::{Graph, change, least_weight, percent};
 use super::labels::{amount, counted, escaped, fitted};
 use super::{data, palette};
-use crate::export::Job;
-use crate::export::code::{Category, on_one_line};
+use crate::escape::printable;
+use crate::export::code::Category;
+use crate::export::job::Job;
 use crate::export::tree::{CURRENT, Node};
 
 // In pixels. The script gets them as attributes.
@@ -42,8 +41,8 @@ pub(super) fn draw(job: &Job, graphs: &[Graph]) -> String {
         );
         top += HEADING;
     }
-    let (height, title) = (top + MARGIN, escaped(&on_one_line(&job.title())));
-    let (subtitle, legend) = (escaped(&on_one_line(&subtitle(job))), legend(graphs));
+    let (height, title) = (top + MARGIN, escaped(&printable(&job.title())));
+    let (subtitle, legend) = (escaped(&printable(&subtitle(job))), legend(graphs));
     let (style, script) = (include_str!("style.css"), include_str!("script.js"));
     let data = escaped(&data::of(graphs));
     format!(
@@ -69,14 +68,16 @@ pub(super) fn draw(job: &Job, graphs: &[Graph]) -> String {
 }
 
 fn subtitle(job: &Job) -> String {
-    let (source, lost) = (job.source, job.source.profile.lost_samples());
+    let (chosen, lost) = (job.chosen, job.chosen.profile.lost_samples());
     let parts = [
-        source
-            .recorded_span()
+        chosen
+            .profile
+            .times
+            .recorded
             .map(|(first, last)| format!("recorded for {}", amount(last - first, true))),
-        source.fact(bit::ARCH),
+        chosen.profile.facts.architecture.clone(),
         (lost > 0).then(|| format!("{} lost", counted(lost, "sample"))),
-        (!source.profile.is_complete()).then(|| "incomplete".to_owned()),
+        (!chosen.profile.is_complete()).then(|| "incomplete".to_owned()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

@@ -33,16 +33,18 @@ pub(super) fn write(branches: &[Branch], frames: &mut Frames, at: &Context, out:
     let Some(style) = styles.into_iter().find(|&field| at.fields.has(field)) else { return };
     let needs_mapping = style != Field::Branches || at.fields.has(Field::Dso);
     let mut write_end = |address, out: &mut Vec<u8>| {
-        let mapping = needs_mapping.then(|| at.mapping_of(address)).flatten();
-        match (style, mapping) {
-            (Field::BranchSymbols, _) => {
-                frames.write_function(address, mapping, at.time, true, out)
-            }
+        if !needs_mapping {
+            out.hex(address);
+            return;
+        }
+        let frame = at.sample.frame_anywhere(address);
+        match (style, frame.mapping()) {
+            (Field::BranchSymbols, _) => frames.write_function(frame, at, true, out),
             (Field::BranchOffsets, Some(mapping)) => _ = out.hex(mapping.offset_of(address)),
             _ => _ = out.hex(address),
         }
         if at.fields.has(Field::Dso) {
-            frames.write_binary(mapping, out);
+            frames.write_binary(frame.mapping(), out);
         }
     };
     for branch in branches {

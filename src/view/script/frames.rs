@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use prec_kernel_abi::sample::StackEnd;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::{Field, Fields};
 use super::text::Text;
-use crate::process::{Mapping, ObjectKind, Snapshot};
-use crate::profile::{Address, Machine, Mode, Symbols, UNKNOWN};
+use crate::process::{Mapping, ObjectKind};
+use crate::sample::{Address, Machine, Mode, Sample, StackFrame, Symbols, UNKNOWN};
 use crate::symbols::Frame;
-use crate::tracepoint::{Digits, KernelSymbols};
+use crate::tracepoint::Digits;
 
 /// The cache starts again when it holds this much text, or this many addresses.
 const MAX_TEXT: usize = 4 << 20;
@@ -38,25 +37,15 @@ pub(super) enum Role {
     Unwound,
 }
 
-/// The sample that addresses are in.
+/// The sample that addresses are in, and what is printed of it.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
-    pub task: &'a Snapshot<'a>,
-    pub mode: Mode,
-    pub time: u64,
+    pub sample: &'a Sample<'a, 'a>,
     pub fields: Fields,
 }
 
-impl<'a> Context<'a> {
-    /// The mapping of an address that may be in either half of memory, whatever the sample's mode.
-    pub fn mapping_of(&self, value: u64) -> Option<&'a Mapping> {
-        let find = |mode| Address::exact(value, mode).mapping(self.task, self.mode).map(|it| &**it);
-        find(Mode::User).or_else(|| find(Mode::Kernel))
-    }
-}
-
 pub(super) struct Frames<'a> {
-    symbols: Symbols<'a>,
+    pub symbols: Symbols<'a>,
     listed: &'a FxHashSet<&'a [u8]>,
     inlines: Option<bool>,
     known: FxHashMap<Key, Range<u32>>,
@@ -73,13 +62,12 @@ impl<'a> Frames<'a> {
     /// Appends whole lines for an address in a chain, and else the end of the sample's own line.
     #[inline]
     pub fn write(&mut self, address: Address, role: Role, at: &Context, out: &mut Vec<u8>) {
-        let space = if address.mode == Mode::Kernel { at.task.kernel } else { at.task.user };
         let style = u64::from(at.fields.bits()) << 8
-            | (at.mode as u64) << 5
+            | (at.sample.mode as u64) << 5
             | (address.mode as u64) << 3
             | u64::from(address.is_return) << 2
             | role as u64;
-        let key = (address.value, space.version(), style);
+        let key = (address.value, at.sample.version_of(address), style);
         match self.known.get(&key) {
             Some(text) => {
                 out.extend_from_slice(&self.texts[text.start as usize..text.end as usize])
@@ -97,10 +85,8 @@ impl<'a> Frames<'a> {
         at: &Context,
         out: &mut Vec<u8>,
     ) {
-        let (start, mapping) = (out.len(), address.mapping(at.task, at.mode).map(|it| &**it));
-        self.make(address, mapping, role, at, out);
-        let is_named = at.fields.has(Field::Symbol) || at.fields.has(Field::SourceLine);
-        if is_named && mapping.is_some_and(|it| self.symbols.change_over_time(&it.object)) {
+        let start = out.len();
+        if !self.make(address, role, at, out) {
             return;
         }
         if self.texts.len() > MAX_TEXT || self.known.len() >= MAX_ADDRESSES {
@@ -112,27 +98,24 @@ impl<'a> Frames<'a> {
         self.known.insert(key, first..self.texts.len() as u32);
     }
 
-    fn make(
-        &mut self,
-        address: Address,
-        mapping: Option<&Mapping>,
-        role: Role,
-        at: &Context,
-        out: &mut Vec<u8>,
-    ) {
-        let (value, has) = (address.value, |field| at.fields.has(field));
+    /// Gives false if the text holds only for this sample's time.
+    fn make(&mut self, address: Address, role: Role, at: &Context, out: &mut Vec<u8>) -> bool {
+        let (value, time, has) = (address.value, at.sample.time(), |field| at.fields.has(field));
         let in_chain = role != Role::Own;
+        let inlines =
+            self.inlines.unwrap_or(role == Role::Unwound) && in_chain && has(Field::Symbol);
+        // perf looks for the call before a return address only to find inlined functions.
+        let frame = at.sample.frame(Address { is_return: address.is_return && inlines, ..address });
+        let mapping = frame.mapping();
+        let is_named = has(Field::Symbol) || has(Field::SourceLine);
+        let is_lasting = !is_named || !self.symbols.changes_over_time(frame);
         // In a chain, perf shows user code as an offset in its file.
         let in_file = mapping.filter(|_| in_chain && address.mode == Mode::User);
         let shown = Digits::hex(in_file.map_or(value, |mapping| mapping.offset_of(value)));
-        let inlines =
-            self.inlines.unwrap_or(role == Role::Unwound) && in_chain && has(Field::Symbol);
-        // The byte before a return address is in the call.
-        let place = value.wrapping_sub((inlines && address.is_return).into());
-        let with_source = mapping.filter(|_| inlines || has(Field::SourceLine));
-        let source = with_source.map_or(Vec::new(), |it| self.symbols.frames(it, place, at.time));
+        let has_source = inlines || has(Field::SourceLine);
+        let source = if has_source { self.symbols.source(frame, time) } else { Vec::new() };
         let named = mapping.filter(|_| inlines);
-        let holder = named.and_then(|it| self.symbols.function(it, value, at.time));
+        let holder = named.and_then(|it| self.symbols.function(it, value, time));
         // perf prefers the source's name to that of a clone or an alias, and calls it inlined.
         let is_renamed = |outer: &Frame| {
             outer.name.as_deref().zip(holder.as_ref()).is_some_and(|(name, it)| name != it.name)
@@ -154,47 +137,46 @@ impl<'a> Frames<'a> {
             out.add(" (inlined)\n");
         }
         if !has_own_line {
-            return;
+            return is_lasting;
         }
         out.add(if in_chain { "\t" } else { " " }).right(16, &shown);
-        self.write_names(value, mapping, at, out);
+        self.write_names(frame, at, out);
         if has(Field::SourceLine) {
             write_source_line(own, value, mapping, out);
         }
         out.extend(in_chain.then_some(b'\n'));
+        is_lasting
     }
 
     /// Appends ` function+0x10 (binary)`, or the part of it that the fields ask for.
-    pub fn write_names(
-        &mut self,
-        address: u64,
-        mapping: Option<&Mapping>,
-        at: &Context,
-        out: &mut Vec<u8>,
-    ) {
+    pub fn write_names(&mut self, frame: StackFrame, at: &Context, out: &mut Vec<u8>) {
         if at.fields.has(Field::Symbol) {
-            let with_offset = at.fields.has(Field::Offset);
-            self.write_function(address, mapping, at.time, with_offset, out.add(" "));
+            self.write_function(frame, at, at.fields.has(Field::Offset), out.add(" "));
         }
         if at.fields.has(Field::Dso) {
-            self.write_binary(mapping, out.add(" "));
+            self.write_binary(frame.mapping(), out.add(" "));
         }
     }
 
     pub fn write_function(
         &mut self,
-        address: u64,
-        mapping: Option<&Mapping>,
-        time: u64,
+        frame: StackFrame,
+        at: &Context,
         with_offset: bool,
         out: &mut Vec<u8>,
     ) {
-        match mapping.and_then(|mapping| self.symbols.function(mapping, address, time)) {
+        let (address, time) = (frame.address().value, at.sample.time());
+        let Some(mapping) = frame.mapping() else {
+            out.name(self.symbols.name(frame, time).unwrap_or(UNKNOWN));
+            return;
+        };
+        // Unlike a report, perf's text names a return address itself, and not the call before it.
+        match self.symbols.function(mapping, address, time) {
             Some(it) if with_offset => {
                 out.name(it.name).add("+").hex(address.wrapping_sub(it.start))
             }
             Some(it) => out.name(it.name),
-            None => out.add(StackEnd::of(address).map_or(UNKNOWN, StackEnd::name)),
+            None => out.add(UNKNOWN),
         };
     }
 
@@ -210,23 +192,6 @@ impl<'a> Frames<'a> {
             None => out.add(UNKNOWN),
         };
         out.add(")");
-    }
-
-    /// Names addresses in a tracepoint's fields.
-    pub fn kernel<'s>(&'s mut self, at: &'s Context) -> impl KernelSymbols + use<'s, 'a> {
-        Kernel { symbols: &mut self.symbols, at }
-    }
-}
-
-struct Kernel<'s, 'a> {
-    symbols: &'s mut Symbols<'a>,
-    at: &'s Context<'s>,
-}
-
-impl KernelSymbols for Kernel<'_, '_> {
-    fn function(&mut self, address: u64) -> Option<(&str, u64)> {
-        let mapping = self.at.task.kernel.find(address)?;
-        self.symbols.function(mapping, address, self.at.time).map(|it| (it.name, it.start))
     }
 }
 

@@ -5,8 +5,6 @@ mod columns;
 mod fields;
 mod frames;
 mod header;
-mod in_order;
-mod members;
 mod printer;
 mod registers;
 mod side_band;
@@ -21,39 +19,35 @@ use self::fields::Field;
 pub(crate) use self::fields::{Request, help as fields_help};
 pub(crate) use self::frames::Depth;
 pub(crate) use self::header::text as header_text;
-use self::in_order::InOrder;
-use self::members::Members;
 use self::printer::Printer;
 pub(crate) use self::printer::Script;
 pub(crate) use self::side_band::Shown;
 use crate::data::read::Recording;
 use crate::escape::printable;
+use crate::sample::{Pass, unreadable_warning};
 use crate::unwind::StackEnds;
 use crate::view::stopped::Stopped;
 
-/// Records that one thread formats in one go. Their text should fit in its cache.
-const PIECE: usize = 32;
+pub(crate) struct Written {
+    /// The samples that passed the filter.
+    pub samples: u64,
+    pub warnings: Vec<String>,
+}
 
-/// Gives the warnings. `progress` gets the number of bytes that have been read.
+/// `progress` gets the number of bytes that have been read.
 pub(crate) fn write(
     recording: &Recording,
     script: &Script,
     out: &mut (impl Write + Send),
-    progress: impl Fn(u64) + Send + Sync,
-) -> Result<Vec<String>, Stopped> {
-    let mut workers = InOrder::new(|| Printer::new(script));
-    let mut members = Members::new(script.events);
-    recording.walk(|batch, done| {
-        members.read(batch);
-        workers.write(batch.len().div_ceil(PIECE), out, |printer, piece, text| {
-            for (index, entry) in batch.iter().enumerate().skip(piece * PIECE).take(PIECE) {
-                printer.record(entry, members.of(index), text);
-            }
-        })?;
-        progress(done);
-        Ok::<_, Stopped>(())
-    })?;
-    Ok(warnings(script, &workers.into_states()))
+    progress: impl Fn(u64),
+) -> Result<Written, Stopped> {
+    let callers = script.columns.iter().any(|columns| columns.has_chain);
+    let pass =
+        Pass { machine: &script.machine, filter: Some(&script.filter), callers, periods: true };
+    let visited = pass.in_order::<_, Stopped>(recording, || Printer::new(script), out, progress)?;
+    let mut warnings = warnings(script, &visited.visitors);
+    warnings.extend(unreadable_warning(visited.unreadable));
+    Ok(Written { samples: visited.visitors.iter().map(|it| it.samples).sum(), warnings })
 }
 
 fn warnings(script: &Script, printers: &[Printer]) -> Vec<String> {
@@ -68,9 +62,6 @@ fn warnings(script: &Script, printers: &[Printer]) -> Vec<String> {
             let name = printable(&event.name);
             all.push(format!("the recording has no format for the fields of {name}"));
         }
-    }
-    if let count @ 1.. = printers.iter().map(|it| it.unreadable_samples).sum::<u64>() {
-        all.push(format!("samples that are damaged, or of no listed event, are skipped: {count}"));
     }
     all
 }

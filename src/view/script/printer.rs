@@ -3,21 +3,20 @@
 use prec_kernel_abi::attr::{Attr, SampleType, event_type};
 use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::{Header, misc, record_type};
-use prec_kernel_abi::sample::{Sample, SampleId, StackEnd};
+use prec_kernel_abi::sample::{self, SampleId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::columns::Columns;
 use super::fields::Field;
 use super::frames::{Context, Depth, Frames, Role};
-use super::members::Member;
 use super::side_band::{self, Shown};
 use super::text::Text;
 use super::{branches, registers};
 use crate::data::read::{Entry, Events, Recording};
 use crate::process::Name;
-use crate::profile::{Address, Counters, Filter, Machine, Mode, Tasks, call_chain};
+use crate::sample::{Filter, Machine, Mode, Sample, TextVisitor, Visitor};
 use crate::tracepoint::{Digits, Formats};
-use crate::unwind::{StackEnds, Unwinder, needs_unwinding};
+use crate::unwind::StackEnds;
 
 /// All page faults, minor ones and major ones: the software events whose `addr` perf names.
 const PAGE_FAULTS: [u64; 3] = [2, 5, 6];
@@ -42,62 +41,42 @@ pub(crate) struct Script<'a> {
 /// One thread's caches and counts.
 pub(super) struct Printer<'a> {
     script: &'a Script<'a>,
-    tasks: Tasks<'a>,
     frames: Frames<'a>,
-    unwinder: Unwinder,
+    text: Vec<u8>,
     pub stack_ends: StackEnds,
-    pub unreadable_samples: u64,
+    pub samples: u64,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(script: &'a Script) -> Self {
-        let Script { machine, listed, depth, .. } = script;
-        let (tasks, frames) =
-            (Tasks::new(&machine.processes), Frames::new(machine, listed, *depth));
-        let (unwinder, stack_ends) = (machine.unwinder(), StackEnds::default());
-        Self { script, tasks, frames, unwinder, stack_ends, unreadable_samples: 0 }
+        let frames = Frames::new(&script.machine, &script.listed, script.depth);
+        Self { script, frames, text: Vec::new(), stack_ends: StackEnds::default(), samples: 0 }
+    }
+}
+
+impl<'a> TextVisitor<'a> for Printer<'a> {
+    fn other(&mut self, entry: &Entry) {
+        side_band::write(self.script, entry, &mut self.text);
     }
 
-    /// `members` are those of a group's sample.
-    pub fn record(&mut self, entry: &Entry, members: &[Member], out: &mut Vec<u8>) {
-        let header = entry.record.header;
-        if header.record_type != record_type::SAMPLE {
-            return side_band::write(self.script, entry, out);
-        }
-        if let Some(event) = entry.event
-            && let attr = &self.script.events[event].attr
-            && let Ok(sample) = &Sample::decode(entry.record.body(), attr)
-        {
-            let Some(period) = self.script.machine.off_cpu.period(event, sample) else { return };
-            let own = [Member { event, period }];
-            for &member in if Counters::are_in(attr) { members } else { &own } {
-                self.sample(header, sample, event, member, out);
-            }
-        } else {
-            self.unreadable_samples += 1;
-        }
+    fn text(&mut self) -> &mut Vec<u8> {
+        &mut self.text
     }
+}
 
-    /// `leader` is the event that wrote the sample, and most often the member's own.
-    fn sample(
-        &mut self,
-        header: Header,
-        sample: &Sample,
-        leader: usize,
-        Member { event, period }: Member,
-        out: &mut Vec<u8>,
-    ) {
-        let Self { script, tasks, frames, unwinder, stack_ends, .. } = self;
-        let attr = &script.events[leader].attr;
+impl<'a> Visitor<'a> for Printer<'a> {
+    fn visit(&mut self, attributed: &Sample<'_, 'a>) {
+        let Self { script, frames, text: out, stack_ends, samples } = self;
+        let &Sample { event, leader, attr, period, task, fields: sample, .. } = attributed;
         let (columns, own) = (&script.columns[event], &script.events[event].attr);
-        let (fields, mode) = (columns.fields, Mode::of_record(header.misc));
-        let (task, ip) = (tasks.of(&sample.identity), Address::exact(sample.ip, mode));
-        if fields.is_empty() || !script.filter.accepts(&sample.identity, ip, task) {
+        let fields = columns.fields;
+        *samples += 1;
+        if fields.is_empty() {
             return;
         }
-        let at = &Context { task, mode, time: sample.identity.time, fields };
+        let at = &Context { sample: attributed, fields };
         let identity = marking_absent(sample.identity, attr.sample_type);
-        script.write_start(columns, &task.name, &identity, header, out);
+        script.write_start(columns, &task.name, &identity, attributed.record.header, out);
         if fields.has(Field::Period) {
             out.right(10, &Digits::decimal(period)).add(" ");
         }
@@ -106,35 +85,32 @@ impl<'a> Printer<'a> {
         }
         if fields.has(Field::Trace) && !sample.raw.is_empty() {
             let start = out.len();
-            script.formats.write(own.config, sample.raw, &mut frames.kernel(at), out);
+            script.formats.write(
+                own.config,
+                sample.raw,
+                &mut frames.symbols.in_kernel(task.kernel),
+                out,
+            );
             out.escape_from(start);
         }
         if fields.has(Field::Addr) {
             out.right(16, &Digits::hex(sample.addr));
             if own.event_type == event_type::SOFTWARE && PAGE_FAULTS.contains(&own.config) {
-                frames.write_names(sample.addr, at.mapping_of(sample.addr), at, out);
+                frames.write_names(attributed.frame_anywhere(sample.addr), at, out);
             }
         }
         write_access(sample, attr, at, out);
         // A member shows its leader's chain.
         if script.columns[leader].has_chain && fields.has(Field::Ip) {
             out.push(b'\n');
-            let chain_of = |callchain| Sample { callchain, ..*sample };
-            let unwound = needs_unwinding(attr)
-                .then(|| chain_of(unwinder.unwind(sample, attr, task.user, &script.machine)));
-            let sample = unwound.as_ref().unwrap_or(sample);
-            stack_ends.add(StackEnd::of_chain(sample.callchain), 1);
-            for address in call_chain(sample, attr).take(script.depth.addresses) {
-                let is_unwound = unwound.is_some() && address.mode == Mode::User;
-                frames.write(
-                    address,
-                    if is_unwound { Role::Unwound } else { Role::Stored },
-                    at,
-                    out,
-                );
+            stack_ends.add(attributed.end(), 1);
+            for address in attributed.call_chain().take(script.depth.addresses) {
+                let is_unwound = attributed.is_unwound && address.mode == Mode::User;
+                let role = if is_unwound { Role::Unwound } else { Role::Stored };
+                frames.write(address, role, at, out);
             }
         } else if fields.has(Field::Ip) {
-            frames.write(ip, Role::Own, at, out);
+            frames.write(attributed.ip(), Role::Own, at, out);
         }
         if fields.has(Field::InterruptRegisters) {
             registers::write(
@@ -249,7 +225,7 @@ fn write_misc(header: Header, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn write_access(sample: &Sample, attr: &Attr, at: &Context, out: &mut Vec<u8>) {
+fn write_access(sample: &sample::Sample, attr: &Attr, at: &Context, out: &mut Vec<u8>) {
     let (weight, latency) = if attr.sample_type.contains(SampleType::WEIGHT_STRUCT) {
         (sample.weight & u64::from(u32::MAX), sample.weight >> 32 & 0xffff)
     } else {
@@ -266,7 +242,7 @@ fn write_access(sample: &Sample, attr: &Attr, at: &Context, out: &mut Vec<u8>) {
 }
 
 #[inline]
-fn write_pages(sample: &Sample, at: &Context, out: &mut Vec<u8>) {
+fn write_pages(sample: &sample::Sample, at: &Context, out: &mut Vec<u8>) {
     if at.fields.has(Field::PhysicalAddress) {
         out.right(16, &Digits::hex(sample.phys_addr));
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 const FIRST_SIZE: usize = 512;
 const GROWTH: usize = 4;
 
-pub(super) struct Memo<T> {
+pub(crate) struct Memo<T> {
     slots: Box<[T]>,
     max_size: usize,
     insertions: usize,

@@ -5,19 +5,19 @@ use prec_kernel_abi::sample::SampleId;
 use prec_kernel_abi::side_band::SideBand;
 use rayon::prelude::*;
 
-use crate::data::read::{ChunkBuffer, Events};
+use crate::data::read::{ChunkBuffer, Events, Recording};
 use crate::error::Result;
-use crate::export::Source;
 
-pub(super) struct Loss {
+#[derive(Debug)]
+pub(crate) struct Loss {
     /// When the kernel reported it, and in which thread. Zero if that is not known.
     pub identity: SampleId,
     pub count: u64,
 }
 
 /// Their counts add up to the recording's. Only one that lost something is searched.
-pub(super) fn find(source: &Source) -> Result<Vec<Loss>> {
-    let (recording, mut unexplained) = (source.recording, source.profile.lost_samples());
+pub(super) fn find(recording: &Recording, lost_samples: u64) -> Result<Vec<Loss>> {
+    let mut unexplained = lost_samples;
     if unexplained == 0 {
         return Ok(Vec::new());
     }

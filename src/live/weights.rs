@@ -24,7 +24,7 @@ pub(super) struct Key {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Weight {
+pub(super) struct Fading {
     /// The periods of the samples in the function itself.
     pub own: f64,
     /// The periods of the samples that have the function, or the call, on their stack.
@@ -35,14 +35,14 @@ pub(super) struct Weight {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Heat {
-    pub entries: FxHashMap<Key, Weight>,
+pub(super) struct Weights {
+    pub entries: FxHashMap<Key, Fading>,
     /// The periods of all samples, by event.
     pub totals: FxHashMap<usize, f64>,
     sample: u32,
 }
 
-impl Heat {
+impl Weights {
     /// `stack` has the innermost function first.
     pub fn add(&mut self, event: usize, thread: Id, stack: &[Id], period: u64) {
         let period = period as f64;
@@ -99,30 +99,30 @@ mod tests {
         Id::new(number).unwrap()
     }
 
-    fn weight(heat: &Heat, function: u64, callee: Option<u64>) -> (f64, f64) {
+    fn weight(weights: &Weights, function: u64, callee: Option<u64>) -> (f64, f64) {
         let key = Key { event: 0, thread: None, function: id(function), callee: callee.map(id) };
-        (heat.entries[&key].own, heat.entries[&key].total)
+        (weights.entries[&key].own, weights.entries[&key].total)
     }
 
     #[test]
     fn recursion_counts_once_and_everything_fades() {
-        let mut heat = Heat::default();
-        heat.add(0, id(9), &[1, 2, 2, 2].map(id), 100);
-        heat.add(0, id(9), &[2, 2].map(id), 20);
-        assert_eq!(weight(&heat, 2, None), (20.0, 120.0));
-        assert_eq!(weight(&heat, 2, Some(2)), (0.0, 120.0));
-        heat.decay();
-        assert_eq!((weight(&heat, 1, None), heat.totals[&0]), ((75.0, 75.0), 90.0));
-        (0..10).for_each(|_| heat.decay());
-        assert!(heat.entries.is_empty());
+        let mut weights = Weights::default();
+        weights.add(0, id(9), &[1, 2, 2, 2].map(id), 100);
+        weights.add(0, id(9), &[2, 2].map(id), 20);
+        assert_eq!(weight(&weights, 2, None), (20.0, 120.0));
+        assert_eq!(weight(&weights, 2, Some(2)), (0.0, 120.0));
+        weights.decay();
+        assert_eq!((weight(&weights, 1, None), weights.totals[&0]), ((75.0, 75.0), 90.0));
+        (0..10).for_each(|_| weights.decay());
+        assert!(weights.entries.is_empty());
     }
 
     #[test]
     fn a_flood_of_threads_leaves_the_sums_alone() {
-        let (mut heat, threads) = (Heat::default(), 2 * MAX_ENTRIES as u64);
-        (0..threads).for_each(|thread| heat.add(0, id(2 + thread), &[id(1)], 1));
-        heat.limit();
-        assert!(heat.entries.len() <= MAX_ENTRIES);
-        assert_eq!(weight(&heat, 1, None).0, threads as f64);
+        let (mut weights, threads) = (Weights::default(), 2 * MAX_ENTRIES as u64);
+        (0..threads).for_each(|thread| weights.add(0, id(2 + thread), &[id(1)], 1));
+        weights.limit();
+        assert!(weights.entries.len() <= MAX_ENTRIES);
+        assert_eq!(weight(&weights, 1, None).0, threads as f64);
     }
 }

@@ -8,25 +8,24 @@ use prec_kernel_abi::record::misc;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 use rustc_hash::FxHashMap;
 
-use super::OffCpu;
 use super::map_times::MapTimes;
+use super::off_cpu::OffCpu;
 use crate::binary::archive::Archive;
 use crate::binary::finder::{Absence, Binary};
 use crate::data::read::{Layout, Recording};
 use crate::error::{Error, ErrorKind, Result};
-use crate::process::{Mapping, Object, ObjectKind, Processes, Use};
-use crate::symbols::{self, Function, Kind, Mapped, Origin, Place, Symbolizer, Table};
+use crate::process::{Object, ObjectKind, Processes, Use};
+use crate::symbols::{self, Kind, Mapped, Origin, Place, Symbolizer, Table};
 use crate::sys::poison::IgnorePoison;
 use crate::unwind::{self, Catalog, Isa, Loading, Unwinder};
 
-/// What gives samples their meaning. Share it among threads, and give each its own
-/// [`Tasks`](super::Tasks) and [`Symbols`].
+/// What gives samples their meaning. Share it among threads.
 pub(crate) struct Machine {
     pub processes: Processes,
     pub symbolizer: Symbolizer,
     /// The recording's table, by path, for mappings that carry no build id themselves.
     build_ids: FxHashMap<Box<[u8]>, BuildId>,
-    pub off_cpu: OffCpu,
+    pub(super) off_cpu: OffCpu,
     /// `None` for one that cannot be unwound.
     isa: Option<Isa>,
     /// By object id.
@@ -71,7 +70,7 @@ impl Machine {
     }
 
     /// For one thread, which passes it this machine as its catalog.
-    pub fn unwinder(&self) -> Unwinder {
+    pub(super) fn unwinder(&self) -> Unwinder {
         Unwinder::new(self.isa)
     }
 
@@ -102,6 +101,18 @@ impl Machine {
         match (object.file, self.build_ids.get(&object.path)) {
             (FileId::None | FileId::Inode { .. }, Some(&id)) => FileId::BuildId(id),
             (file, _) => file,
+        }
+    }
+
+    pub fn thread_name(&self, tid: i32, time: u64) -> String {
+        String::from_utf8_lossy(&self.processes.at(tid, tid, time).name).into_owned()
+    }
+
+    /// The id that an object's mapping has, or that the recording lists under its name.
+    pub fn build_id(&self, name: &[u8], file: FileId) -> Option<BuildId> {
+        match file {
+            FileId::BuildId(id) => Some(id),
+            _ => self.build_ids.get(name).copied(),
         }
     }
 
@@ -167,52 +178,4 @@ fn archive_of(recording: &Recording) -> Result<Option<Archive>> {
         .remedy("put the file itself there")),
         None => Ok(archive),
     }
-}
-
-/// One thread's way to name addresses, which takes no lock once it has seen their object.
-pub(crate) struct Symbols<'a> {
-    machine: &'a Machine,
-    tables: FxHashMap<u64, Option<Arc<Table>>>,
-}
-
-impl<'a> Symbols<'a> {
-    pub fn new(machine: &'a Machine) -> Self {
-        Self { machine, tables: FxHashMap::default() }
-    }
-
-    /// The function that holds `address` at `time`. Its `start` is an address too.
-    pub fn function<'s>(
-        &'s mut self,
-        mapping: &'s Mapping,
-        address: u64,
-        time: u64,
-    ) -> Option<Function<'s>> {
-        let Some(table) = self.table(&mapping.object) else {
-            let name = str::from_utf8(&mapping.object.path).ok()?;
-            return Some(Function { name, start: mapping.start });
-        };
-        let position = position(mapping, address);
-        let Function { name, start } = table.function(position, time)?;
-        Some(Function { name, start: address.wrapping_sub(position.wrapping_sub(start)) })
-    }
-
-    /// [`Table::frames`] at `address`.
-    pub fn frames(&mut self, mapping: &Mapping, address: u64, time: u64) -> Vec<symbols::Frame> {
-        let table = self.table(&mapping.object);
-        table.map(|table| table.frames(position(mapping, address), time)).unwrap_or_default()
-    }
-
-    /// Whether a JIT reused addresses in `object`, so that answers depend on the time.
-    pub fn change_over_time(&mut self, object: &Object) -> bool {
-        object.kind == ObjectKind::Anonymous
-            && self.table(object).is_some_and(Table::changes_over_time)
-    }
-
-    fn table(&mut self, object: &Object) -> Option<&Table> {
-        self.tables.entry(object.id).or_insert_with(|| self.machine.table(object)).as_deref()
-    }
-}
-
-fn position(mapping: &Mapping, address: u64) -> u64 {
-    if mapping.object.kind == ObjectKind::Module { address } else { mapping.offset_of(address) }
 }

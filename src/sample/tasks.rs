@@ -6,7 +6,7 @@ use super::memo::Memo;
 use crate::process::{Processes, Snapshot};
 
 /// One thread's cache of [`Processes::at`].
-pub(crate) struct Tasks<'a> {
+pub(super) struct Tasks<'a> {
     processes: &'a Processes,
     recent: Memo<Option<([i32; 2], Snapshot<'a>)>>,
 }

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use prec_kernel_abi::feature::EventDesc;
 use prec_kernel_abi::record::{Records, record_type};
-use rustc_hash::FxHashMap;
 
+use crate::data::read::Events;
 use crate::error::Result;
 use crate::record::sink::{RecordSink, Sink};
 use crate::sys::poison::IgnorePoison;
@@ -13,25 +12,19 @@ use crate::sys::poison::IgnorePoison;
 /// The bytes that each queue holds at most.
 const CAPACITY: usize = 32 << 20;
 
-pub(crate) struct Inbox {
+pub(super) struct Inbox {
     pub samples: Queue,
     pub side_band: Queue,
-    events_by_id: FxHashMap<u64, usize>,
+    pub events: Events,
 }
 
 impl Inbox {
-    pub fn new(events: &[EventDesc]) -> Self {
-        let ids =
-            events.iter().zip(0..).flat_map(|(it, at)| it.ids.iter().map(move |&id| (id, at)));
+    pub fn new(events: Events) -> Self {
         Self {
             samples: Queue::new(CAPACITY, |kind| kind == record_type::SAMPLE),
             side_band: Queue::new(CAPACITY, |kind| kind != record_type::LOST),
-            events_by_id: ids.collect(),
+            events,
         }
-    }
-
-    pub fn event_of(&self, id: u64) -> Option<usize> {
-        self.events_by_id.get(&id).copied()
     }
 }
 
@@ -45,14 +38,14 @@ impl Sink for Inbox {
     }
 
     fn add_ids(&mut self, event: usize, ids: &[u64]) -> Result<()> {
-        self.events_by_id.extend(ids.iter().map(|&id| (id, event)));
+        self.events.add_ids(event, ids);
         Ok(())
     }
 }
 
 /// Whole records. Those that find no room are counted and dropped.
 #[derive(Clone)]
-pub(crate) struct Queue {
+pub(super) struct Queue {
     contents: Arc<Mutex<Contents>>,
     capacity: usize,
     /// Whether dropping a record of this type is a loss.

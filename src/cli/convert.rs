@@ -1,10 +1,7 @@
 //! `prec convert`.
 
-mod editing;
-
 use std::path::{Path, PathBuf};
 
-use self::editing::Editing;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::InputArgs;
 use crate::cli::message;
@@ -15,6 +12,7 @@ use crate::cli::values::default_compression;
 use crate::data::convert::convert;
 use crate::data::write::{COMPRESSION_LEVELS, Destination};
 use crate::error::{Error, ErrorKind, Result};
+use crate::sample::{Editing, Pass};
 use crate::unwind::needs_unwinding;
 
 #[derive(Debug, clap::Args)]
@@ -59,7 +57,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .remedy("leave out --unwind, or record with `--call-graph dwarf`"));
     }
     let machine = args.symbols.machine(&recording)?;
-    let editing = Editing::new(&machine, filter, args.unwind);
+    let pass = Pass { filter: Some(filter), callers: args.unwind, ..Pass::new(&machine) };
+    let editing = Editing::new(pass, recording.events());
     // A signal would leave half a file. A write to a pipe can block, so there it has to kill.
     let (stop, stopped) = std::sync::mpsc::channel();
     if destination.is_on_disk() {

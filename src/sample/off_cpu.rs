@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::event::off_cpu;
 
 #[derive(Default)]
-pub(crate) struct OffCpu {
+pub(super) struct OffCpu {
     event: Option<usize>,
     /// By thread, and then by time.
     changes: Vec<(i32, u64, Change)>,

@@ -8,7 +8,7 @@ use std::path::Path;
 use prec_kernel_abi::side_band::BuildId;
 
 use super::config::Config;
-use super::fold::{Fold, Harvest, Sampled};
+use super::fold::{Fold, Sampled, Unsaved};
 use super::journal::Journal;
 use super::optimizer::{self, Optimizer};
 use super::store::{Writer, now};
@@ -20,14 +20,14 @@ const MAX_UNSAVED: usize = 200_000;
 /// A binary is copied once it has this fraction of the samples that it needs.
 const COPY_SHARE: u64 = 20;
 
-pub(super) struct Keeper {
+pub(super) struct Saver {
     // The job goes first, so that it has ended when the store's lock is released.
     optimizer: Optimizer,
     writer: Writer,
-    unsaved: BTreeMap<BuildId, Harvest>,
+    unsaved: BTreeMap<BuildId, Unsaved>,
 }
 
-impl Keeper {
+impl Saver {
     pub fn open(directory: &Path, journal: &mut Journal) -> Result<Self> {
         let writer = Writer::open(directory, journal)?;
         Ok(Self { optimizer: Optimizer::default(), writer, unsaved: BTreeMap::new() })
@@ -52,14 +52,14 @@ impl Keeper {
         let mut status = "the last window could not be sampled".to_owned();
         let mut files = Vec::new();
         if let Some(mut fold) = fold {
-            let harvests = std::mem::take(&mut fold.builds);
+            let builds = std::mem::take(&mut fold.builds);
             status = format!(
                 "the last window had {} samples, in {} binaries",
                 fold.totals.samples,
-                harvests.len()
+                builds.len()
             );
-            for (id, Sampled { harvest, file, .. }) in harvests {
-                self.unsaved.entry(id).or_default().merge(harvest);
+            for (id, Sampled { unsaved, file, .. }) in builds {
+                self.unsaved.entry(id).or_default().merge(unsaved);
                 files.extend(file.map(|file| (id, file)));
             }
             let state = &mut self.writer.state;
@@ -84,7 +84,7 @@ impl Keeper {
 
     /// What finds no room is tried again after the next window.
     fn save_counts(&mut self, journal: &mut Journal) {
-        self.unsaved.retain(|id, Harvest { summary, counts }| {
+        self.unsaved.retain(|id, Unsaved { summary, counts }| {
             self.writer.add(id, summary, counts, journal).map_err(|it| journal.warn(it)).is_err()
         });
         if self

@@ -1,0 +1,42 @@
+//! What a profile keeps of each sample.
+
+use crate::sample::Filter;
+
+/// Whatever is left out saves time and memory.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Retention {
+    pub filter: Filter,
+    pub by_process: bool,
+    pub by_thread: bool,
+    pub by_cpu: bool,
+    pub callers: bool,
+    pub functions: bool,
+    /// Like `lines`, it needs `functions`.
+    pub inlines: Inlines,
+    pub lines: bool,
+    pub detail: Detail,
+}
+
+/// Whose inlined frames to look up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Inlines {
+    #[default]
+    None,
+    /// Not those of the kernel and the system's libraries. Nearly every stack passes through
+    /// them, and unpacking their debug files can cost more than all the rest.
+    Application,
+    All,
+}
+
+/// How much a profile says about time. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Detail {
+    #[default]
+    Sums,
+    /// When the recording was made, which can take a scan.
+    Times,
+    /// Each sample, and the lives of threads. Memory grows with the samples.
+    Ticks,
+    /// The fields of tracepoints, and when samples were lost.
+    Traces,
+}

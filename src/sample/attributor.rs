@@ -1,0 +1,141 @@
+//! The one place where a record becomes samples.
+
+use prec_kernel_abi::record::Record;
+use prec_kernel_abi::sample;
+
+use super::address::{Address, Mode};
+use super::attributed::{Sample, Visitor, open_calls};
+use super::counters::{Counter, Counters};
+use super::filter::{Filter, Sieve};
+use super::machine::Machine;
+use super::tasks::Tasks;
+use crate::data::read::Events;
+use crate::unwind::{Unwinder, needs_unwinding};
+
+/// What visitors need of each sample. Whatever is left out costs nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'m> {
+    pub machine: &'m Machine,
+    pub filter: Option<&'m Filter>,
+    /// Samples have their call chains, unwound if need be.
+    pub callers: bool,
+    /// A group's record becomes a sample for each member that counted, and a thread's leaving a
+    /// CPU becomes the time for which it blocked. Otherwise each record is one sample.
+    pub periods: bool,
+}
+
+impl<'m> Pass<'m> {
+    /// Every record, with its thread and no more.
+    pub fn new(machine: &'m Machine) -> Self {
+        Self { machine, filter: None, callers: false, periods: false }
+    }
+
+    /// Whether some periods are the growth of a counter since the record before.
+    pub(super) fn reads_counters(&self, events: &Events) -> bool {
+        self.periods && events.iter().any(|event| Counters::are_in(&event.attr))
+    }
+}
+
+/// What to tell the user of the records that a pass could not read.
+pub(crate) fn unreadable_warning(count: u64) -> Option<String> {
+    (count > 0)
+        .then(|| format!("samples that are damaged, or of no listed event, are skipped: {count}"))
+}
+
+/// One thread's caches.
+pub(crate) struct Attributor<'m> {
+    pass: Pass<'m>,
+    events: &'m Events,
+    tasks: Tasks<'m>,
+    sieve: Option<Sieve<'m>>,
+    /// It is made for the first sample that needs it.
+    unwinder: Option<Box<Unwinder>>,
+    /// The events that the current record counts for, and their periods.
+    members: Vec<(usize, u64)>,
+    pub(super) unreadable: u64,
+}
+
+impl<'m> Attributor<'m> {
+    pub(super) fn new(pass: Pass<'m>, events: &'m Events) -> Self {
+        let (tasks, sieve) =
+            (Tasks::new(&pass.machine.processes), pass.filter.and_then(Sieve::new));
+        Self { pass, events, tasks, sieve, unwinder: None, members: Vec::new(), unreadable: 0 }
+    }
+
+    /// `record` is a sample, which `leader` wrote. `growth` takes each counter's value in turn.
+    #[inline]
+    pub(super) fn attribute(
+        &mut self,
+        record: Record,
+        leader: Option<usize>,
+        growth: impl FnMut(Counter, u64) -> u64,
+        visitor: &mut impl Visitor<'m>,
+    ) {
+        if let Some(leader) = leader
+            && let Ok(fields) = &sample::Sample::decode(record.body(), &self.events[leader].attr)
+        {
+            self.attribute_decoded(record, leader, fields, growth, visitor);
+        } else {
+            self.unreadable += 1;
+        }
+    }
+
+    #[inline]
+    pub(super) fn attribute_decoded(
+        &mut self,
+        record: Record,
+        leader: usize,
+        fields: &sample::Sample,
+        mut growth: impl FnMut(Counter, u64) -> u64,
+        visitor: &mut impl Visitor<'m>,
+    ) {
+        let Self { pass, events, tasks, sieve, unwinder, members, .. } = self;
+        let (attr, mode) = (&events[leader].attr, Mode::of_record(record.header.misc));
+        let members = if !pass.periods {
+            &[(leader, fields.period)][..]
+        } else if Counters::are_in(attr) {
+            members.clear();
+            members.extend(Counters::read(fields, attr).filter_map(|(counter, value)| {
+                let period = growth(counter, value);
+                Some((events.index_of_id(counter.id).filter(|_| period > 0)?, period))
+            }));
+            &members[..]
+        } else {
+            let Some(period) = pass.machine.off_cpu.period(leader, fields) else { return };
+            &[(leader, period)]
+        };
+        let task = tasks.of(&fields.identity);
+        if let Some(sieve) = sieve {
+            if !sieve.filter.accepts_time_and_cpu(&fields.identity) {
+                return;
+            }
+            if !sieve.accepts(&fields.identity, Address::exact(fields.ip, mode), task) {
+                return members.iter().for_each(|&(event, period)| visitor.left_out(event, period));
+            }
+        }
+        let is_unwound = pass.callers && needs_unwinding(attr);
+        let (chain, open_calls) = if is_unwound {
+            let unwinder = unwinder.get_or_insert_with(|| pass.machine.unwinder().into());
+            (unwinder.unwind(fields, attr, task.user, pass.machine), open_calls(fields, attr))
+        } else if pass.callers {
+            (fields.callchain, open_calls(fields, attr))
+        } else {
+            Default::default()
+        };
+        for &(event, period) in members {
+            visitor.visit(&Sample {
+                event,
+                leader,
+                attr,
+                period,
+                mode,
+                task,
+                record,
+                fields,
+                chain,
+                is_unwound,
+                open_calls,
+            });
+        }
+    }
+}
