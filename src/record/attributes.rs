@@ -57,6 +57,13 @@ pub(super) fn configure(
     if event.highest_precision {
         attr.set_precise_ip(3);
     }
+    attr.sample_type -= capture.omitted_fields;
+    if capture.no_samples {
+        attr.sample_period = 0;
+    }
+    if !attr.sample_type.contains(SampleType::CALLCHAIN) {
+        attr.flags -= Flags::EXCLUDE_CALLCHAIN_KERNEL | Flags::EXCLUDE_CALLCHAIN_USER;
+    }
     event.attr = attr;
     Ok(())
 }
@@ -165,12 +172,16 @@ pub(super) fn tracking(capture: &Capture, fields: SampleType) -> Event {
             | SampleType::TID
             | SampleType::TIME
             | SampleType::CPU);
+    // `perf sched timehist` shows the stacks of tracepoints only if every event has stacks.
+    let has_tracepoint_stacks = fields.contains(SampleType::CALLCHAIN | SampleType::RAW);
+    attr.sample_type.set(SampleType::CALLCHAIN, has_tracepoint_stacks);
     attr.flags |=
         Flags::SAMPLE_ID_ALL | Flags::INHERIT | Flags::TASK | Flags::COMM | Flags::COMM_EXEC;
-    attr.flags |= Flags::MMAP | Flags::MMAP2 | Flags::BUILD_ID;
+    attr.flags |= Flags::MMAP | Flags::MMAP2 | Flags::BUILD_ID | Flags::KSYMBOL;
     attr.flags.set(Flags::ENABLE_ON_EXEC, capture.target.tasks == Tasks::Command);
     // Data addresses need data mappings, and so does perf's unwinder.
-    attr.flags.set(Flags::MMAP_DATA, fields.contains(SampleType::ADDR));
+    let maps_data = capture.data_mappings.unwrap_or(fields.contains(SampleType::ADDR));
+    attr.flags.set(Flags::MMAP_DATA, maps_data);
     attr.flags.set(Flags::CGROUP, fields.contains(SampleType::CGROUP));
     attr.flags.set(Flags::NAMESPACES, capture.namespaces);
     Event { name: "dummy:u".to_owned(), attr, privilege_chosen: true, ..Event::default() }
