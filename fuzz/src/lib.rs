@@ -5,6 +5,8 @@
 mod data;
 #[path = "../../src/error.rs"]
 mod error;
+#[path = "../../src/escape.rs"]
+mod escape;
 #[path = "../../src/sys"]
 mod sys {
     pub(crate) mod byte_lock;

@@ -14,20 +14,13 @@ mod template;
 mod tests;
 mod token;
 
-use prec_kernel_abi::{Cursor, Truncated};
+use prec_kernel_abi::{Cursor, Truncated, until_nul};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::digits::Digits;
-use prec_kernel_abi::until_nul;
-
 use self::field::RawField;
+pub(crate) use self::pointer::KernelSymbols;
 use self::template::Template;
-
-/// Names addresses in the recorded kernel.
-pub(crate) trait KernelSymbols {
-    /// The function that holds `address`, and the address of its first byte.
-    fn function(&mut self, address: u64) -> Option<(&str, u64)>;
-}
 
 /// The formats of a recording's tracepoints.
 #[derive(Debug, Default)]

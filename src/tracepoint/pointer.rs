@@ -3,10 +3,15 @@
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use super::KernelSymbols;
 use super::evaluate::SampleScope;
 use super::expression::Expression;
 use super::field::{write_bytes, write_hex, write_list};
+
+/// Names addresses in the recorded kernel.
+pub(crate) trait KernelSymbols {
+    /// The function that holds `address`, and the address of its first byte.
+    fn function(&mut self, address: u64) -> Option<(&str, u64)>;
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Pointer {

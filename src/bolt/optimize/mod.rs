@@ -94,7 +94,9 @@ impl Optimizer<'_> {
                 command.arg("--data");
             }
             Evidence::Training(words) => {
-                write_whole(&profile, &training::profile(self, binary, &workspace, words)?)?;
+                let (bolt, Self { flags, cancel, .. }) = (self.command(binary, &workspace), self);
+                let text = training::profile(bolt, binary, &workspace, words, flags, cancel)?;
+                write_whole(&profile, &text)?;
                 command.arg("--data");
             }
         }

@@ -3,20 +3,24 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
 use std::{fs, io};
 
-use super::Optimizer;
 use super::workspace::Workspace;
 use crate::bolt::tool::{in_path, run, run_quietly};
 use crate::bolt::{Subject, Taken};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Runs `words` with an instrumented copy of the binary, and gives the `.fdata` of all its runs.
+/// `llvm_bolt` names its input and output already, and the user's `flags` go last.
 pub(super) fn profile(
-    optimizer: &Optimizer,
+    mut llvm_bolt: Command,
     binary: &Subject,
     workspace: &Workspace,
     words: &[OsString],
+    flags: &[OsString],
+    cancel: &AtomicBool,
 ) -> Result<Vec<u8>> {
     let [program, arguments @ ..] = words else {
         return Err(Error::usage("the training command is empty"));
@@ -28,14 +32,9 @@ pub(super) fn profile(
     }
     let runs = workspace.path("runs");
     fs::create_dir(&runs).map_err(|error| Error::file("create", &runs, error))?;
-    let mut instrument = optimizer.command(binary, workspace);
-    instrument.args([
-        "--instrument",
-        "--instrumentation-file-append-pid",
-        "--instrumentation-file",
-    ]);
-    instrument.arg(runs.join("run")).args(optimizer.flags);
-    run_quietly(&mut instrument, "llvm-bolt", optimizer.cancel)?;
+    llvm_bolt.args(["--instrument", "--instrumentation-file-append-pid", "--instrumentation-file"]);
+    llvm_bolt.arg(runs.join("run")).args(flags);
+    run_quietly(&mut llvm_bolt, "llvm-bolt", cancel)?;
 
     let mut training = workspace.command(program, arguments);
     if in_path(training.get_program().as_ref()).is_none() {
@@ -43,7 +42,7 @@ pub(super) fn profile(
         return Err(Error::new(ErrorKind::CommandNotFound, cause)
             .remedy("check the name and PATH; a program in this directory needs ./"));
     }
-    let status = run(&mut training, "the training command", optimizer.cancel)?;
+    let status = run(&mut training, "the training command", cancel)?;
     if !status.success() {
         return Err(Error::new(
             ErrorKind::Other,

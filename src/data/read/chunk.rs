@@ -1,7 +1,6 @@
 //! Runs of records that can be decoded on any thread.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::sample::Sample;
@@ -9,23 +8,10 @@ use rayon::prelude::*;
 
 use super::deferred::DeferredChains;
 use super::expand::FrameExpander;
+use super::messages::damaged;
 use super::scan::{ReadAhead, compressed_data, step};
-use super::{Recording, damaged};
+use super::{Chunk, Recording};
 use crate::error::{Error, Result};
-
-/// Whole records of one file, at most about half a mebibyte as stored.
-#[derive(Clone, Debug)]
-pub(crate) struct Chunk {
-    /// An index into [`Recording::files`].
-    pub file: usize,
-    pub(super) range: Range<usize>,
-}
-
-impl Chunk {
-    pub fn size(&self) -> u64 {
-        self.range.len() as u64
-    }
-}
 
 /// Room to expand compressed records in. Keep one for each thread.
 #[derive(Default)]
@@ -165,10 +151,6 @@ impl Recording {
         let mut bytes = Vec::new();
         self.read_records(chunk, buffer, |record| bytes.extend_from_slice(record.bytes()))?;
         Ok(Cow::Owned(bytes))
-    }
-
-    pub(super) fn stored(&self, chunk: &Chunk) -> &[u8] {
-        &self.files[chunk.file].bytes[chunk.range.clone()]
     }
 
     fn bad_frame(&self, chunk: &Chunk, offset: usize, error: &std::io::Error) -> Error {

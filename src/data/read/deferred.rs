@@ -11,7 +11,8 @@ use prec_kernel_abi::{Cursor, Words};
 use rustc_hash::FxHashMap;
 use zerocopy::IntoBytes;
 
-use super::{DataFile, Events};
+use super::Events;
+use super::source::DataFile;
 
 #[derive(Debug, Default)]
 pub(super) struct DeferredChains {

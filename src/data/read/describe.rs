@@ -10,9 +10,11 @@ use prec_kernel_abi::{Cursor, until_nul};
 use rustc_hash::FxHashMap;
 use zerocopy::IntoBytes;
 
+use super::event_name;
 use super::front::{Front, MAX_EVENTS, too_many_events, unnamed_event};
+use super::messages::damaged;
 use super::scan::{inline_tracing_data, step};
-use super::{DataFile, damaged, event_name};
+use super::source::DataFile;
 use crate::error::Result;
 
 /// Adds what the records at `offsets` say about events and features, and names every event.

@@ -8,7 +8,7 @@ use prec_kernel_abi::file::{
     DIRECTORY_HEADER, DIRECTORY_LINK, MAGIC, ring_file_index, ring_file_name,
 };
 
-use super::invalid;
+use super::messages::invalid;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The file that has the header of the recording that `path` is, or is a part of.

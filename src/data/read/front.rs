@@ -10,11 +10,19 @@ use prec_kernel_abi::file::{
     FORMAT_VERSION, FeatureBits, FileHeader, PipeHeader, Preamble, Section,
 };
 
-use super::{Features, Layout, damaged, invalid, label};
+use super::Features;
+use super::messages::{damaged, invalid, label};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most events in a recording.
 pub(super) const MAX_EVENTS: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    File,
+    Directory,
+    Pipe,
+}
 
 #[derive(Debug)]
 pub(super) struct Front {

@@ -12,9 +12,11 @@ use super::deferred::DeferredChains;
 use super::describe::describe;
 use super::expand::{self, FrameExpander};
 use super::front::{Front, check_version};
+use super::messages::{invalid, label};
+use super::recording::SideBandPlace;
 use super::scan::{Scan, compressed_data};
-use super::{Chunk, DataFile, Events, Layout, Recording, SideBandPlace, Skipped};
-use super::{directory, invalid, label, source};
+use super::source::{self, DataFile};
+use super::{Chunk, Events, Layout, Recording, Skipped, directory};
 use crate::error::Result;
 
 impl Recording {

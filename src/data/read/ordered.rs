@@ -12,7 +12,8 @@ use prec_kernel_abi::record::Record;
 use rayon::prelude::*;
 
 use super::chunk::records;
-use super::{ChunkBuffer, Recording, invalid};
+use super::messages::invalid;
+use super::{ChunkBuffer, Recording};
 use crate::error::Result;
 
 /// Not the number of threads, so that the batches are the same for any.
@@ -36,8 +37,13 @@ pub(crate) struct Entry<'a> {
     pub file: usize,
 }
 
-/// A time, then the index of a chunk, which settles ties.
-type Turn = (u64, usize);
+/// A place in the order of records.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    time: u64,
+    /// The index of the chunk, which settles ties.
+    index: usize,
+}
 
 struct LoadedChunk<'a> {
     index: usize,
@@ -48,15 +54,16 @@ struct LoadedChunk<'a> {
 
 struct WaitingRecord {
     time: u64,
-    /// No chunk beyond [`MAX_WAITING`] gets its turn.
+    /// In the chunk. It fits, since no chunk larger than [`MAX_WAITING`] is walked.
     offset: u32,
-    /// Its index, plus one.
+    /// The event's index, plus one.
     event: Option<NonZeroU32>,
 }
 
 impl LoadedChunk<'_> {
     fn count_before(&self, frontier: Option<&Turn>) -> usize {
-        self.waiting.partition_point(|it| frontier.is_none_or(|&turn| (it.time, self.index) < turn))
+        let is_before = |time| frontier.is_none_or(|&turn| Turn { time, index: self.index } < turn);
+        self.waiting.partition_point(|record| is_before(record.time))
     }
 
     fn heap(&self) -> usize {
@@ -81,7 +88,9 @@ impl Recording {
             let size = CHUNKS_PER_BATCH.max(loaded.len() / BATCH_SHARE);
             let group;
             (group, unread) = unread.split_at(size.min(unread.len()));
-            let load = |buffer: &mut _, &(_, index): &Turn| self.load(index, counts[index], buffer);
+            let load = |buffer: &mut _, &Turn { index, .. }: &Turn| {
+                self.load(index, counts[index], buffer)
+            };
             let new: Vec<_> = group.par_iter().map_init(ChunkBuffer::default, load).collect();
             loaded.extend(new.into_iter().collect::<Result<Vec<_>>>()?);
             loaded.sort_unstable_by_key(|chunk| chunk.index);
@@ -93,7 +102,7 @@ impl Recording {
                     .remedy("`prec report` needs no order")
                     .into());
             }
-            read += group.iter().map(|&(_, index)| self.chunks[index].size()).sum::<u64>();
+            read += group.iter().map(|turn| self.chunks[turn.index].size()).sum::<u64>();
             let frontier = unread.first();
             let ready: Vec<_> = loaded.iter().map(|chunk| chunk.count_before(frontier)).collect();
             visit(&self.merge(&loaded, &ready), read)?;
@@ -114,7 +123,7 @@ impl Recording {
                 earliest = earliest.min(self.time_of(record, self.events.index_of(record)));
                 count += 1;
             })?;
-            Ok(((earliest, index), count))
+            Ok((Turn { time: earliest, index }, count))
         };
         let found: Vec<_> =
             self.chunks.par_iter().enumerate().map_init(ChunkBuffer::default, survey).collect();

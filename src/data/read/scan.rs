@@ -6,11 +6,12 @@
 
 use std::ops::Range;
 
-use prec_kernel_abi::Cursor;
 use prec_kernel_abi::file::{NOTE_MAGIC, Preamble};
 use prec_kernel_abi::record::{Header, Record, record_type};
+use prec_kernel_abi::{Cursor, until_nul};
 use rayon::prelude::*;
 
+use crate::escape::printable;
 use crate::sys::prefetch::prefetch;
 
 /// Small enough to balance threads, and large enough that starting a piece costs little.
@@ -126,8 +127,7 @@ fn is_side_band(kind: u32) -> bool {
 }
 
 fn note_in(record: Record) -> Option<String> {
-    let text = record.body().strip_prefix(&NOTE_MAGIC)?.split(|&byte| byte == 0).next()?;
-    Some(String::from_utf8_lossy(text).replace(char::is_control, " "))
+    Some(printable(until_nul(record.body().strip_prefix(&NOTE_MAGIC)?)).into_owned())
 }
 
 impl Scan {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use prec_kernel_abi::file::MAGIC;
 use rayon::prelude::*;
 
-use super::{DataFile, invalid, label};
+use super::messages::{damaged, invalid, label};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::mapped_file;
 
@@ -69,6 +69,19 @@ impl Spill {
     }
 }
 
+/// A file that holds records.
+#[derive(Debug)]
+pub(crate) struct DataFile {
+    pub path: PathBuf,
+    /// Its size as stored.
+    pub size: u64,
+    /// `gzip` or `zstd`, if it was compressed as a whole.
+    pub wrapper: Option<&'static str>,
+    /// It holds compressed records.
+    pub compressed: bool,
+    pub(super) bytes: MappedBytes,
+}
+
 impl DataFile {
     fn new(path: &Path, bytes: MappedBytes) -> Self {
         let size = bytes.len() as u64;
@@ -123,7 +136,7 @@ pub(super) fn load(path: &Path, cuts: &mut Vec<String>) -> Result<DataFile> {
             cuts.push(format!("the {name} stream of {} ends early", label(path)));
         }
         (Some(error), Some(name)) => {
-            return Err(super::damaged(path, format_args!("{name} says: {error}")));
+            return Err(damaged(path, format_args!("{name} says: {error}")));
         }
     }
     if bytes.is_empty() {

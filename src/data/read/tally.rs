@@ -40,9 +40,29 @@ impl Tally {
 #[derive(Default)]
 struct PartialTally {
     tally: Tally,
-    /// The sums of `LOST` and of `LOST_SAMPLES` records, for samples and then for side-band.
-    lost: [[u64; 2]; 2],
+    lost_samples: ReportedLoss,
+    lost_side_band: ReportedLoss,
     buffer: ChunkBuffer,
+}
+
+/// Two kinds of record report the same losses, and either can be missing.
+#[derive(Clone, Copy, Default)]
+struct ReportedLoss {
+    /// The sum of the `LOST` records.
+    by_rings: u64,
+    /// The sum of the `LOST_SAMPLES` records.
+    by_events: u64,
+}
+
+impl ReportedLoss {
+    fn add(&mut self, more: Self) {
+        self.by_rings = self.by_rings.saturating_add(more.by_rings);
+        self.by_events = self.by_events.saturating_add(more.by_events);
+    }
+
+    fn total(self) -> u64 {
+        self.by_rings.max(self.by_events)
+    }
 }
 
 impl PartialTally {
@@ -61,7 +81,7 @@ impl PartialTally {
     }
 
     fn add(&mut self, Recording { events, .. }: &Recording, file: usize, record: Record) {
-        let (event, kind, count) = match record.header.record_type {
+        let (event, loss) = match record.header.record_type {
             record_type::SAMPLE => {
                 let decode = |event: usize| {
                     Some((
@@ -81,14 +101,17 @@ impl PartialTally {
             }
             record_type::THROTTLE => return self.tally.throttles += 1,
             _ => match SideBand::decode(record) {
-                Ok(Some(SideBand::Lost { id, count })) => (events.index_of_id(id), 0, count),
-                Ok(Some(SideBand::LostSamples { count })) => (events.index_of(record), 1, count),
+                Ok(Some(SideBand::Lost { id, count })) => {
+                    (events.index_of_id(id), ReportedLoss { by_rings: count, by_events: 0 })
+                }
+                Ok(Some(SideBand::LostSamples { count })) => {
+                    (events.index_of(record), ReportedLoss { by_rings: 0, by_events: count })
+                }
                 _ => return,
             },
         };
         let is_side_band = event.is_some_and(|event| events.is_tracking(event));
-        let sum = &mut self.lost[usize::from(is_side_band)][kind];
-        *sum = sum.saturating_add(count);
+        if is_side_band { self.lost_side_band.add(loss) } else { self.lost_samples.add(loss) }
     }
 
     fn merge(mut self, other: Self) -> Self {
@@ -97,7 +120,8 @@ impl PartialTally {
         };
         add(&mut self.tally.samples_by_event, &other.tally.samples_by_event);
         add(&mut self.tally.samples_by_file, &other.tally.samples_by_file);
-        add(self.lost.as_flattened_mut(), other.lost.as_flattened());
+        self.lost_samples.add(other.lost_samples);
+        self.lost_side_band.add(other.lost_side_band);
         self.tally.unreadable_samples += other.tally.unreadable_samples;
         self.tally.throttles += other.tally.throttles;
         other.tally.span.into_iter().for_each(|span| self.tally.widen(span));
@@ -127,11 +151,10 @@ impl Recording {
         let add = |part: PartialTally, chunk: &Chunk| {
             part.add_chunk(self, chunk).inspect(|_| progress(chunk.size()))
         };
-        let PartialTally { mut tally, lost, .. } = (chunks.par_iter())
+        let PartialTally { mut tally, lost_samples, lost_side_band, .. } = (chunks.par_iter())
             .try_fold(|| PartialTally::new(self), add)
             .try_reduce(|| PartialTally::new(self), |left, right| Ok(left.merge(right)))?;
-        // The two kinds of record report the same losses, and either can be missing.
-        [tally.lost_samples, tally.lost_side_band] = lost.map(|[ring, event]| ring.max(event));
+        (tally.lost_samples, tally.lost_side_band) = (lost_samples.total(), lost_side_band.total());
         if let Some(accounts) = self.accounts.as_ref().filter(|accounts| accounts.has_counts()) {
             tally.lost_samples = accounts.lost_samples;
             tally.discarded_samples = accounts.discarded_samples;

@@ -2,44 +2,33 @@
 
 mod append;
 mod compress;
+mod description;
 mod destination;
+mod files;
 mod patience;
 mod perf_file;
 mod pipe;
 mod stream;
 mod trim;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use prec_kernel_abi::feature::{Accounts, Compression, EventDesc, bit};
+use prec_kernel_abi::feature::{Accounts, bit};
 use zerocopy::IntoBytes;
 
 use self::compress::Compressor;
 pub(crate) use self::compress::LEVELS as COMPRESSION_LEVELS;
-use self::destination::RecordingFiles;
+pub(crate) use self::description::{Description, Features};
 pub(crate) use self::destination::{Destination, remove_recording};
+use self::files::RecordingFiles;
 pub(crate) use self::patience::Patience;
 use self::stream::{Medium, Stream};
 pub(crate) use self::trim::Trimmer;
 pub(crate) use super::guard::refuse_planted_links;
 use crate::error::Result;
-
-/// Feature bodies by their numbers.
-pub(crate) type Features = BTreeMap<u8, Vec<u8>>;
-
-/// What a reader needs before any record.
-#[derive(Clone, Debug)]
-pub(crate) struct Description {
-    pub events: Vec<EventDesc>,
-    /// The writer replaces `EVENT_DESC`, `DIR_FORMAT`, `COMPRESSED` and its own accounts.
-    pub features: Features,
-    /// The zstd level for what [`Writer::ring`] writes.
-    pub compression: Option<i32>,
-}
 
 /// A recording being written. It can be read at any moment, however its writer ends.
 ///
@@ -47,7 +36,7 @@ pub(crate) struct Description {
 /// Dropped before that, it leaves no trace.
 #[derive(Debug)]
 pub(crate) struct Writer {
-    site: RecordingFiles,
+    files: RecordingFiles,
     description: Description,
     main: Arc<Stream>,
     ring_files: Vec<Arc<Stream>>,
@@ -64,46 +53,53 @@ struct WrittenBytes {
 
 impl Writer {
     pub fn create(destination: &Destination, mut description: Description) -> Result<Self> {
-        let (site, file) = destination.prepare()?;
+        let (files, file) = RecordingFiles::create(destination)?;
         let features = &mut description.features;
         features.remove(&bit::DIR_FORMAT);
         features.remove(&bit::COMPRESSED);
-        if site.is_directory() {
+        if files.is_directory() {
             features.insert(bit::DIR_FORMAT, 1u64.as_bytes().to_vec());
         }
         description.update_features(&Accounts::default(), 1);
-        let main = Arc::new(Stream::create(site.main_path(), || {
+        let main = Arc::new(Stream::create(files.main_path(), || {
             start_medium(destination, file, &description)
         })?);
         let totals =
             Arc::new(WrittenBytes { stored: main.size().into(), expanded: main.size().into() });
-        Ok(Self { round_end: main.size(), site, description, main, ring_files: Vec::new(), totals })
+        Ok(Self {
+            round_end: main.size(),
+            files,
+            description,
+            main,
+            ring_files: Vec::new(),
+            totals,
+        })
     }
 
     pub fn publish(&mut self) -> Result<()> {
-        self.site.publish()
+        self.files.publish()
     }
 
     /// Where the recording is now.
     pub fn path(&self) -> &Path {
-        self.site.path()
+        self.files.path()
     }
 
     /// Moves a published recording, which may still be written to, to a name that is free.
     pub fn rename(&mut self, path: &Path) -> Result<()> {
-        self.site.rename(path)
+        self.files.rename(path)
     }
 
     /// Moves a published recording to a hidden name.
     pub fn hide(&mut self) -> Result<()> {
-        self.site.hide()
+        self.files.hide()
     }
 
     /// A writer for one ring's records. In a directory, it has the next `data.N` to itself.
     pub fn ring(&mut self) -> Result<RecordWriter> {
         let compressor = self.description.compression.map(Compressor::new).transpose()?;
         let mut stream = Arc::clone(&self.main);
-        if let Some((path, file)) = self.site.create_ring_file(self.ring_files.len())? {
+        if let Some((path, file)) = self.files.create_ring_file(self.ring_files.len())? {
             stream = Arc::new(Stream::create(path, || Ok(Medium::bare(file)))?);
             self.ring_files.push(Arc::clone(&stream));
         }
@@ -123,7 +119,7 @@ impl Writer {
 
     /// One more writer for any ring's records, if all go uncompressed into one file on disk.
     pub fn plain_file(&self) -> Option<RecordWriter> {
-        (self.site.is_single_file() && self.description.compression.is_none())
+        (self.files.is_single_file() && self.description.compression.is_none())
             .then(|| self.side_band())
     }
 
@@ -136,7 +132,7 @@ impl Writer {
     /// Promises that nothing written from now on is older than anything written before the
     /// previous call. Directories have no rounds.
     pub fn end_round(&mut self) -> Result<()> {
-        if !self.site.is_directory() && self.main.size() != self.round_end {
+        if !self.files.is_directory() && self.main.size() != self.round_end {
             self.side_band().write(&[&stream::round_marker()])?;
             self.round_end = self.main.size();
         }
@@ -156,7 +152,7 @@ impl Writer {
     /// Writes the final features, and gives the size of the whole recording. The sizes of the
     /// ring files are added to `accounts`.
     pub fn finish(&mut self, accounts: &Accounts) -> Result<u64> {
-        if self.site.is_directory() && self.ring_files.is_empty() {
+        if self.files.is_directory() && self.ring_files.is_empty() {
             // perf refuses a directory with no ring file.
             self.ring()?;
         }
@@ -166,7 +162,7 @@ impl Writer {
         self.description
             .update_features(&Accounts { ring_file_sizes, ..*accounts }, ratio.max(1) as u32);
         self.main.finish(&self.description)?;
-        self.site.end_writing();
+        self.files.end_writing();
         Ok(rings_size + self.main.size())
     }
 
@@ -191,24 +187,6 @@ fn start_medium(
         }
         Some(file) => Medium::File(perf_file::PerfFile::start(file, description)?),
     })
-}
-
-impl Description {
-    fn update_features(&mut self, accounts: &Accounts, ratio: u32) {
-        self.features.insert(bit::EVENT_DESC, EventDesc::encode_all(&self.events));
-        self.features.insert(bit::ACCOUNTS, accounts.encode());
-        if let Some(level) = self.compression {
-            let max_expanded = compress::MAX_EXPANDED as u32;
-            let body = Compression {
-                version: 0,
-                method: Compression::ZSTD,
-                level: level as u32,
-                ratio,
-                max_expanded,
-            };
-            self.features.insert(bit::COMPRESSED, body.as_bytes().to_vec());
-        }
-    }
 }
 
 /// Appends records to a recording. Each thread has its own.

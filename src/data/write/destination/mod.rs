@@ -1,11 +1,8 @@
 //! Where a recording goes, and what happens to whatever is there.
 
 mod occupant;
-mod site;
 
-use std::fs::File;
 use std::io::IsTerminal;
-use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +10,6 @@ use std::sync::Arc;
 
 use self::occupant::Occupant;
 pub(crate) use self::occupant::remove_recording;
-pub(super) use self::site::RecordingFiles;
 use super::Patience;
 use crate::data::claim::NameClaim;
 use crate::data::guard::refuse_planted_links;
@@ -25,14 +21,14 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Destination {
     /// With no slash at the end.
     path: PathBuf,
-    placement: Placement,
+    pub(super) placement: Placement,
     directory: bool,
     pub(super) patience: Option<Patience>,
     _claim: Arc<NameClaim>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Placement {
+pub(super) enum Placement {
     Stdout,
     Discard,
     Create,
@@ -131,27 +127,14 @@ impl Destination {
     pub fn is_on_disk(&self) -> bool {
         !matches!(self.placement, Placement::Stdout | Placement::Discard)
     }
-
-    /// Makes the files. Gives the main one, unless the recording is discarded.
-    pub(super) fn prepare(&self) -> Result<(RecordingFiles, Option<File>)> {
-        match self.placement {
-            Placement::Discard => Ok((RecordingFiles::off_disk(self), None)),
-            Placement::Stdout => {
-                let stdout = std::io::stdout().as_fd().try_clone_to_owned();
-                let stdout = stdout.map_err(|error| Error::file("write", &self.path, error))?;
-                Ok((RecordingFiles::off_disk(self), Some(stdout.into())))
-            }
-            _ => RecordingFiles::create(self).map(|(site, file)| (site, Some(file))),
-        }
-    }
 }
 
-fn old_name(path: &Path) -> PathBuf {
+pub(super) fn old_name(path: &Path) -> PathBuf {
     path.with_added_extension("old")
 }
 
 /// Only a recording may be replaced, under the old name too.
-fn check_old_name(path: &Path) -> Result<()> {
+pub(super) fn check_old_name(path: &Path) -> Result<()> {
     let old = old_name(path);
     NameClaim::take(&old)?;
     let what = match Occupant::of(&old)? {

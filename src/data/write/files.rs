@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use prec_kernel_abi::file::{DIRECTORY_HEADER, DIRECTORY_LINK, ring_file_name};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, fchmod, mkdir, openat, symlinkat, unlinkat};
 
-use super::{Destination, Placement, check_old_name, old_name, remove_recording};
+use super::destination::{Destination, Placement, check_old_name, old_name, remove_recording};
 use crate::data::claim::mark_live;
 use crate::data::staged::create_hidden;
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ const PRIVATE_FILE: Mode = Mode::RUSR.union(Mode::WUSR);
 const NO_LINKS: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 
 #[derive(Debug)]
-pub(in crate::data::write) struct RecordingFiles {
+pub(super) struct RecordingFiles {
     destination: Destination,
     /// Where the recording is now. Beside an earlier one, it starts under a temporary name.
     path: PathBuf,
@@ -34,10 +34,10 @@ pub(in crate::data::write) struct RecordingFiles {
 }
 
 impl RecordingFiles {
-    pub(super) fn off_disk(destination: &Destination) -> Self {
+    fn off_disk(destination: &Destination) -> Self {
         Self {
             destination: destination.clone(),
-            path: destination.path.clone(),
+            path: destination.path().to_owned(),
             directory: None,
             entries: Vec::new(),
             borrowed_file: None,
@@ -46,25 +46,38 @@ impl RecordingFiles {
         }
     }
 
-    pub(super) fn create(destination: &Destination) -> Result<(Self, File)> {
-        let mut site = Self::off_disk(destination);
+    /// Also gives the main file, unless the recording is discarded.
+    pub fn create(destination: &Destination) -> Result<(Self, Option<File>)> {
+        match destination.placement {
+            Placement::Discard => Ok((Self::off_disk(destination), None)),
+            Placement::Stdout => {
+                let stdout = io::stdout().as_fd().try_clone_to_owned();
+                let stdout = stdout.map_err(|it| Error::file("write", destination.path(), it))?;
+                Ok((Self::off_disk(destination), Some(stdout.into())))
+            }
+            _ => Self::on_disk(destination).map(|(this, file)| (this, Some(file))),
+        }
+    }
+
+    fn on_disk(destination: &Destination) -> Result<(Self, File)> {
+        let mut this = Self::off_disk(destination);
         let mut create_at = |path: &Path| {
-            site.path = path.to_owned();
-            if destination.directory { site.create_directory() } else { site.create_file() }
+            this.path = path.to_owned();
+            if destination.is_directory() { this.create_directory() } else { this.create_file() }
         };
         let file = match destination.placement {
             Placement::MoveAside => {
-                create_hidden(&destination.path, "new", create_at).map(|it| it.0)
+                create_hidden(destination.path(), "new", create_at).map(|it| it.0)
             }
-            _ => create_at(&destination.path),
+            _ => create_at(destination.path()),
         };
         let file = file.map_err(|error| {
-            Error::file("create", &destination.path, error).or_remedy(
+            Error::file("create", destination.path(), error).or_remedy(
                 "choose an output path in a directory that exists and that you may write to",
             )
         })?;
-        site.live_mark = mark_live(&file);
-        Ok((site, file))
+        this.live_mark = mark_live(&file);
+        Ok((this, file))
     }
 
     fn create_file(&mut self) -> io::Result<File> {
@@ -121,15 +134,15 @@ impl RecordingFiles {
 
     /// The name of the main file, for messages.
     pub fn main_path(&self) -> PathBuf {
-        let path = &self.destination.path;
-        if self.is_directory() { path.join(DIRECTORY_HEADER) } else { path.clone() }
+        let path = self.destination.path();
+        if self.is_directory() { path.join(DIRECTORY_HEADER) } else { path.to_owned() }
     }
 
     /// Gives `None` unless the recording is a directory.
     pub fn create_ring_file(&mut self, index: usize) -> Result<Option<(PathBuf, File)>> {
         let Some(directory) = &self.directory else { return Ok(None) };
         let name = ring_file_name(index);
-        let path = self.destination.path.join(&name);
+        let path = self.destination.path().join(&name);
         let file = create_private(directory, name.as_ref())
             .map_err(|error| Error::file("create", &path, error))?;
         self.entries.push(name);
@@ -141,7 +154,7 @@ impl RecordingFiles {
             self.published = true;
             return Ok(());
         }
-        let path = self.destination.path.clone();
+        let path = self.destination.path().to_owned();
         check_old_name(&path)?;
         // Deleting a large recording takes long, so it comes after the quick renames.
         let old = old_name(&path);
@@ -184,7 +197,7 @@ impl Drop for RecordingFiles {
         let _ = match (&self.borrowed_file, self.destination.placement) {
             (Some(file), _) => file.set_len(0),
             (None, Placement::UseEmpty) => Ok(()),
-            (None, _) if self.destination.directory => fs::remove_dir(&self.path),
+            (None, _) if self.destination.is_directory() => fs::remove_dir(&self.path),
             (None, _) => fs::remove_file(&self.path),
         };
     }
