@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::CString;
 use std::fs;
+use std::io::Read;
 
 use prec_kernel_abi::attr::event_type::TRACEPOINT;
 
@@ -64,7 +65,10 @@ fn identify(tracefs: &Tracefs, event: &Event) -> Result<Tracepoint> {
 fn encode(tracefs: &Tracefs, points: BTreeSet<Tracepoint>) -> Result<Vec<u8>> {
     let push_file = |out: &mut Vec<u8>, name: &str| {
         let path = tracefs.root.join("events").join(name);
-        let text = fs::read(&path).map_err(|error| Error::file("read", &path, error))?;
+        // The kernel answers only the first read of `header_page`, so that one must have room.
+        let mut text = Vec::with_capacity(8 << 10);
+        let read = fs::File::open(&path).and_then(|mut file| file.read_to_end(&mut text));
+        read.map_err(|error| Error::file("read", &path, error))?;
         out.extend((text.len() as u64).to_le_bytes());
         out.extend(text);
         Ok::<_, Error>(())
