@@ -8,6 +8,17 @@ pub(crate) fn needs_unwinding(attr: &Attr) -> bool {
     attr.sample_type.contains(fields) && attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
 }
 
+/// aarch64's link register, among `sample_regs_user`.
+pub(super) const LINK_REGISTER: u64 = 1 << 30;
+
+/// Whether the kernel follows an event's frame pointers, and also samples the link register.
+#[inline]
+pub(crate) fn may_lack_leaf_caller(attr: &Attr) -> bool {
+    attr.sample_regs_user & LINK_REGISTER != 0
+        && attr.sample_type.contains(SampleType::CALLCHAIN | SampleType::REGS_USER)
+        && !attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
+}
+
 /// Whether the processor notes an event's address some time before the kernel copies the stack.
 #[inline]
 pub(super) fn can_skid(attr: &Attr) -> bool {

@@ -17,7 +17,7 @@ mod tables;
 mod unwinder;
 
 pub(crate) use self::ends::{ShortStack, StackEnds};
-pub(crate) use self::events::needs_unwinding;
+pub(crate) use self::events::{may_lack_leaf_caller, needs_unwinding};
 pub(crate) use self::isa::Isa;
 pub(crate) use self::recording::Unwinding;
 pub(crate) use self::rules::{Catalog, Loading};

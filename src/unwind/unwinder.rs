@@ -5,6 +5,7 @@ use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::sample::{Sample, StackEnd, context};
 use zerocopy::little_endian::U64;
 
+use super::events::LINK_REGISTER;
 use super::fast_path::FastPath;
 use super::frame::{FrameState, Step};
 use super::isa::Isa;
@@ -64,6 +65,50 @@ impl Unwinder {
             self.chain.extend(outcome.err().map(|end| U64::new(end as u64)));
         }
         &self.chain
+    }
+
+    /// The kernel's chain of frame pointers, with the caller that it skips on aarch64: that of a
+    /// function whose tables say that its return address is still in the link register.
+    pub fn with_leaf_caller(
+        &mut self,
+        sample: &Sample,
+        attr: &Attr,
+        space: &AddressSpace,
+        catalog: &impl Catalog,
+    ) -> Words<'_> {
+        self.chain.clear();
+        self.chain.extend_from_slice(sample.callchain);
+        if let Some((index, caller)) = self.leaf_caller(sample, attr, space, catalog) {
+            self.chain.insert(index, caller.into());
+        }
+        &self.chain
+    }
+
+    /// Its place in the chain, and its return address.
+    fn leaf_caller(
+        &mut self,
+        sample: &Sample,
+        attr: &Attr,
+        space: &AddressSpace,
+        catalog: &impl Catalog,
+    ) -> Option<(usize, u64)> {
+        let isa = self.isa.filter(|&isa| isa == Isa::Aarch64)?;
+        let registers = Some(sample.user_registers).filter(|it| it.abi == ABI_64)?;
+        let earlier = (attr.sample_regs_user & (LINK_REGISTER - 1)).count_ones();
+        let link = registers.values.get(earlier as usize)?.get();
+        let leaf = 1 + sample.callchain.iter().position(|word| word.get() == context::USER)?;
+        let is_in_register =
+            match self.rules.at(sample.callchain.get(leaf)?.get(), false, space, catalog).ok()? {
+                Rule::Plain(rule) => rule.slot_of(isa.return_address()).is_none(),
+                Rule::Stub => true,
+                _ => false,
+            };
+        let mut unsigned = isa.address_bits().iter().map(|bits| link & u64::MAX >> (64 - bits));
+        let caller = unsigned.find(|&it| space.find(it).is_some_and(|it| it.executable))?;
+        // A chain that was unwound while recording has the caller already, as the end of its call.
+        let is_known =
+            sample.callchain.get(leaf + 1).is_some_and(|it| it.get() == caller.wrapping_sub(1));
+        (is_in_register && !is_known).then_some((leaf + 1, caller))
     }
 
     /// The last chain, and whether tables that were still loading ended it.
