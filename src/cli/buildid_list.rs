@@ -20,7 +20,7 @@ pub(super) struct Args {
     #[arg(short = 'H', long)]
     with_hits: bool,
     /// Show the build id of the running kernel instead
-    #[arg(short, long, conflicts_with_all = ["input", "with_hits"])]
+    #[arg(short, long, conflicts_with_all = ["input", "recording", "with_hits"])]
     kernel: bool,
 }
 

@@ -25,6 +25,9 @@ pub(super) struct InputArgs {
     /// The recording: a file, a directory, or - for standard input [default: perf.data]
     #[arg(short, long, value_name = "PATH")]
     input: Option<PathBuf>,
+    /// The same as -i
+    #[arg(conflicts_with = "input")]
+    recording: Option<PathBuf>,
     #[command(flatten)]
     pub reading: ReadingArgs,
 }
@@ -41,14 +44,14 @@ pub(super) struct ReadingArgs {
 }
 
 impl InputArgs {
-    /// What `-i` names.
+    /// The recording that the command line names.
     pub fn named(&self) -> Option<&Path> {
-        self.input.as_deref()
+        self.input.as_deref().or(self.recording.as_deref())
     }
 
     /// Starts the threads, opens the recording and prints its warnings.
     pub fn open(&self) -> Result<Recording> {
-        if let Some(path) = &self.input {
+        if let Some(path) = self.named() {
             return self.reading.open(path);
         }
         // A pipe does not win over the file, as it does in perf: CI runners leave one open.

@@ -10,6 +10,7 @@ mod evlist;
 mod exit;
 mod export;
 mod filter_args;
+mod first_word;
 mod help;
 mod info;
 mod input;
@@ -31,7 +32,7 @@ mod top;
 mod values;
 mod version;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -40,35 +41,6 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::input as analyse;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{heap, mapped_file};
-
-/// Names that are, or may become, subcommands. They never run a program, so that no command
-/// line changes its meaning in a later release.
-const RESERVED: &[&str] = &[
-    "annotate",
-    "archive",
-    "bolt",
-    "buildid-list",
-    "convert",
-    "diff",
-    "doctor",
-    "evlist",
-    "export",
-    "info",
-    "inject",
-    "list",
-    "lock",
-    "mem",
-    "optimize",
-    "probe",
-    "report",
-    "sched",
-    "script",
-    "service",
-    "stat",
-    "top",
-    "trace",
-    "version",
-];
 
 /// A fast profiler for Linux, in place of perf record; stock perf opens its files
 #[derive(Debug, Parser)]
@@ -195,41 +167,15 @@ fn command() -> clap::Command {
 
 /// Exits by itself after printing help, or an error that clap finds.
 fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
+    let mut command = command();
     if let Some(first) = arguments.get_mut(1).filter(|_| version::is_called_perf()) {
-        answer_as_perf(first)?;
+        first_word::answer_as_perf(&command, first)?;
     }
     let first = arguments.get(1).cloned().unwrap_or_default();
-    refuse_reserved_name(&first)?;
-    let mut command = command();
+    first_word::check(&command, &first.to_string_lossy())?;
     if let Some(flags) = arguments.get_mut(if first == "record" { 2 } else { 1 }..) {
         record::add_equals_signs(&command, flags);
     }
     let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
     Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
-}
-
-/// perf's first word is always a subcommand, so it never names a program to record.
-fn answer_as_perf(first: &mut OsString) -> Result<()> {
-    match &*first.to_string_lossy() {
-        "--version" | "-v" => *first = "version".into(),
-        "--help" | "-h" | "help" => {}
-        name if Command::has_subcommand(name) => {}
-        name => {
-            return Err(Error::usage(format!(
-                "this `perf` is prec, which has no subcommand `{name}`"
-            ))
-            .remedy("use stock perf for it"));
-        }
-    }
-    Ok(())
-}
-
-fn refuse_reserved_name(first: &OsStr) -> Result<()> {
-    match RESERVED.iter().find(|&&name| first == name && !Command::has_subcommand(name)) {
-        None => Ok(()),
-        Some(name) => Err(Error::usage(format!(
-            "`{name}` is reserved for a subcommand that this release does not have"
-        ))
-        .remedy(format!("to record a program of that name, run `prec -- {name}`"))),
-    }
 }

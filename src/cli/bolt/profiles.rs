@@ -24,6 +24,9 @@ pub(in crate::cli) struct Args {
     /// A recording: a file, a directory, or - for standard input; repeat it to merge several
     #[arg(short, long, value_name = "PATH", default_value = "perf.data")]
     input: Vec<PathBuf>,
+    /// The same as -i for each
+    #[arg(value_name = "RECORDING", conflicts_with = "input")]
+    recordings: Vec<PathBuf>,
     #[command(flatten)]
     binaries: Binaries,
     /// Write a profile for every binary that has samples
@@ -37,12 +40,13 @@ pub(in crate::cli) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let named = &args.binaries.0;
+    let inputs = if args.recordings.is_empty() { &args.input } else { &args.recordings };
     let writer = args.output.writer()?;
     for output in named.iter().flat_map(|it| &it.output) {
-        protect(args.input.iter().chain(named.iter().map(|it| &it.binary)), output)?;
+        protect(inputs.iter().chain(named.iter().map(|it| &it.binary)), output)?;
     }
     let subjects = named.iter().map(|it| Subject::open(&it.binary)).collect::<Result<Vec<_>>>()?;
-    let (recorded, samples) = args.samples.read(&args.input)?;
+    let (recorded, samples) = args.samples.read(inputs)?;
 
     let others = if args.all { recorded.all_but(&subjects) } else { Vec::new() };
     let requests = subjects.into_par_iter().zip(named).map(|(subject, named)| Request {
