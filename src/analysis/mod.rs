@@ -10,3 +10,4 @@ pub(crate) mod compare;
 pub(crate) mod keys;
 pub(crate) mod report;
 pub(crate) mod rows;
+pub(crate) mod unmatched;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::keys::{Cell, SortKey};
 use crate::profile::{Event, Frame, Interner, Stack, Weight};
+use crate::sample::{Filter, UNKNOWN};
 
 #[derive(Default)]
 pub(crate) struct Row<'a> {
@@ -31,17 +32,25 @@ pub(crate) struct Grouping<'a> {
     keys: &'a [SortKey],
     children: bool,
     codes: Vec<Vec<Cell<'a>>>,
-    /// For each frame, its code as a caller.
-    calling: Vec<u32>,
+    /// For each frame, its code as a caller; `None` if its binary is not chosen.
+    calling: Vec<Option<u32>>,
     /// For each frame, its code as the innermost: the function that it was inlined into.
-    running: Vec<u32>,
+    running: Vec<Option<u32>>,
 }
 
 impl<'a> Grouping<'a> {
-    pub fn new(frames: &'a [Frame], keys: &'a [SortKey], children: bool) -> Self {
+    /// If there are `objects`, only frames in the binaries of those names or paths are in a row.
+    pub fn new(
+        frames: &'a [Frame],
+        keys: &'a [SortKey],
+        children: bool,
+        objects: &[String],
+    ) -> Self {
         let mut codes = Interner::default();
         let mut code = |frame, source| {
-            codes.id(keys.iter().filter_map(|key| key.of_code(frame, source)).collect::<Vec<_>>())
+            let cells = keys.iter().filter_map(|key| key.of_code(frame, source));
+            let is_chosen = objects.is_empty() || objects.iter().any(|name| is_in(frame, name));
+            is_chosen.then(|| codes.id(cells.collect::<Vec<_>>()))
         };
         let (mut calling, mut running) = (Vec::new(), Vec::new());
         for address in frames.split_inclusive(|frame| !frame.inlined) {
@@ -50,10 +59,15 @@ impl<'a> Grouping<'a> {
             if children {
                 let inlined = &address[..address.len() - 1];
                 calling.extend(inlined.iter().map(|frame| code(frame, frame)));
-                calling.extend(running.last());
+                calling.push(code(outer, outer));
             }
         }
         Self { keys, children, codes: codes.into_values(), calling, running }
+    }
+
+    /// Whether no frame is in any row.
+    pub fn is_empty(&self) -> bool {
+        self.codes.is_empty()
     }
 
     /// The rows of an event, heaviest first.
@@ -95,7 +109,8 @@ impl<'a> Grouping<'a> {
             let cells = self.keys.iter().filter_map(|key| key.of_origin(&stacks[0].origin));
             let thread = threads.id(cells.collect::<Vec<_>>());
             for stack in stacks {
-                let mut count = |code: u32, part| {
+                let mut count = |code: Option<u32>, part| {
+                    let Some(code) = code else { return };
                     let this = Some(std::ptr::from_ref(stack));
                     if std::mem::replace(&mut last_counted_in[code as usize], this) != this {
                         found(RowKey { thread, code }, stack, part);
@@ -111,6 +126,16 @@ impl<'a> Grouping<'a> {
         }
         threads.into_values()
     }
+}
+
+fn is_in(frame: &Frame, object: &str) -> bool {
+    frame.object.as_ref().map_or(object == UNKNOWN, |it| [&*it.path, &*it.short].contains(&object))
+}
+
+/// Takes the binaries out of `filter` if they must be chosen by the [`Grouping`] instead: a
+/// function's children include the samples that were taken in other binaries.
+pub(crate) fn take_objects(filter: &mut Filter, children: bool) -> Vec<String> {
+    if children { std::mem::take(&mut filter.objects) } else { Vec::new() }
 }
 
 /// The part that a row has in a stack.

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use crate::analysis::compare::{Change, Comparison, Sides, comparable_frames, pair_events};
 use crate::analysis::keys::{SortKey, retention_for};
-use crate::analysis::rows::Grouping;
+use crate::analysis::rows::{Grouping, take_objects};
+use crate::analysis::unmatched::why_unmatched;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::{ReadingArgs, read_profile};
 use crate::cli::message;
@@ -14,13 +15,16 @@ use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable;
-use crate::profile::{Profile, Retention};
+use crate::profile::{Frame, Profile, Retention};
 use crate::view::diff;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
   prec diff main.data branch.data                  what changed
   prec diff main.data branch.data --fail-above 2   exit with 1 if a function gained 2 points";
+
+/// What `-c` takes in `perf diff`.
+const PERF_METHODS: [&str; 5] = ["delta", "delta-abs", "ratio", "wdiff", "cycles"];
 
 #[derive(Debug, clap::Args)]
 #[group(id = "diff")]
@@ -59,7 +63,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let profiles = Sides { old: args.read(&args.old)?, new: args.read(&args.new)? };
     let frames = profiles.map(comparable_frames);
-    let groupings = frames.map(|frames| Grouping::new(frames, &args.sort, args.children));
+    let groupings = frames.map(|frames| args.grouping(frames));
     let pairs = pair_events(&profiles, message::warning)?.into_iter();
     let mut comparisons: Vec<_> = pairs.map(|it| Comparison::new(it, &groupings)).collect();
     for comparison in &mut comparisons {
@@ -85,19 +89,42 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
 impl Args {
     fn read(&self, path: &Path) -> Result<Profile> {
         let recording = self.reading.open_one_of_several(path, &format!("{}: ", path.display()))?;
-        let filter = self.filter.filter(&recording)?;
-        let retention = Retention { filter, callers: self.children, ..retention_for(&self.sort) };
-        let profile = read_profile(&recording, &self.symbols.machine(&recording)?, &retention)?;
+        let (filter, machine) =
+            (self.filter.filter(&recording)?, self.symbols.machine(&recording)?);
+        let mut retention = Retention {
+            filter: filter.clone(),
+            callers: self.children,
+            ..retention_for(&self.sort)
+        };
+        let objects = take_objects(&mut retention.filter, self.children);
+        let profile = read_profile(&recording, &machine, &retention)?;
         let refusal = |lack: &str| {
             Error::new(ErrorKind::InvalidData, format!("{} has no {lack}", path.display()))
         };
-        if profile.events().iter().all(|event| event.samples() == 0) {
-            return Err(refusal("samples to compare").remedy("record for longer, or filter less"));
+        if profile.events().iter().all(|event| event.samples() == 0)
+            || !objects.is_empty() && self.grouping(profile.frames()).is_empty()
+        {
+            let Some(why) = why_unmatched(&filter, &recording, &machine)? else {
+                return Err(refusal("samples to compare").remedy("record for longer"));
+            };
+            let is_method =
+                |name: &String| PERF_METHODS.iter().any(|it| name.split(':').next() == Some(it));
+            let remedy = if filter.thread_names.iter().any(is_method) {
+                "leave it out: -c is --comms here, not perf's --compute, and shares are compared"
+            } else {
+                why.remedy_text().unwrap_or("filter less")
+            };
+            return Err(refusal(&format!("samples to compare: {}", why.cause())).remedy(remedy));
         }
         if self.children && !profile.events().iter().any(|event| event.has_call_chains) {
             return Err(refusal("call chains").remedy("record with -g, or leave out --children"));
         }
         Ok(profile)
+    }
+
+    fn grouping<'a>(&'a self, frames: &'a [Frame]) -> Grouping<'a> {
+        let objects = if self.children { self.filter.objects() } else { &[] };
+        Grouping::new(frames, &self.sort, self.children, objects)
     }
 
     fn fails(&self, change: &Change) -> bool {

@@ -5,10 +5,12 @@ use std::ops::RangeInclusive;
 use clap::builder::NonEmptyStringValueParser;
 use prec_kernel_abi::attr::SampleType;
 
+use crate::analysis::unmatched::why_unmatched;
+use crate::cli::message;
 use crate::cli::values::{self, Ids};
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
-use crate::sample::Filter;
+use crate::sample::{Filter, Machine};
 use crate::sys::CpuMap;
 
 #[derive(Debug, clap::Args)]
@@ -47,6 +49,16 @@ enum Times {
 impl FilterArgs {
     pub fn has_time(&self) -> bool {
         !self.time.is_empty()
+    }
+
+    pub fn objects(&self) -> &[String] {
+        &self.dsos
+    }
+
+    /// For when no samples are left: says so, and gives true, if these flags are the cause.
+    pub fn warn_if_unmatched(&self, recording: &Recording, machine: &Machine) -> Result<bool> {
+        let cause = why_unmatched(&self.filter(recording)?, recording, machine)?;
+        Ok(cause.map(message::warning).is_some())
     }
 
     /// Refuses a filter on something that the recording's samples do not have.

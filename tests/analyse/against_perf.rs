@@ -65,3 +65,17 @@ fn short_processes_agree() {
     assert_agree(&scratch, "-n -s comm");
     assert_agree(&scratch, "-n -s dso,comm --dsos libc.so.6,ls,sort,wc");
 }
+
+#[test]
+fn a_filter_leaves_the_shares_that_perf_gives_without_it() {
+    let scratch = Scratch::new().with_workload("mix");
+    scratch.sh("perf record -e cpu-clock -F 4000 -g ./mix 0.2 1 1");
+    let report = "report --children -g none -n --no-inline --percent-limit 5 -s comm,dso,sym";
+    let theirs = lines(&scratch, &format!("perf {report}"));
+    for (filter, columns) in [("--dsos libc.so.6", "libc.so.6 [.]"), ("--dsos mix", "mix [.]")] {
+        let expected = theirs.iter().filter(|it| it.contains(columns) || it.starts_with('#'));
+        let ours = lines(&scratch, &format!("prec {report} {filter}"));
+        assert!(ours.len() > 1, "{filter}");
+        assert_eq!(Vec::from_iter(&ours), Vec::from_iter(expected), "{filter}");
+    }
+}

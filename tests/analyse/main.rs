@@ -6,8 +6,10 @@ mod support;
 mod against_perf;
 mod corpus;
 mod diff;
+mod filters;
 mod library;
 mod made_up;
+mod prompt;
 mod report;
 mod stream;
 

@@ -86,6 +86,9 @@ impl SampleArgs {
             message::warning(format_args!("{label}{warning}"));
         }
         let samples = visited.visitors.iter().map(Tally::samples).sum();
+        if samples == 0 {
+            self.filter.warn_if_unmatched(recording, &machine)?;
+        }
         recorded.add(machine, visited.visitors);
         Ok(samples)
     }

@@ -8,6 +8,7 @@ use self::graph_style::GraphStyle;
 use crate::analysis::call_tree::{Direction, Shape, TreeOptions};
 use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::report::{Report, ReportOptions};
+use crate::analysis::rows::take_objects;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::{InputArgs, read_profile};
 use crate::cli::message;
@@ -17,7 +18,7 @@ use crate::cli::values::percentage;
 use crate::data::read::Recording;
 use crate::error::Result;
 use crate::profile::{Inlines, Retention};
-use crate::sample::has_call_chains;
+use crate::sample::{Filter, has_call_chains};
 use crate::view::report::{self, Figures};
 
 pub(super) const EXAMPLES: &str = "\
@@ -98,12 +99,13 @@ enum Base {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let recording = args.input.open()?;
-    let options = args.options(&recording);
+    let mut filter = args.filter.filter(&recording)?;
+    let options = args.options(&recording, &mut filter);
     let has_trees = options.trees.shape != Shape::None;
     let callers = options.children || has_trees;
     let keys = retention_for(&args.sort);
     let retention = Retention {
-        filter: args.filter.filter(&recording)?,
+        filter,
         callers,
         functions: keys.functions || has_trees,
         inlines: match args.inline {
@@ -115,10 +117,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
     };
     let machine = args.symbols.machine(&recording)?;
     let profile = read_profile(&recording, &machine, &retention)?;
-    if profile.events().iter().all(|event| event.samples() == 0) {
+    let report = Report::new(&profile, &options);
+    if report.is_empty() && !args.filter.warn_if_unmatched(&recording, &machine)? {
         message::warning("there are no samples to show");
     }
-    let report = Report::new(&profile, &options);
     if args.json {
         print_json(&report::json(&report))?;
     } else {
@@ -135,7 +137,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
 
 impl Args {
     /// Fills in the defaults that depend on the recording, and warns of what that lacks.
-    fn options(&self, recording: &Recording) -> ReportOptions {
+    fn options(&self, recording: &Recording, filter: &mut Filter) -> ReportOptions {
         let attrs = || recording.events().iter().map(|event| &event.attr);
         let has_chains = attrs().any(has_call_chains);
         let asked =
@@ -161,6 +163,7 @@ impl Args {
         ReportOptions {
             keys: self.sort.clone(),
             children,
+            objects: take_objects(filter, children),
             trees: TreeOptions { shape, direction: style.direction.unwrap_or(usual), threshold },
             limit: self.percent_limit.unwrap_or(0.0),
             is_relative: self.percentage == Base::Relative,

@@ -8,11 +8,11 @@ use crate::analysis::rows::{Row, percent};
 use crate::view::table::json_row;
 
 pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
-    let event = |Section { event, whole, rows, trees }: Section| {
+    let event = |Section { event, weight, whole, rows, trees }: Section| {
         let rows =
             rows.iter().enumerate().map(|(index, it)| row(options, it, trees.get(index), whole));
         let mut fields =
-            json!({ "name": event.name(), "samples": event.samples(), "period": event.period() });
+            json!({ "name": event.name(), "samples": weight.samples, "period": weight.period });
         fields["rows"] = rows.collect();
         fields
     };

@@ -51,8 +51,8 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, shown: Figures) -> io
         .filter_map(|(shown, heading, it)| shown.then_some((heading, it)))
         .unzip();
     writeln!(out, "# Total Lost Samples: {}", profile.lost_samples())?;
-    for Section { event, whole, rows, trees } in report.sections() {
-        writeln!(out, "#\n# Samples: {} of event '{}'", event.samples(), printable(event.name()))?;
+    for Section { event, weight, whole, rows, trees } in report.sections() {
+        writeln!(out, "#\n# Samples: {} of event '{}'", weight.samples, printable(event.name()))?;
         writeln!(out, "# Event count (approx.): {whole}\n#")?;
         let table = Table::new(&headings, &options.keys, rows.iter().map(|row| &row.cells[..]));
         table.write_headings(out)?;
