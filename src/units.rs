@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::error::{Error, Result};
+
 /// In bytes: `512B`, `64k`, `1.5 GiB`. Every unit is a power of 1024.
 pub(crate) fn size(text: &str) -> Option<u64> {
     quantity(text, |unit| {
@@ -47,4 +49,11 @@ pub(crate) fn size_text(bytes: u64) -> String {
 /// The items of a list that is separated by commas or spaces.
 pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
+}
+
+pub(crate) fn percentage(text: &str) -> Result<f64> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or_else(|| {
+        Error::usage(format!("`{text}` is not a percentage")).remedy("write one from 0 to 100")
+    })
 }

@@ -10,4 +10,5 @@ pub(crate) mod compare;
 pub(crate) mod keys;
 pub(crate) mod report;
 pub(crate) mod rows;
+pub(crate) mod time_ranges;
 pub(crate) mod unmatched;

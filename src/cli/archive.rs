@@ -1,7 +1,6 @@
 //! `prec archive`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::message;
 use super::signals::StopSignals;
@@ -11,12 +10,7 @@ use crate::cli::output::progress_bar;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::data::write::COMPRESSION_LEVELS;
 use crate::error::{Error, ErrorKind, Result};
-
-#[derive(Debug, clap::Subcommand)]
-pub(super) enum Command {
-    /// Copy a recording with its binaries and symbols, to be read on any machine
-    Archive(Args),
-}
+use crate::units::size_text;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -40,7 +34,7 @@ fn levels() -> std::ops::RangeInclusive<i64> {
     (*COMPRESSION_LEVELS.start()).into()..=(*COMPRESSION_LEVELS.end()).into()
 }
 
-pub(super) fn run(Command::Archive(args): Command) -> Result<ExitCode> {
+pub(super) fn run(args: &Args) -> Result<()> {
     let target = Target::check(&args.output)?;
     let recording = args.input.open()?;
     let machine = args.symbols.machine(&recording)?;
@@ -70,10 +64,10 @@ pub(super) fn run(Command::Archive(args): Command) -> Result<ExitCode> {
         message::note(format_args!(
             "wrote {} samples ({}) and their symbols ({}) to {}",
             written.samples,
-            message::size(written.size),
-            message::size(contents.size()),
+            size_text(written.size),
+            size_text(contents.size()),
             target.path().display()
         ));
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,14 +1,9 @@
 //! `prec evlist`, in perf's text.
 
-use std::io::Write;
-
-use prec_kernel_abi::attr::Flags;
-
 use crate::cli::input::InputArgs;
 use crate::cli::output::to_stdout;
 use crate::error::Result;
-use crate::escape::printable;
-use crate::view::evlist::{attribute_text, write_groups};
+use crate::view::evlist::{self, Listing};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -27,21 +22,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let recording = args.input.open()?;
-    to_stdout(|out| {
-        if args.group {
-            return Ok(write_groups(&recording, out)?);
-        }
-        for event in recording.events().iter() {
-            let (name, attr) = (printable(&event.name), &event.attr);
-            if args.verbose {
-                writeln!(out, "{name}: {}", attribute_text(attr))?;
-            } else if args.freq {
-                let unit = if attr.flags.contains(Flags::FREQ) { "freq" } else { "period" };
-                writeln!(out, "{name}: sample_{unit}={}", attr.sample_period)?;
-            } else {
-                writeln!(out, "{name}")?;
-            }
-        }
-        Ok(())
-    })
+    let detail = match args {
+        Args { group: true, .. } => Listing::Groups,
+        Args { verbose: true, .. } => Listing::Attributes,
+        Args { freq: true, .. } => Listing::Rates,
+        _ => Listing::Names,
+    };
+    to_stdout(|out| Ok(evlist::write(out, &recording, detail)?))
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -16,7 +17,7 @@ use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::profile::{Profile, Retention};
 use crate::sample::Machine;
-use crate::sys::signal;
+use crate::sys::{heap, mapped_file, signal};
 
 const DEFAULT_INPUT: &str = "perf.data";
 
@@ -120,6 +121,24 @@ pub(super) fn read_profile(
     bar.finish_and_clear();
     profile.warnings().iter().for_each(message::warning);
     Ok(profile)
+}
+
+/// Runs a subcommand whose result is wrong if a file shrinks under it.
+pub(super) fn reading_files(run: impl FnOnce() -> Result<ExitCode>) -> Result<ExitCode> {
+    mapped_file::survive_truncation();
+    heap::grow_in_large_steps();
+    let outcome = run();
+    refuse_truncated_files()?;
+    outcome
+}
+
+pub(super) fn refuse_truncated_files() -> Result<()> {
+    if mapped_file::met_truncation() {
+        let cause = "the recording or a binary was cut short while it was being read, so the result is incomplete";
+        return Err(Error::new(ErrorKind::InvalidData, cause)
+            .remedy("run this again once nothing rewrites those files"));
+    }
+    Ok(())
 }
 
 fn stdin_is_pipe() -> bool {

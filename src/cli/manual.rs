@@ -9,7 +9,7 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-use super::{command, help};
+use super::help;
 use crate::error::{Error, Result};
 
 #[derive(Debug, clap::Args)]
@@ -19,19 +19,20 @@ pub(super) struct Args {
     directory: PathBuf,
 }
 
-pub(super) fn run(args: &Args) -> Result<ExitCode> {
-    write(&args.directory).map_err(|error| Error::file("write to", &args.directory, error))?;
+pub(super) fn run(args: &Args, prec: &Command) -> Result<ExitCode> {
+    write(prec, &args.directory)
+        .map_err(|error| Error::file("write to", &args.directory, error))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn write(directory: &Path) -> io::Result<()> {
+fn write(prec: &Command, directory: &Path) -> io::Result<()> {
     let completions = directory.join("completions");
     std::fs::create_dir_all(&completions)?;
-    let mut prec = command().disable_help_subcommand(true);
-    prec.build();
-    write_pages(&prec, directory)?;
+    let mut paged = prec.clone().disable_help_subcommand(true);
+    paged.build();
+    write_pages(&paged, directory)?;
     for shell in [Shell::Bash, Shell::Fish, Shell::Zsh] {
-        clap_complete::generate_to(shell, &mut command(), "prec", &completions)?;
+        clap_complete::generate_to(shell, &mut prec.clone(), "prec", &completions)?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use log::LevelFilter;
 
 use crate::escape::printable;
-pub(super) use crate::view::info::size;
+pub(super) use crate::units::size_text as size;
 
 pub(super) fn note(text: impl Display) {
     // One write, so that the command's own output cannot land inside the line.

@@ -30,6 +30,7 @@ mod symbol_args;
 mod target;
 mod top;
 mod values;
+mod verbose;
 mod version;
 
 use std::ffi::OsString;
@@ -39,8 +40,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 // The old path of `read_profile`.
 use self::input as analyse;
-use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{heap, mapped_file};
+use self::input::{reading_files, refuse_truncated_files};
+use crate::error::Result;
+use crate::sys::mapped_file;
 
 /// A fast profiler for Linux, in place of perf record; stock perf opens its files
 #[derive(Debug, Parser)]
@@ -77,12 +79,13 @@ enum Command {
     Top(Box<top::Args>),
     #[command(flatten)]
     Export(export::Command),
-    #[command(flatten)]
-    Archive(archive::Command),
+    /// Copy a recording with its binaries and symbols, to be read on any machine
+    Archive(Box<archive::Args>),
     #[command(flatten)]
     Bolt(bolt::Command),
-    #[command(flatten)]
-    Service(service::Command),
+    /// Keep collecting BOLT profiles of everything that runs
+    #[command(subcommand, after_help = service::EXAMPLES)]
+    Service(service::Action),
     /// Say what a recording holds, and what it lost
     Info(info::Args),
     /// Write a recording again: as a file or a directory, compressed or not, whole or filtered
@@ -128,9 +131,9 @@ fn run() -> Result<ExitCode> {
             top::run(&args)
         }
         Some(Command::Export(command)) => reading_files(|| export::run(command)),
-        Some(Command::Archive(command)) => reading_files(|| archive::run(command)),
+        Some(Command::Archive(args)) => reading_files(|| archive::run(&args).map(success)),
         Some(Command::Bolt(command)) => reading_files(|| bolt::run(command)),
-        Some(Command::Service(command)) => service::run(command),
+        Some(Command::Service(action)) => service::run(action),
         Some(Command::Info(args)) => reading_files(|| info::run(&args).map(success)),
         Some(Command::Convert(args)) => reading_files(|| convert::run(&args).map(success)),
         Some(Command::BuildidList(args)) => reading_files(|| buildid_list::run(&args).map(success)),
@@ -139,30 +142,12 @@ fn run() -> Result<ExitCode> {
         Some(Command::List(args)) => list::run(&args).map(success),
         Some(Command::Doctor(args)) => doctor::run(&args).map(success),
         Some(Command::Version(args)) => version::run(&args).map(success),
-        Some(Command::Manual(args)) => manual::run(&args),
+        Some(Command::Manual(args)) => manual::run(&args, &command()),
     }
-}
-
-/// Runs a subcommand whose result is wrong if a file shrinks under it.
-fn reading_files(run: impl FnOnce() -> Result<ExitCode>) -> Result<ExitCode> {
-    mapped_file::survive_truncation();
-    heap::grow_in_large_steps();
-    let outcome = run();
-    refuse_truncated_files()?;
-    outcome
-}
-
-fn refuse_truncated_files() -> Result<()> {
-    if mapped_file::met_truncation() {
-        let cause = "the recording or a binary was cut short while it was being read, so the result is incomplete";
-        return Err(Error::new(ErrorKind::InvalidData, cause)
-            .remedy("run this again once nothing rewrites those files"));
-    }
-    Ok(())
 }
 
 fn command() -> clap::Command {
-    help::arrange(Cli::command())
+    help::arrange(verbose::add_flag(Cli::command()))
 }
 
 /// Exits by itself after printing help, or an error that clap finds.
@@ -177,5 +162,6 @@ fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
         record::add_equals_signs(&command, flags);
     }
     let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    verbose::start_log(&matches);
     Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-pub(super) use crate::units::items;
+pub(super) use crate::units::{items, percentage};
 
 /// The level of a bare `-z`. Unwound samples are so small that a slower one costs little, and it
 /// makes them a quarter smaller.
@@ -40,11 +40,4 @@ pub(super) fn seconds(text: &str) -> Result<Duration> {
             Error::usage("it is not a number of seconds above zero")
                 .remedy("write one such as 10 or 0.5")
         })
-}
-
-pub(super) fn percentage(text: &str) -> Result<f64> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    number.filter(|number| (0.0..=100.0).contains(number)).ok_or_else(|| {
-        Error::usage(format!("`{text}` is not a percentage")).remedy("write one from 0 to 100")
-    })
 }

@@ -8,7 +8,33 @@ use prec_kernel_abi::attr::{Attr, Flags, SampleType};
 use crate::data::read::Recording;
 use crate::escape::printable;
 
-pub(crate) fn write_groups(recording: &Recording, out: &mut impl Write) -> io::Result<()> {
+#[derive(Clone, Copy)]
+pub(crate) enum Listing {
+    Names,
+    Rates,
+    Attributes,
+    Groups,
+}
+
+pub(crate) fn write(
+    out: &mut impl Write,
+    recording: &Recording,
+    listing: Listing,
+) -> io::Result<()> {
+    for event in recording.events().iter() {
+        let (name, attr) = (printable(&event.name), &event.attr);
+        let unit = if attr.flags.contains(Flags::FREQ) { "freq" } else { "period" };
+        match listing {
+            Listing::Names => writeln!(out, "{name}")?,
+            Listing::Rates => writeln!(out, "{name}: sample_{unit}={}", attr.sample_period)?,
+            Listing::Attributes => writeln!(out, "{name}: {}", attribute_text(attr))?,
+            Listing::Groups => return write_groups(recording, out),
+        }
+    }
+    Ok(())
+}
+
+fn write_groups(recording: &Recording, out: &mut impl Write) -> io::Result<()> {
     let groups = recording.features().groups().into_iter();
     let groups: BTreeMap<_, _> =
         groups.map(|(name, [leader, size])| (leader as usize, (name, size))).collect();

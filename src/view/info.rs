@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::data::read::{Layout, Recording, Tally};
 use crate::escape::{printable, printable_path};
+use crate::units::size_text;
 
 pub(crate) struct Info<'a> {
     pub recording: &'a Recording,
@@ -96,7 +97,7 @@ impl Info<'_> {
         let counted = |count: u64, what: &str| (count > 0).then(|| format!("{count} {what}"));
         let format = [
             Some(self.layout().to_owned()),
-            Some(size(self.bytes())),
+            Some(size_text(self.bytes())),
             recording.format_version().map(|version| format!("prec format {version}")),
             self.compression().map(|method| format!("{method} records")),
             self.wrapper().map(|method| format!("{method} file")),
@@ -138,16 +139,8 @@ impl Info<'_> {
         writeln!(out, "\n{:>10}  {:>10}  file", "samples", "size")?;
         for (file, samples) in recording.files().iter().zip(&tally.samples_by_file) {
             let path = printable_path(&file.path);
-            writeln!(out, "{samples:>10}  {:>10}  {path}", size(file.size))?;
+            writeln!(out, "{samples:>10}  {:>10}  {path}", size_text(file.size))?;
         }
         Ok(())
     }
-}
-
-/// A size in the largest binary unit that keeps it above one.
-pub(crate) fn size(bytes: u64) -> String {
-    let power = (bytes.max(1).ilog2() / 10).min(4);
-    let unit = ["B", "KiB", "MiB", "GiB", "TiB"][power as usize];
-    let decimals = usize::from(power > 0);
-    format!("{:.decimals$} {unit}", bytes as f64 / 1024f64.powi(power as i32))
 }

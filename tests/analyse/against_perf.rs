@@ -32,6 +32,7 @@ fn rows_and_call_graphs_agree() {
         "--children -g none -n",
         "--no-children -g none -s dso,comm",
         "--no-children -g none --comms worker-0,worker-1 --time 20%-70%",
+        "--children -g none -n --comms worker-0,worker-1",
         "--no-children -g graph,2,callee",
         "--no-children -g graph,2,caller",
         "--children -g graph,2,caller",

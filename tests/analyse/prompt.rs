@@ -39,3 +39,16 @@ fn a_misspelt_subcommand_is_suggested_unless_it_is_a_program() {
     scratch.run("prec reprot").exits(127).says("`prec report`").says("`prec ./reprot`");
     assert_eq!(scratch.sh("PATH=$PATH:$PWD prec reprot"), "ran\n");
 }
+
+#[test]
+fn every_subcommand_that_reads_symbols_or_opens_events_takes_v() {
+    let scratch = Scratch::new();
+    let commands = "archive,bolt,convert,diff,doctor,export,list,record,report,script,stat,top,\
+                    service run,service status,service export";
+    for command in commands.split(',') {
+        assert!(
+            scratch.sh(&format!("prec {command} -vv -h")).contains("-v, --verbose"),
+            "{command}"
+        );
+    }
+}

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use rayon::prelude::*;
 
-use super::printable_lines;
 use crate::bolt::Subject;
 use crate::cli::bolt::{OutputArgs, Request};
 use crate::cli::message;
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable_lines;
 use crate::service::{Candidate, Survey, default_store};
 use crate::symbols::{Debuginfod, Options};
 

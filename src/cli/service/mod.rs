@@ -3,29 +3,25 @@
 mod export;
 mod status;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
-use super::{message, reading_files, signals};
+use super::input::reading_files;
+use super::output::to_stdout;
+use super::{message, signals};
 use crate::error::Result;
 use crate::escape::printable_lines;
 use crate::service::{self, Message, Order, Setup};
 use crate::sys::{mapped_file, signal};
 
-const EXAMPLES: &str = "\
+pub(super) const EXAMPLES: &str = "\
 Examples:
   prec service run --config /etc/prec/service.toml
   prec service status
   prec service export --store web1/ --store web2/ --out-dir profiles/";
-
-#[derive(Debug, clap::Subcommand)]
-pub(super) enum Command {
-    /// Keep collecting BOLT profiles of everything that runs
-    #[command(subcommand, after_help = EXAMPLES)]
-    Service(Action),
-}
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Action {
@@ -50,7 +46,7 @@ pub(super) struct RunArgs {
     check: bool,
 }
 
-pub(super) fn run(Command::Service(action): Command) -> Result<ExitCode> {
+pub(super) fn run(action: Action) -> Result<ExitCode> {
     match action {
         Action::Run(args) => serve(args).map(|()| ExitCode::SUCCESS),
         Action::Status(args) => reading_files(|| status::run(&args).map(|()| ExitCode::SUCCESS)),
@@ -63,9 +59,7 @@ fn serve(RunArgs { config, store, check }: RunArgs) -> Result<()> {
     if check {
         let (config, store) = setup.read()?;
         let text = config.to_toml(&store);
-        return super::output::to_stdout(|out| {
-            Ok(std::io::Write::write_all(out, text.as_bytes())?)
-        });
+        return to_stdout(|out| Ok(out.write_all(text.as_bytes())?));
     }
     signals::survive_file_size_limit()?;
     // If SIGCHLD were ignored, the kernel would discard the status of `prec optimize`.

@@ -8,7 +8,6 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::record::parse;
 use super::selection::Selection;
 use super::target::TargetArgs;
 use super::{message, values};
@@ -18,6 +17,7 @@ use crate::event::{self, CallGraph, Rate};
 use crate::live::{Monitor, Pace, Query};
 use crate::record::Ending;
 use crate::record::options::Capture;
+use crate::record::syntax;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -45,28 +45,28 @@ pub(super) struct Args {
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
-    events: EventArgs,
+    events: SamplingArgs,
     #[command(flatten)]
     symbols: SymbolArgs,
 }
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Events")]
-struct EventArgs {
+struct SamplingArgs {
     #[command(flatten)]
     selection: Selection,
     /// Samples for each second of run time, or `max` [default: 4000]
-    #[arg(short = 'F', long, value_name = "HZ", value_parser = parse::frequency)]
+    #[arg(short = 'F', long, value_name = "HZ", value_parser = syntax::frequency)]
     freq: Option<Rate>,
     /// One sample for every so many events
-    #[arg(short, long, value_name = "PERIOD", value_parser = parse::period, conflicts_with = "freq")]
+    #[arg(short, long, value_name = "PERIOD", value_parser = syntax::period, conflicts_with = "freq")]
     count: Option<Rate>,
     /// Also show callers, found by frame pointers
     #[arg(short = 'g')]
     graph: bool,
     /// Also show callers: `fp[,DEPTH]`, `unwind[,STACK_BYTES]`, `dwarf[,STACK_BYTES]` or `lbr`
-    #[arg(long, value_name = "MODE", value_parser = parse::call_graph)]
-    call_graph: Option<parse::CallGraphMode>,
+    #[arg(long, value_name = "MODE", value_parser = syntax::call_graph)]
+    call_graph: Option<syntax::CallGraphMode>,
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
@@ -83,7 +83,9 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let query = Query { by_thread: args.by_thread, ..Query::default() };
     let entries = args.entries.map(|entries| entries as usize);
     let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-    let is_plain = args.stdio || is_dumb || !io::stdout().is_terminal();
+    // The log's lines would land in the middle of a full screen.
+    let is_logging = log::max_level() > log::LevelFilter::Off && io::stderr().is_terminal();
+    let is_plain = args.stdio || is_dumb || is_logging || !io::stdout().is_terminal();
     let show = if is_plain { plain::show } else { screen::show };
     if show(monitor, pace, query, entries)? == Ending::TargetsExited {
         message::note("every target has exited");
