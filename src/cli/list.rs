@@ -9,15 +9,23 @@ use crate::cli::output::{print_json, to_stdout};
 use crate::error::Result;
 use crate::event::catalogue::{self, EventKind, ListedEvent};
 
-/// Each kind with the words that select it, its own name first, and perf's label for it.
-const KINDS: &[(EventKind, &[&str], &str)] = &[
-    (EventKind::Hardware, &["hardware", "hw"], "Hardware event"),
-    (EventKind::Software, &["software", "sw"], "Software event"),
-    (EventKind::Timer, &["tool"], "Tool event"),
-    (EventKind::Cache, &["cache", "hwcache"], "Hardware cache event"),
-    (EventKind::Pmu, &["pmu"], "Kernel PMU event"),
-    (EventKind::Vendor, &["vendor", "pfm"], "Vendor event"),
-    (EventKind::Tracepoint, &["tracepoint"], "Tracepoint event"),
+struct KindName {
+    kind: EventKind,
+    /// The words that select it. The first is its name in JSON.
+    words: &'static [&'static str],
+    /// perf's label for it.
+    label: &'static str,
+}
+
+#[rustfmt::skip]
+const KINDS: &[KindName] = &[
+    KindName { kind: EventKind::Hardware, words: &["hardware", "hw"], label: "Hardware event" },
+    KindName { kind: EventKind::Software, words: &["software", "sw"], label: "Software event" },
+    KindName { kind: EventKind::Timer, words: &["tool"], label: "Tool event" },
+    KindName { kind: EventKind::Cache, words: &["cache", "hwcache"], label: "Hardware cache event" },
+    KindName { kind: EventKind::Pmu, words: &["pmu"], label: "Kernel PMU event" },
+    KindName { kind: EventKind::Vendor, words: &["vendor", "pfm"], label: "Vendor event" },
+    KindName { kind: EventKind::Tracepoint, words: &["tracepoint"], label: "Tracepoint event" },
 ];
 
 #[derive(Debug, clap::Args)]
@@ -35,10 +43,12 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<()> {
     let selects =
         |words: &[&str], pattern: &str| words.iter().any(|word| word.eq_ignore_ascii_case(pattern));
-    let (kinds, names): (Vec<_>, Vec<_>) =
-        args.patterns.iter().partition(|pattern| KINDS.iter().any(|kind| selects(kind.1, pattern)));
+    let (kinds, names): (Vec<_>, Vec<_>) = args
+        .patterns
+        .iter()
+        .partition(|pattern| KINDS.iter().any(|kind| selects(kind.words, pattern)));
     let mut found = Vec::new();
-    for &(kind, words, label) in KINDS {
+    for &KindName { kind, words, label } in KINDS {
         let asked_for = kinds.iter().any(|pattern| selects(words, pattern));
         let whole = asked_for || args.patterns.is_empty();
         if !whole && names.is_empty() {
@@ -59,16 +69,18 @@ pub(super) fn run(args: &Args) -> Result<()> {
         message::note("no event that can be counted here matches; `prec doctor` shows the limits");
     }
     if args.json {
-        let describe = |(entry, kind, _): &(ListedEvent, &str, &str)| json!({"name": entry.name, "aliases": entry.aliases, "kind": kind, "encoding": entry.encoding, "unit": entry.unit, "description": entry.description});
+        let describe = |(entry, kind, _): &(ListedEvent, &str, &str)| {
+            json!({
+                "name": entry.name, "aliases": entry.aliases, "kind": kind,
+                "encoding": entry.encoding, "unit": entry.unit, "description": entry.description,
+            })
+        };
         return print_json(&json!({"events": found.iter().map(describe).collect::<Vec<_>>()}));
     }
     to_stdout(|out| {
         for (entry, _, label) in &found {
-            writeln!(
-                out,
-                "  {:<50} [{label}]",
-                entry.spellings().collect::<Vec<_>>().join(" OR ")
-            )?;
+            let names = entry.spellings().collect::<Vec<_>>().join(" OR ");
+            writeln!(out, "  {names:<50} [{label}]")?;
             entry.description.iter().try_for_each(|text| writeln!(out, "       [{text}]"))?;
         }
         Ok(())

@@ -33,28 +33,24 @@ pub(super) fn run(as_json: bool) -> Result<()> {
     test.outcome()
 }
 
-fn rows(TestedMode { name, verdicts }: &TestedMode) -> Vec<[String; 5]> {
-    match verdicts {
-        Err(reason) => vec![[name, "not offered", "", "", reason.cause()].map(str::to_owned)],
-        Ok(verdicts) => (verdicts.iter())
+fn rows(TestedMode { name, checks }: &TestedMode) -> Vec<[String; 5]> {
+    let row = |result: &str, check: &str, expected: &str, found: &str| {
+        [name, result, check, expected, found].map(str::to_owned)
+    };
+    match checks {
+        Err(reason) => vec![row("not offered", "", "", reason.cause())],
+        Ok(checks) => (checks.iter())
             .map(|it| {
-                [
-                    name.as_str(),
-                    if it.is_right { "ok" } else { "WRONG" },
-                    it.check,
-                    &it.expected,
-                    &it.found,
-                ]
+                row(if it.is_right { "ok" } else { "WRONG" }, it.name, &it.expected, &it.found)
             })
-            .map(|cells: [&str; 5]| cells.map(str::to_owned))
             .collect(),
     }
 }
 
-fn describe(TestedMode { name, verdicts }: &TestedMode) -> serde_json::Value {
-    let checks = verdicts.iter().flatten().map(|it| {
-        json!({"name": it.check, "ok": it.is_right, "expected": it.expected, "found": it.found})
+fn describe(TestedMode { name, checks }: &TestedMode) -> serde_json::Value {
+    let not_offered = checks.as_ref().err().map(|reason| reason.cause());
+    let checks = checks.iter().flatten().map(|it| {
+        json!({"name": it.name, "ok": it.is_right, "expected": it.expected, "found": it.found})
     });
-    let not_offered = verdicts.as_ref().err().map(|reason| reason.cause());
     json!({"name": name, "not_offered": not_offered, "checks": checks.collect::<Vec<_>>()})
 }

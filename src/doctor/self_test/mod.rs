@@ -1,13 +1,13 @@
 //! Records a workload with a known profile in each mode that the machine offers, and checks it.
 
-mod evidence;
+mod judge;
 mod modes;
-mod verdict;
+mod recording;
 mod workload;
 
-use evidence::TestBench;
+use judge::CheckResult;
 use modes::{Expectation, RecordingMode};
-use verdict::Verdict;
+use recording::TestRecorder;
 pub(crate) use workload::run_workload;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -29,12 +29,12 @@ pub(crate) struct SelfTest {
 pub(crate) struct TestedMode {
     pub name: String,
     /// The error says why the machine does not offer the mode.
-    pub verdicts: Result<Vec<Verdict>>,
+    pub checks: Result<Vec<CheckResult>>,
 }
 
 impl SelfTest {
     pub fn run() -> Result<Self> {
-        let bench = TestBench::new()?;
+        let recorder = TestRecorder::new()?;
         let (name, id) = host::processor();
         Ok(Self {
             kernel: host::kernel_release(),
@@ -42,20 +42,20 @@ impl SelfTest {
             processor: [name, id].into_iter().flatten().collect::<Vec<_>>().join("; "),
             pmus: catalogue::core_types().into_iter().map(|cores| cores.pmu).collect(),
             paranoid: limits::kernel_setting("perf_event_paranoid"),
-            modes: modes::all().into_iter().map(|mode| test(mode, &bench)).collect(),
+            modes: modes::all().into_iter().map(|mode| test(mode, &recorder)).collect(),
         })
     }
 
     /// An error if a result was wrong, or if there is none.
     pub fn outcome(&self) -> Result<()> {
-        let is_wrong = |mode: &&TestedMode| mode.verdicts.iter().flatten().any(|it| !it.is_right);
+        let is_wrong = |mode: &&TestedMode| mode.checks.iter().flatten().any(|it| !it.is_right);
         let wrong: Vec<_> = self.modes.iter().filter(is_wrong).map(|mode| &*mode.name).collect();
         if !wrong.is_empty() {
             let cause = format!("the results are wrong here in these modes: {}", wrong.join(", "));
             return Err(Error::new(ErrorKind::Other, cause)
                 .remedy("avoid them on this machine, and paste the table into a bug report"));
         }
-        if self.modes.iter().all(|mode| mode.verdicts.is_err()) {
+        if self.modes.iter().all(|mode| mode.checks.is_err()) {
             return Err(Error::new(ErrorKind::Unsupported, "nothing can be recorded here")
                 .remedy("`prec doctor` says how to lift each limit"));
         }
@@ -65,16 +65,16 @@ impl SelfTest {
 
 fn test(
     RecordingMode { name, flags, workload, expectations }: RecordingMode,
-    bench: &TestBench,
+    recorder: &TestRecorder,
 ) -> TestedMode {
     let has_branches = expectations.iter().any(|it| matches!(it, Expectation::Branches));
-    let verdicts = workload.map(|workload| match bench.record(flags, workload, has_branches) {
-        Ok(evidence) => expectations.iter().map(|&it| verdict::judge(it, &evidence)).collect(),
+    let checks = workload.map(|workload| match recorder.record(flags, workload, has_branches) {
+        Ok(recording) => expectations.iter().map(|&it| judge::judge(it, &recording)).collect(),
         // The kernel has accepted the same events, so the fault is prec's.
         Err(error) => {
             let (expected, found) = ("success".to_owned(), error.cause().to_owned());
-            vec![Verdict { check: "recording", expected, found, is_right: false }]
+            vec![CheckResult { name: "recording", expected, found, is_right: false }]
         }
     });
-    TestedMode { name, verdicts }
+    TestedMode { name, checks }
 }

@@ -5,8 +5,8 @@
 use std::iter::successors;
 use std::ops::RangeInclusive;
 
-use super::evidence::{Evidence, ObservedBranch, ObservedStack};
 use super::modes::Expectation;
+use super::recording::{ObservedBranch, ObservedStack, TestRecording};
 use crate::sys::known_code::KnownFunction::{
     self, Heavy, HeavyLeaf, Light, LightLeaf, Rounds, Touch,
 };
@@ -17,35 +17,35 @@ use crate::sys::limits;
 const NEARLY_ALL: f64 = 0.98;
 
 #[derive(Debug)]
-pub(crate) struct Verdict {
-    pub check: &'static str,
+pub(crate) struct CheckResult {
+    pub name: &'static str,
     pub expected: String,
     pub found: String,
     pub is_right: bool,
 }
 
-pub(super) fn judge(expectation: Expectation, evidence: &Evidence) -> Verdict {
-    let faults = u64::from(evidence.workload.faults);
+pub(super) fn judge(expectation: Expectation, recording: &TestRecording) -> CheckResult {
+    let faults = u64::from(recording.workload.faults);
     let periods = |event, wanted: fn(&ObservedStack) -> bool| {
-        let stacks = evidence.stacks.iter().filter(|it| it.event.contains(event) && wanted(it));
+        let stacks = recording.stacks.iter().filter(|it| it.event.contains(event) && wanted(it));
         stacks.map(|stack| stack.period).sum()
     };
     match expectation {
-        Expectation::Event(name) => event(name, evidence),
-        Expectation::Samples => sample_count(evidence),
-        Expectation::Share => share(evidence),
-        Expectation::Stacks => stacks(evidence),
-        Expectation::Branches => branches(evidence),
+        Expectation::Event(name) => event(name, recording),
+        Expectation::Samples => sample_count(recording),
+        Expectation::Share => share(recording),
+        Expectation::Stacks => stacks(recording),
+        Expectation::Branches => branches(recording),
         // The function's own page may have to be read too.
         Expectation::EachFault => {
-            count("page faults", samples_in(evidence, &[Touch]), faults..=faults + 2)
+            count("page faults", samples_in(recording, &[Touch]), faults..=faults + 2)
         }
         // A member also counts the faults with which the program starts.
         Expectation::MemberFaults => {
             count("page faults", periods("page-faults", |_| true), faults..=2 * faults)
         }
         Expectation::MemberInstructions => {
-            let (known, margin) = (evidence.done.instructions, evidence.done.instructions / 10);
+            let (known, margin) = (recording.done.instructions, recording.done.instructions / 10);
             let found = periods("instructions", |stack| innermost(stack).is_some());
             count("instructions", found, known - margin..=known + margin)
         }
@@ -56,70 +56,72 @@ fn innermost(stack: &ObservedStack) -> Option<KnownFunction> {
     *stack.functions.first()?
 }
 
-fn in_known_code(evidence: &Evidence) -> impl Iterator<Item = &ObservedStack> {
-    evidence.stacks.iter().filter(|stack| innermost(stack).is_some())
+fn in_known_code(recording: &TestRecording) -> impl Iterator<Item = &ObservedStack> {
+    recording.stacks.iter().filter(|stack| innermost(stack).is_some())
 }
 
 /// A group's members are left out, since they repeat their leader's samples.
-fn samples_in(evidence: &Evidence, functions: &[KnownFunction]) -> u64 {
+fn samples_in(recording: &TestRecording, functions: &[KnownFunction]) -> u64 {
     let is_wanted = |stack: &&ObservedStack| {
         innermost(stack).is_some_and(|function| functions.contains(&function))
             && !stack.event.contains("instructions")
             && (functions == [Touch]) == stack.event.contains("page-faults")
     };
-    evidence.stacks.iter().filter(is_wanted).map(|stack| stack.samples).sum()
+    recording.stacks.iter().filter(is_wanted).map(|stack| stack.samples).sum()
 }
 
-fn count(check: &'static str, found: u64, range: RangeInclusive<u64>) -> Verdict {
+fn count(name: &'static str, found: u64, range: RangeInclusive<u64>) -> CheckResult {
     let expected = format!("{} to {}", range.start(), range.end());
-    Verdict { check, expected, found: found.to_string(), is_right: range.contains(&found) }
+    CheckResult { name, expected, found: found.to_string(), is_right: range.contains(&found) }
 }
 
-fn event(name: &str, evidence: &Evidence) -> Verdict {
-    let mut names: Vec<_> = in_known_code(evidence).map(|stack| stack.event.as_str()).collect();
+fn event(name: &str, recording: &TestRecording) -> CheckResult {
+    let mut names: Vec<_> = in_known_code(recording).map(|stack| stack.event.as_str()).collect();
     names.dedup();
     let is_right = !names.is_empty() && names.iter().all(|found| found.contains(name));
     let found = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    Verdict { check: "event", expected: name.to_owned(), found, is_right }
+    CheckResult { name: "event", expected: name.to_owned(), found, is_right }
 }
 
-fn sample_count(evidence: &Evidence) -> Verdict {
+fn sample_count(recording: &TestRecording) -> CheckResult {
     const DEFAULT_HERTZ: i64 = 4000;
     // The kernel lowers its limit by itself, so it is read after the recording.
     let limit = limits::kernel_setting("perf_event_max_sample_rate").unwrap_or(DEFAULT_HERTZ);
-    let at = |hertz: i64| hertz.unsigned_abs() * u64::from(evidence.workload.milliseconds) / 1000;
+    let at = |hertz: i64| hertz.unsigned_abs() * u64::from(recording.workload.milliseconds) / 1000;
     // A virtual machine takes no samples while its host runs something else.
     let (least, most) = (at(limit.min(DEFAULT_HERTZ)) * 2 / 5, at(DEFAULT_HERTZ) * 8 / 5);
-    let found = samples_in(evidence, &[Rounds, Heavy, HeavyLeaf, Light, LightLeaf]);
-    let mut verdict = count("samples", found, least..=most);
-    if evidence.lost_samples > 0 {
-        verdict.found += &format!(", and {} lost", evidence.lost_samples);
+    let found = samples_in(recording, &[Rounds, Heavy, HeavyLeaf, Light, LightLeaf]);
+    // A busy machine can keep the recorder waiting. What it has counted as lost is no wrong result.
+    let lost = recording.lost_samples;
+    let mut check = count("samples", found, least.saturating_sub(lost).max(1)..=most);
+    if lost > 0 {
+        check.found += &format!(", and {lost} lost");
     }
-    verdict
+    check
 }
 
-fn share(evidence: &Evidence) -> Verdict {
+fn share(recording: &TestRecording) -> CheckResult {
     const KNOWN: f64 = 0.75;
-    let heavy = samples_in(evidence, &[Heavy, HeavyLeaf]);
-    let all = heavy + samples_in(evidence, &[Light, LightLeaf]);
+    let heavy = samples_in(recording, &[Heavy, HeavyLeaf]);
+    let all = heavy + samples_in(recording, &[Light, LightLeaf]);
     // Five standard errors: chance takes a right result further once in two million runs.
     let margin = (0.01 + 5.0 * (KNOWN * (1.0 - KNOWN) / all as f64).sqrt()).min(0.2);
     fraction("share", heavy, all, KNOWN - margin..=KNOWN + margin)
 }
 
-fn stacks(evidence: &Evidence) -> Verdict {
+fn stacks(recording: &TestRecording) -> CheckResult {
     let is_right = |stack: &&ObservedStack| {
         let known: Vec<_> = successors(innermost(stack), |it| it.caller()).map(Some).collect();
         // What calls the outermost is other code, which need not have frame pointers.
         stack.functions.starts_with(&known)
     };
-    let right = in_known_code(evidence).filter(is_right).map(|stack| stack.samples).sum();
-    let all = in_known_code(evidence).map(|stack| stack.samples).sum();
+    let right = in_known_code(recording).filter(is_right).map(|stack| stack.samples).sum();
+    let all = in_known_code(recording).map(|stack| stack.samples).sum();
     fraction("right stacks", right, all, NEARLY_ALL..=1.0)
 }
 
-fn branches(evidence: &Evidence) -> Verdict {
-    let offsets = evidence.offsets;
+fn branches(recording: &TestRecording) -> CheckResult {
+    let offsets = recording.offsets;
     let is_right = |&ObservedBranch { from, to }: &ObservedBranch| {
         let (source, target) = (offsets.function_at(from)?, offsets.function_at(to)?);
         let loops = source == target && to < from && !matches!(source, Heavy | Light);
@@ -127,17 +129,17 @@ fn branches(evidence: &Evidence) -> Verdict {
         let returns = source.caller() == Some(target) && to != offsets.start(target);
         Some(loops || calls || returns)
     };
-    let answers: Vec<_> = evidence.branches.iter().filter_map(is_right).collect();
+    let answers: Vec<_> = recording.branches.iter().filter_map(is_right).collect();
     let right = answers.iter().filter(|&&is_right| is_right).count() as u64;
     // Each sample in the known code must have brought at least one.
-    let samples = in_known_code(evidence).map(|stack| stack.samples).sum();
+    let samples = in_known_code(recording).map(|stack| stack.samples).sum();
     fraction("right branches", right, (answers.len() as u64).max(samples), NEARLY_ALL..=1.0)
 }
 
-fn fraction(check: &'static str, part: u64, whole: u64, range: RangeInclusive<f64>) -> Verdict {
+fn fraction(name: &'static str, part: u64, whole: u64, range: RangeInclusive<f64>) -> CheckResult {
     let found = part as f64 / whole.max(1) as f64;
-    Verdict {
-        check,
+    CheckResult {
+        name,
         expected: format!("{:.0}% to {:.0}%", 100.0 * range.start(), 100.0 * range.end()),
         found: format!("{:.1}% of {whole}", 100.0 * found),
         is_right: range.contains(&found),
@@ -150,10 +152,10 @@ mod tests {
     use super::*;
 
     /// No machine of the tests records branches or counts instructions, so these are made up.
-    fn evidence(instructions: u64) -> Evidence {
+    fn recording(instructions: u64) -> TestRecording {
         let functions = vec![Some(HeavyLeaf)];
         let event = "cpu_core/instructions/u".to_owned();
-        Evidence {
+        TestRecording {
             workload: Workload { faults: 0, milliseconds: 1, spins: 1, cpu: None },
             done: WorkDone { instructions: 1000, load_bias: 0 },
             offsets: KnownOffsets::find().unwrap(),
@@ -166,10 +168,11 @@ mod tests {
     #[test]
     fn only_the_branches_that_the_code_has_are_right() {
         let is_right = |from: (KnownFunction, u64), to: (KnownFunction, u64)| {
-            let mut evidence = evidence(0);
-            let [from, to] = [from, to].map(|(function, at)| evidence.offsets.start(function) + at);
-            evidence.branches.push(ObservedBranch { from, to });
-            judge(Expectation::Branches, &evidence).is_right
+            let mut recording = recording(0);
+            let [from, to] =
+                [from, to].map(|(function, at)| recording.offsets.start(function) + at);
+            recording.branches.push(ObservedBranch { from, to });
+            judge(Expectation::Branches, &recording).is_right
         };
         assert!(is_right((HeavyLeaf, 12), (HeavyLeaf, 8)));
         assert!(is_right((Heavy, 8), (HeavyLeaf, 0)));
@@ -177,12 +180,12 @@ mod tests {
         assert!(!is_right((HeavyLeaf, 8), (HeavyLeaf, 12)));
         assert!(!is_right((HeavyLeaf, 0), (Heavy, 0)));
         assert!(!is_right((Light, 8), (HeavyLeaf, 0)));
-        assert!(!judge(Expectation::Branches, &evidence(0)).is_right);
+        assert!(!judge(Expectation::Branches, &recording(0)).is_right);
     }
 
     #[test]
     fn a_member_must_count_the_known_instructions() {
-        let is_right = |count| judge(Expectation::MemberInstructions, &evidence(count)).is_right;
+        let is_right = |count| judge(Expectation::MemberInstructions, &recording(count)).is_right;
         assert_eq!([0, 500, 1010, 2000].map(is_right), [false, false, true, false]);
     }
 }

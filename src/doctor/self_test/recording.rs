@@ -29,7 +29,7 @@ pub(super) struct ObservedBranch {
 }
 
 #[derive(Debug)]
-pub(super) struct Evidence {
+pub(super) struct TestRecording {
     pub workload: Workload,
     pub done: WorkDone,
     pub offsets: KnownOffsets,
@@ -40,13 +40,13 @@ pub(super) struct Evidence {
 
 /// Runs this program's own command line, so that the test covers all that a user's does.
 #[derive(Debug)]
-pub(super) struct TestBench {
+pub(super) struct TestRecorder {
     program: PathBuf,
     offsets: KnownOffsets,
     directory: TempDir,
 }
 
-impl TestBench {
+impl TestRecorder {
     pub fn new() -> Result<Self> {
         let program = std::env::current_exe().map_err(|error| Error::io("find prec", error))?;
         let directory = TempDir::with_prefix("prec-self-test-").map_err(|error| {
@@ -56,7 +56,12 @@ impl TestBench {
     }
 
     /// The error names no path, since a path may hold a user's name.
-    pub fn record(&self, flags: &str, workload: Workload, has_branches: bool) -> Result<Evidence> {
+    pub fn record(
+        &self,
+        flags: &str,
+        workload: Workload,
+        has_branches: bool,
+    ) -> Result<TestRecording> {
         self.try_record(flags, workload, has_branches).map_err(|error| {
             let hide =
                 |text: String, path: &Path, name| text.replace(&*path.to_string_lossy(), name);
@@ -65,7 +70,12 @@ impl TestBench {
         })
     }
 
-    fn try_record(&self, flags: &str, workload: Workload, has_branches: bool) -> Result<Evidence> {
+    fn try_record(
+        &self,
+        flags: &str,
+        workload: Workload,
+        has_branches: bool,
+    ) -> Result<TestRecording> {
         let path = self.directory.path().join("perf.data");
         let mut record = Command::new(&self.program);
         record.args(["record", "-q", "-o"]).arg(&path).args(flags.split_whitespace()).arg("--");
@@ -90,7 +100,7 @@ impl TestBench {
             branches.extend(text.split_whitespace().filter_map(|it| branch(it, done.load_bias)));
         }
         let (offsets, lost_samples) = (self.offsets, profile.lost_samples());
-        Ok(Evidence { workload, done, offsets, stacks, branches, lost_samples })
+        Ok(TestRecording { workload, done, offsets, stacks, branches, lost_samples })
     }
 
     fn function_of(&self, frame: &Frame) -> Option<KnownFunction> {
