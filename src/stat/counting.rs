@@ -1,17 +1,19 @@
-//! Running the command, and deciding when counting ends.
+//! Running the command, and deciding when counting starts and ends.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
+use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::counters::{Breakdown, Counters};
+use super::options::CountingOptions;
 use super::tally::{Column, Measurement, RunTotals};
 use super::times::CpuTime;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::event::Group;
-use crate::record::target::{Running, Target, Tasks};
+use crate::record::target::{Running, Tasks};
 use crate::sys::command::{Command, Stdout};
 use crate::sys::switch_repeats::SwitchRepeats;
 
@@ -21,7 +23,7 @@ const EXIT_POLL: Duration = Duration::from_millis(20);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum RunEnd {
     Signal,
-    /// The command of this run has exited.
+    /// The command of the run with this number has exited.
     Command(u64),
     /// The time is up, or the attached targets have exited.
     Done,
@@ -29,42 +31,8 @@ enum RunEnd {
     OutputClosed,
 }
 
-#[derive(Debug)]
-pub(crate) struct CountingOptions {
-    pub target: Target,
-    /// Empty if there is none.
-    pub command: Vec<OsString>,
-    pub breakdown: Breakdown,
-    /// The number of runs, or 0 for no end.
-    pub repeat: u32,
-    pub duration: Option<Duration>,
-    pub interval: Option<Duration>,
-    pub interval_count: Option<u64>,
-    /// Make up for the time that an event waited for a counter.
-    pub scale: bool,
-}
-
-impl CountingOptions {
-    /// As in perf, events that cannot follow a command are counted system-wide while it runs.
-    pub fn widen_for(&mut self, groups: &[Group]) {
-        let events = groups.iter().flat_map(|group| &group.events);
-        let mut events = events.filter(|event| event.timer.is_none()).peekable();
-        if self.target.tasks == Tasks::Command
-            && events.peek().is_some()
-            && events.all(|event| event.uncore)
-        {
-            self.target.tasks = Tasks::All;
-        }
-    }
-
-    pub fn prepare_command(&self) -> Result<Option<Command>> {
-        let prepare = || Command::prepare(&self.command, Stdout::Inherited);
-        (!self.command.is_empty()).then(prepare).transpose()
-    }
-}
-
 /// What shows the counts, and handles signals.
-pub(crate) trait Frontend {
+pub(crate) trait CountingFrontend {
     /// The counters have been opened for the first time.
     fn opened(&mut self, counters: &Counters);
     /// Gives false if the reader has gone away.
@@ -86,20 +54,19 @@ pub(crate) struct Counting<'a> {
     options: &'a CountingOptions,
     running: Option<Running>,
     counters: Counters,
+    /// The number of the current run, from 1.
+    run: u64,
+    /// When it started to count.
+    start: Instant,
+    /// All that has been read of it.
+    whole: Measurement,
+    repeats: Option<SwitchRepeats>,
     /// How many have been shown.
     intervals: u64,
+    /// The runs that have not been shown yet.
+    totals: RunTotals,
     sender: Sender<RunEnd>,
     ends: Receiver<RunEnd>,
-}
-
-/// The outcome of one run.
-struct CountedRun {
-    /// What was counted since the last interval, or else in all.
-    measurement: Measurement,
-    since_start: Duration,
-    end: RunEnd,
-    /// The command's, if it ended by itself.
-    status: Option<ExitStatus>,
 }
 
 impl<'a> Counting<'a> {
@@ -110,9 +77,22 @@ impl<'a> Counting<'a> {
                 .remedy("add -p, -t, -u or -a"));
         }
         options.target.online_cpus()?;
-        let (running, counters) = (options.target.find()?, Counters::new(groups));
+        let (running, mut counters) = (options.target.find()?, Counters::new(groups));
+        counters.is_delayed = options.delay.is_some();
         let (sender, ends) = crossbeam_channel::unbounded();
-        Ok(Self { options, running, counters, intervals: 0, sender, ends })
+        Ok(Self {
+            options,
+            running,
+            counters,
+            run: 0,
+            start: Instant::now(),
+            whole: Measurement::default(),
+            repeats: None,
+            intervals: 0,
+            totals: RunTotals::default(),
+            sender,
+            ends,
+        })
     }
 
     /// What to call when a signal asks for the end.
@@ -124,150 +104,218 @@ impl<'a> Counting<'a> {
     /// Counts every run, the first with `command`. Gives the status of the last one that failed.
     pub fn run(
         mut self,
-        mut command: Option<Command>,
-        frontend: &mut impl Frontend,
+        command: Option<Command>,
+        frontend: &mut impl CountingFrontend,
     ) -> Result<Option<ExitStatus>> {
-        let mut summary = RunTotals::default();
-        let mut failure = None;
-        for number in 1.. {
-            let CountedRun { measurement, since_start, end, status } =
-                self.run_once(number, command, frontend)?;
-            // A later success must not hide a run that failed.
-            failure = status.filter(|status| !status.success()).or(failure);
-            // A run that was cut short would spoil the means of the whole ones.
-            if end != RunEnd::Signal || summary.elapsed.length == 0 {
-                summary.add(&self.counters.columns, measurement, self.options.scale);
-            }
-            let last = end == RunEnd::Signal || number == u64::from(self.options.repeat);
-            if last || self.options.repeat == 0 {
-                let (summary, columns) = (std::mem::take(&mut summary), &self.counters.columns);
-                let is_read = match self.options.interval {
-                    None => frontend.totals(columns, &summary)?,
-                    Some(_) if end == RunEnd::OutputClosed || self.has_all_intervals() => false,
-                    Some(_) => frontend.interval(columns, &summary, since_start, self.intervals)?,
-                };
-                if last || !is_read {
-                    break;
-                }
-            }
-            command = self.options.prepare_command()?;
-        }
-        Ok(failure)
+        let outcome = self.run_all(command, frontend);
+        // An error must not lose the runs before it.
+        let shown = self.show_totals(frontend);
+        outcome.and_then(|failure| shown.map(|_| failure))
     }
 
+    fn run_all(
+        &mut self,
+        mut first: Option<Command>,
+        frontend: &mut impl CountingFrontend,
+    ) -> Result<Option<ExitStatus>> {
+        let options = self.options;
+        let mut failure = None;
+        loop {
+            run_hook("--pre", options.pre.as_deref(), frontend)?;
+            if frontend.is_interrupted() {
+                return Ok(failure);
+            }
+            self.run += 1;
+            let command = if self.run == 1 { first.take() } else { options.prepare_command()? };
+            let (end, status) = self.run_once(command, frontend)?;
+            let whole = std::mem::take(&mut self.whole);
+            let is_wanted = options.interval.is_none() || options.summary;
+            // A run that was cut short would spoil the means of the whole ones.
+            if is_wanted && (end != RunEnd::Signal || self.totals.run_times.is_empty()) {
+                self.totals.add(&self.counters.columns, whole, options.scale);
+            }
+            match status.filter(|status| !status.success()) {
+                // A later success must not hide a run that failed.
+                Some(status) => failure = Some(status),
+                None => run_hook("--post", options.post.as_deref(), frontend)?,
+            }
+            let is_last = end == RunEnd::Signal || self.run == u64::from(options.repeat);
+            if is_last || frontend.is_interrupted() {
+                return Ok(failure);
+            }
+            if options.repeat == 0 && !self.show_totals(frontend)? {
+                return Ok(failure);
+            }
+        }
+    }
+
+    /// Gives the command's status too, if it ended by itself.
     fn run_once(
         &mut self,
-        number: u64,
         mut command: Option<Command>,
-        frontend: &mut impl Frontend,
-    ) -> Result<CountedRun> {
+        frontend: &mut impl CountingFrontend,
+    ) -> Result<(RunEnd, Option<ExitStatus>)> {
+        let CountingOptions { target, breakdown, interval, .. } = self.options;
         let pid = command.as_ref().map(Command::pid);
-        self.counters.open(
-            &self.options.target,
-            self.running.as_ref(),
-            pid,
-            self.options.breakdown,
-        )?;
-        if number == 1 {
+        self.counters.open(target, self.running.as_ref(), pid, *breakdown)?;
+        if self.run == 1 {
             frontend.opened(&self.counters);
         }
         if let Some(command) = &command {
-            let sender = self.sender.clone();
-            command.on_exit(move || _ = sender.send(RunEnd::Command(number)))?;
+            let (sender, run) = (self.sender.clone(), self.run);
+            command.on_exit(move || _ = sender.send(RunEnd::Command(run)))?;
         }
-        let cpu_before = CpuTime::of_children();
-        let start = Instant::now();
-        if self.options.target.tasks != Tasks::Command {
-            self.counters.set_enabled(true)?;
-        }
-        command.iter_mut().try_for_each(Command::release)?;
-        let mut last_read = start;
-        let outcome = self.wait(number, start, &mut last_read, frontend).and_then(|end| {
+        let cpu_before = CpuTime::of_children().filter(|_| target.tasks == Tasks::Command);
+        let early_end = self.begin(command.as_mut())?;
+        let outcome = early_end.map_or_else(|| self.count(frontend), Ok).and_then(|end| {
             self.counters.set_enabled(false)?;
-            Ok((end, Instant::now(), self.counters.read()?))
+            let has_rest = end != RunEnd::OutputClosed && !self.has_all_intervals();
+            Ok((end, has_rest.then(|| self.read()).transpose()?))
         });
         // Ctrl-C ends the command too, and that may be noticed first.
         let mut interrupted = frontend.is_interrupted();
         let mut status = None;
         match (&mut command, &outcome) {
-            (Some(command), Ok((RunEnd::Command(_), ..))) if !interrupted => {
+            (Some(command), Ok((RunEnd::Command(_), _))) if !interrupted => {
                 status = Some(command.wait()?)
             }
             (Some(command), _) => frontend.end_command(command)?,
             (None, _) => {}
         }
         interrupted |= frontend.is_interrupted();
-        let (end, now, counts) = outcome?;
-        let cpu_after = CpuTime::of_children()
-            .filter(|_| self.options.target.tasks == Tasks::Command && last_read == start);
-        let cpu_time = cpu_after.zip(cpu_before).map(|(after, before)| after.since(before));
-        Ok(CountedRun {
-            measurement: Measurement { counts, elapsed: now - last_read, cpu_time },
-            since_start: now - start,
-            end: if interrupted { RunEnd::Signal } else { end },
-            status,
-        })
+        let (end, rest) = outcome?;
+        let cpu_time = CpuTime::of_children().zip(cpu_before);
+        self.whole.cpu_time = cpu_time.map(|(after, before)| after.since(before));
+        if let Some(rest) = rest.filter(|_| interval.is_some()) {
+            let cpu_time = self.whole.cpu_time.filter(|_| self.intervals == 0);
+            self.show_interval(Measurement { cpu_time, ..rest }, frontend)?;
+        }
+        Ok((if interrupted { RunEnd::Signal } else { end }, status))
     }
 
-    /// Prints intervals until something ends the run.
-    fn wait(
-        &mut self,
-        run: u64,
-        start: Instant,
-        last_read: &mut Instant,
-        frontend: &mut impl Frontend,
-    ) -> Result<RunEnd> {
-        let deadline = self.options.duration.map(|duration| start + duration);
-        let mut next_print = self.options.interval.map(|interval| start + interval);
+    /// Starts the command and the counters. Gives the end of a run that did not outlast the delay.
+    fn begin(&mut self, command: Option<&mut Command>) -> Result<Option<RunEnd>> {
+        let release = || command.map_or(Ok(()), Command::release);
+        (self.start, self.repeats) = (Instant::now(), None);
+        let Some(delay) = self.options.delay else {
+            if self.options.target.tasks != Tasks::Command {
+                self.enable()?;
+            }
+            return release().map(|()| None);
+        };
+        release()?;
+        let end = self.wait_until(Some(Instant::now() + delay))?;
+        self.start = Instant::now();
+        if end.is_none() {
+            self.enable()?;
+        }
+        Ok(end)
+    }
+
+    fn enable(&mut self) -> Result<()> {
+        self.counters.set_enabled(true)?;
+        let follows_threads = self.running.is_some() || self.options.target.tasks == Tasks::Command;
+        self.repeats = follows_threads.then(SwitchRepeats::new);
+        Ok(())
+    }
+
+    /// Shows intervals until something ends the run.
+    fn count(&mut self, frontend: &mut impl CountingFrontend) -> Result<RunEnd> {
+        let deadline = self.options.duration.map(|duration| self.start + duration);
+        loop {
+            // Keep to the grid, and skip the marks that a stall has passed.
+            let next_print = self.options.interval.map(|interval| {
+                let into_interval = self.whole.elapsed.as_nanos() % interval.as_nanos();
+                self.start + self.whole.elapsed + interval
+                    - Duration::from_nanos(into_interval as u64)
+            });
+            if let Some(end) = self.wait_until(deadline.into_iter().chain(next_print).min())? {
+                return Ok(end);
+            }
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Ok(RunEnd::Done);
+            }
+            let measurement = self.read()?;
+            if !self.show_interval(measurement, frontend)? {
+                return Ok(RunEnd::OutputClosed);
+            }
+            if self.has_all_intervals() {
+                return Ok(RunEnd::Done);
+            }
+        }
+    }
+
+    /// Gives `None` if `time` comes before anything ends the run.
+    fn wait_until(&mut self, time: Option<Instant>) -> Result<Option<RunEnd>> {
         // With a command, it alone sets the duration.
         let polls = self.running.is_some() && self.options.command.is_empty();
-        let mut repeats = self.running.is_some().then(SwitchRepeats::new);
         loop {
             let next_poll = polls.then(|| Instant::now() + EXIT_POLL);
-            let wakes = [deadline, next_print, next_poll, repeats.as_ref().map(SwitchRepeats::due)];
+            let wakes = [time, next_poll, self.repeats.as_ref().map(SwitchRepeats::due)];
             let received = match wakes.into_iter().flatten().min() {
                 Some(wake) => self.ends.recv_deadline(wake),
                 None => self.ends.recv().map_err(RecvTimeoutError::from),
             };
             match received {
                 // The command of an earlier run had to be stopped, and has ended only now.
-                Ok(RunEnd::Command(number)) if number != run => continue,
-                Ok(end) => return Ok(end),
+                Ok(RunEnd::Command(run)) if run != self.run => continue,
+                Ok(end) => return Ok(Some(end)),
                 Err(_) => {}
             }
-            if repeats.as_mut().is_some_and(SwitchRepeats::take_due) {
+            if self.repeats.as_mut().is_some_and(SwitchRepeats::take_due) {
                 self.counters.repeat_start()?;
             }
-            let now = Instant::now();
-            if deadline.is_some_and(|deadline| now >= deadline)
-                || polls && self.running.as_mut().is_some_and(Running::all_exited)
-            {
-                return Ok(RunEnd::Done);
+            if polls && self.running.as_mut().is_some_and(Running::all_exited) {
+                return Ok(Some(RunEnd::Done));
             }
-            let Some((due, interval)) =
-                next_print.filter(|&due| now >= due).zip(self.options.interval)
-            else {
-                continue;
-            };
-            let elapsed = now - std::mem::replace(last_read, now);
-            let measurement =
-                Measurement { counts: self.counters.read()?, elapsed, cpu_time: None };
-            let mut summary = RunTotals::default();
-            summary.add(&self.counters.columns, measurement, self.options.scale);
-            if !frontend.interval(&self.counters.columns, &summary, now - start, self.intervals)? {
-                return Ok(RunEnd::OutputClosed);
+            if time.is_some_and(|time| Instant::now() >= time) {
+                return Ok(None);
             }
-            self.intervals += 1;
-            if self.has_all_intervals() {
-                return Ok(RunEnd::Done);
-            }
-            // Keep to the grid, and skip the marks that a stall has passed.
-            let missed = (now - due).div_duration_f64(interval).floor();
-            next_print = Some(due + interval.mul_f64(missed + 1.0));
         }
+    }
+
+    /// What was counted since the last call in this run.
+    fn read(&mut self) -> Result<Measurement> {
+        let elapsed = self.start.elapsed().saturating_sub(self.whole.elapsed);
+        let measurement = Measurement { elapsed, counts: self.counters.read()?, cpu_time: None };
+        self.whole.extend(&measurement);
+        Ok(measurement)
+    }
+
+    /// Gives false if the reader has gone away.
+    fn show_interval(
+        &mut self,
+        measurement: Measurement,
+        frontend: &mut impl CountingFrontend,
+    ) -> Result<bool> {
+        let mut totals = RunTotals::default();
+        totals.add(&self.counters.columns, measurement, self.options.scale);
+        self.intervals += 1;
+        frontend.interval(&self.counters.columns, &totals, self.whole.elapsed, self.intervals - 1)
+    }
+
+    /// Gives false if the reader has gone away.
+    fn show_totals(&mut self, frontend: &mut impl CountingFrontend) -> Result<bool> {
+        let totals = std::mem::take(&mut self.totals);
+        Ok(totals.run_times.is_empty() || frontend.totals(&self.counters.columns, &totals)?)
     }
 
     fn has_all_intervals(&self) -> bool {
         self.options.interval_count == Some(self.intervals)
     }
+}
+
+/// Runs the shell command of `flag` to its end.
+fn run_hook(flag: &str, script: Option<&OsStr>, frontend: &impl CountingFrontend) -> Result<()> {
+    let Some(script) = script else { return Ok(()) };
+    let arguments = ["/bin/sh".into(), "-c".into(), script.into()];
+    let mut shell = Command::prepare(&arguments, Stdout::Inherited)?;
+    shell.release()?;
+    let status = shell.wait()?;
+    // Ctrl-C ends the shell too, which is no failure of its own.
+    if status.success() || status.signal().is_some() && frontend.is_interrupted() {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Other, format!("the command of {flag} failed ({status})"))
+        .remedy("correct it, or end it with `|| true` if it may fail"))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::attr::event_type::{HARDWARE, HW_CACHE};
 
-use super::tally::{Column, CountRow, CountValue};
+use super::tally::{Column, CountRow};
 use super::topdown;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,31 +16,49 @@ pub(crate) struct Ratio {
     pub unit: &'static str,
 }
 
-/// An event's type, and its config without the PMU's number.
-type GenericId = (u32, u64);
+/// One of the kernel's generic events, on whichever PMU.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct GenericId {
+    event_type: u32,
+    /// Without the PMU's number, which is in the upper half.
+    config: u32,
+}
 
-const CYCLES: GenericId = (HARDWARE, 0);
-const INSTRUCTIONS: GenericId = (HARDWARE, 1);
-const MISSES: u64 = 1 << 16;
+const fn hardware(config: u32) -> GenericId {
+    GenericId { event_type: HARDWARE, config }
+}
 
-/// A part, its whole, and what to call the percentage.
-const SHARES: &[(GenericId, GenericId, &str)] = &[
-    ((HARDWARE, 3), (HARDWARE, 2), "of all cache refs"),
-    ((HARDWARE, 5), (HARDWARE, 4), "of all branches"),
-    ((HARDWARE, 7), CYCLES, "frontend cycles idle"),
-    ((HARDWARE, 8), CYCLES, "backend cycles idle"),
-    ((HW_CACHE, MISSES), (HW_CACHE, 0), "of all L1-dcache accesses"),
-    ((HW_CACHE, MISSES | 1), (HW_CACHE, 1), "of all L1-icache accesses"),
-    ((HW_CACHE, MISSES | 2), (HW_CACHE, 2), "of all LL-cache accesses"),
-    ((HW_CACHE, MISSES | 3), (HW_CACHE, 3), "of all dTLB cache accesses"),
-    ((HW_CACHE, MISSES | 4), (HW_CACHE, 4), "of all iTLB cache accesses"),
+const CYCLES: GenericId = hardware(0);
+const INSTRUCTIONS: GenericId = hardware(1);
+
+/// An event that is shown as a percentage of another.
+struct Percentage {
+    part: GenericId,
+    whole: GenericId,
+    unit: &'static str,
+}
+
+const fn read_misses(cache: u32, unit: &'static str) -> Percentage {
+    const MISSES: u32 = 1 << 16;
+    let whole = GenericId { event_type: HW_CACHE, config: cache };
+    Percentage { part: GenericId { config: MISSES | cache, ..whole }, whole, unit }
+}
+
+const PERCENTAGES: &[Percentage] = &[
+    Percentage { part: hardware(3), whole: hardware(2), unit: "of all cache refs" },
+    Percentage { part: hardware(5), whole: hardware(4), unit: "of all branches" },
+    Percentage { part: hardware(7), whole: CYCLES, unit: "frontend cycles idle" },
+    Percentage { part: hardware(8), whole: CYCLES, unit: "backend cycles idle" },
+    read_misses(0, "of all L1-dcache accesses"),
+    read_misses(1, "of all L1-icache accesses"),
+    read_misses(2, "of all LL-cache accesses"),
+    read_misses(3, "of all dTLB cache accesses"),
+    read_misses(4, "of all iTLB cache accesses"),
 ];
 
 /// The ratio of each row, if the counts that it needs are there.
 pub(crate) fn ratios(rows: &[CountRow], elapsed_seconds: f64) -> Vec<Option<Ratio>> {
-    let count = |row: &CountRow| {
-        if let CountValue::Counted(series) = row.value { Some(series.mean) } else { None }
-    };
+    let count = |row: &CountRow| row.count().map(|count| count.mean);
     let mut scopes = BTreeMap::<_, Vec<_>>::new();
     for row in rows {
         scopes.entry(row.scope).or_default().extend(count(row).map(|count| (row.column, count)));
@@ -84,7 +102,9 @@ fn ratio(
     if kind(column) == INSTRUCTIONS {
         return plain(over(CYCLES)?, 2, "insn per cycle");
     }
-    if let Some(&(_, whole, unit)) = SHARES.iter().find(|share| share.0 == kind(column)) {
+    if let Some(&Percentage { whole, unit, .. }) =
+        PERCENTAGES.iter().find(|it| it.part == kind(column))
+    {
         return Some(Ratio { value: 100.0 * over(whole)?, decimals: 2, is_percent: true, unit });
     }
     let per_second = 1e9 * count / divisor(&Column::is_clock)?;
@@ -97,7 +117,7 @@ fn ratio(
 }
 
 fn kind(column: &Column) -> GenericId {
-    (column.event.attr.event_type, column.event.attr.config & u64::from(u32::MAX))
+    GenericId { event_type: column.event.attr.event_type, config: column.event.attr.config as u32 }
 }
 
 /// Dividing user instructions by kernel cycles, or one kind of core by another, means nothing.

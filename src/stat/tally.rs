@@ -7,6 +7,7 @@ use prec_kernel_abi::attr::config::{SW_CPU_CLOCK, SW_TASK_CLOCK};
 use prec_kernel_abi::attr::event_type::SOFTWARE;
 
 use super::times::CpuTime;
+use super::topology::TopologyPart;
 use crate::event::{Event, Timer, Unit};
 
 /// What a row adds up.
@@ -14,6 +15,7 @@ use crate::event::{Event, Timer, Unit};
 pub(crate) enum Scope {
     Everything,
     Cpu(u32),
+    Part(TopologyPart),
     Thread { tid: u32, name: Vec<u8> },
 }
 
@@ -75,6 +77,16 @@ pub(crate) struct Measurement {
     pub cpu_time: Option<CpuTime>,
 }
 
+impl Measurement {
+    /// Adds the interval that follows.
+    pub(super) fn extend(&mut self, next: &Self) {
+        for (key, &count) in &next.counts {
+            self.counts.entry(key.clone()).or_default().add_between(Count::default(), count);
+        }
+        self.elapsed += next.elapsed;
+    }
+}
+
 /// A running mean and variance, by Welford's method.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RunningMean {
@@ -116,6 +128,8 @@ pub(crate) struct RunTotals {
     cells: BTreeMap<(usize, Scope), CountMeans>,
     /// In seconds.
     pub elapsed: RunningMean,
+    /// The seconds of each run.
+    pub run_times: Vec<f64>,
     /// That of the last run.
     pub cpu_time: Option<CpuTime>,
 }
@@ -131,6 +145,19 @@ pub(crate) struct CountRow<'a> {
     pub percent_running: f64,
 }
 
+impl CountRow<'_> {
+    /// How many CPUs a row of a core, die, socket or node adds up.
+    pub fn cpus(&self) -> Option<usize> {
+        let (Scope::Part(part), event) = (self.scope, &self.column.event) else { return None };
+        let cpus = part.cpus.iter().filter(|&&cpu| event.runs_on(Some(cpu)));
+        Some(if event.timer.is_some() { 1 } else { cpus.count() })
+    }
+
+    pub fn count(&self) -> Option<RunningMean> {
+        if let CountValue::Counted(count) = self.value { Some(count) } else { None }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum CountValue {
     NotSupported,
@@ -143,8 +170,8 @@ impl RunTotals {
     /// `scale` makes up for the time that an event waited for a counter.
     pub fn add(&mut self, columns: &[Column], measurement: Measurement, scale: bool) {
         let Measurement { counts, elapsed, cpu_time } = measurement;
-        for (key, mut count) in counts {
-            let time = columns[key.0].event.timer.and_then(|timer| match timer {
+        for ((column, scope), mut count) in counts {
+            let time = columns[column].event.timer.and_then(|timer| match timer {
                 Timer::Elapsed => Some(elapsed),
                 Timer::User => Some(cpu_time?.user),
                 Timer::System => Some(cpu_time?.system),
@@ -153,7 +180,8 @@ impl RunTotals {
                 let whole = elapsed.as_nanos() as u64;
                 count = Count { value: time.as_nanos() as u64, enabled: whole, running: whole };
             }
-            let CountMeans { value, enabled, running } = self.cells.entry(key).or_default();
+            let CountMeans { value, enabled, running } =
+                self.cells.entry((column, scope)).or_default();
             enabled.push(count.enabled as f64);
             running.push(count.running as f64);
             if count.running > 0 {
@@ -161,6 +189,7 @@ impl RunTotals {
             }
         }
         self.elapsed.push(elapsed.as_secs_f64());
+        self.run_times.push(elapsed.as_secs_f64());
         self.cpu_time = cpu_time;
     }
 
@@ -176,7 +205,10 @@ impl RunTotals {
             let share = if running.mean < enabled.mean { running.mean / enabled.mean } else { 1.0 };
             CountRow { column, scope, value, running: running.mean, percent_running: 100.0 * share }
         };
-        self.cells.iter().map(row).collect()
+        let mut rows: Vec<_> = self.cells.iter().map(row).collect();
+        // As in perf, the rows of a core or a socket stay together. Others go event by event.
+        rows.sort_by_key(|row| matches!(row.scope, Scope::Part(_)).then_some(row.scope));
+        rows
     }
 }
 
@@ -193,12 +225,7 @@ mod tests {
             summary.add(&columns, Measurement { counts, ..Measurement::default() }, scale);
         }
         let row = summary.rows(&columns).remove(0);
-        let value = if let CountValue::Counted(series) = row.value {
-            Some((series.mean, series.error_percent()))
-        } else {
-            None
-        };
-        (value, row.percent_running)
+        (row.count().map(|count| (count.mean, count.error_percent())), row.percent_running)
     }
 
     #[test]

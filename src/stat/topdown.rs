@@ -26,8 +26,8 @@ const BAD_SPECULATION: &str = "bad speculation";
 const FRONTEND: &str = "frontend bound";
 const BACKEND: &str = "backend bound";
 
-/// A group for each kind of core that has the events. `whole_cores` says that the counts of all
-/// CPUs will be added up.
+/// A group for each kind of core that has the events. `whole_cores` says that the counts of a
+/// core's threads will be added up.
 pub(crate) fn groups(whole_cores: bool) -> Result<Vec<Group>> {
     /// Intel's bit for counting both threads of a core.
     const ANY_THREAD: u64 = 1 << 21;
@@ -60,7 +60,7 @@ pub(crate) fn groups(whole_cores: bool) -> Result<Vec<Group>> {
     if !whole_cores && events.any(|event| event.attr.config & ANY_THREAD != 0) {
         let cause = "this processor counts its slots for both threads of a core together";
         return Err(Error::new(ErrorKind::Unsupported, cause)
-            .remedy("use --topdown with -a, and without -A, -C, -G or --per-thread"));
+            .remedy("use --topdown with -a or `-a --per-core`, and without -C or -G"));
     }
     Ok(groups)
 }

@@ -6,8 +6,20 @@ use crate::csv;
 use crate::support::{Scratch, wait_until};
 
 /// Each adds columns of its own.
-const MODES: [&str; 6] =
-    ["", "-r 2", "-I 100000", "-a -A -I 100000", "--per-thread -t $$", "-a -r 2 -G /"];
+const MODES: [&str; 12] = [
+    "",
+    "-r 2",
+    "-I 100000",
+    "-a -A -I 100000",
+    "--per-thread -t $$",
+    "-a -r 2 -G /",
+    "-a --per-core -I 100000 --summary",
+    "-a --per-die",
+    "-C 1 --per-socket",
+    "-a --per-node -r 2",
+    "--summary",
+    "-I 100000 --summary --no-csv-summary",
+];
 
 /// What both tools print for the same arguments.
 fn both(arguments: &str) -> [String; 2] {
@@ -55,10 +67,49 @@ fn json_has_perfs_keys_and_types() {
 fn text_has_perfs_words() {
     let words =
         |text: String| shape(&text).split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-    for mode in ["", "-C 0 -A", "-I 100000", "-t $$ --per-thread"] {
+    for mode in [
+        "",
+        "-C 0 -A",
+        "-I 100000",
+        "-t $$ --per-thread",
+        "-a --per-core -I 100000 --summary",
+        "-a --per-node",
+    ] {
         let [ours, perf] = both(&format!("-e cpu-clock,faults,1:99 {mode} sleep 0.01")).map(words);
         assert_eq!(ours, perf, "{mode}");
     }
+}
+
+#[test]
+fn cpus_are_added_up_as_perf_does_wherever_they_sit() {
+    let scratch = Scratch::new();
+    let place = |[socket, die, core]: [i32; 3]| {
+        format!(
+            "rm -rf topology; cp -r /sys/devices/system/cpu/cpu1/topology .; cd topology
+             echo {socket} > physical_package_id; echo {die} > die_id; echo {core} > core_id
+             mount --bind . /sys/devices/system/cpu/cpu1/topology"
+        )
+    };
+    // The second CPU is put on the first one's core, on another die, and in another socket.
+    for (ids, level, expected) in [
+        ([0, -1, 0], "core", "S0-D0-C0 2"),
+        ([0, 1, 0], "die", "S0-D0 1 S0-D1 1"),
+        ([0, 1, 0], "socket", "S0 2"),
+        ([1, 0, 12], "core", "S0-D0-C0 1 S1-D0-C12 1"),
+    ] {
+        for tool in ["prec", "perf"] {
+            let stat = format!("{tool} stat -x, -C 0,1 --per-{level} -e cs true");
+            let ended = scratch.run(&crate::unshared(&format!("{}; {stat}", place(ids))));
+            let rows = csv(&ended.success().stderr);
+            let parts: Vec<_> = rows.iter().map(|row| row[..2].join(" ")).collect();
+            assert_eq!(parts.join(" "), expected, "{tool}");
+        }
+    }
+    let scratch = scratch.with_workload("counted");
+    let work = "sh -c 'taskset -c 0 ./counted 1 100; taskset -c 1 ./counted 1 900'";
+    let stat = format!("prec stat -x, --per-core -e mem:0x10000000:w:u {work}");
+    let line = format!("({}); {stat}", place([0, 0, 0]));
+    assert_eq!(csv(&scratch.run(&crate::unshared(&line)).success().stderr)[0][2], "1000");
 }
 
 #[test]
@@ -141,7 +192,11 @@ fn the_status_is_the_commands_or_names_the_mistake() {
         ("-p 4194303 true", 1, "4194303"),
         ("-I 0 true", 2, "--interval-print"),
         ("-x, -j true", 2, "--json-output"),
-        ("--per-core true", 2, "--per-core"),
+        ("-A --per-core true", 2, "--per-core"),
+        ("--table true", 2, "add -r"),
+        ("-r 2 --table -x, true", 2, "--table"),
+        ("-D -1 true", 2, "could never start"),
+        ("-D 5 ./missing", 127, "./missing"),
     ] {
         scratch.run(&format!("prec stat {arguments}")).exits(status).says(message);
     }

@@ -10,11 +10,11 @@ use prec_kernel_abi::attr::Flags;
 use crate::cli::selection::Selection;
 use crate::cli::target::TargetArgs;
 use crate::cli::values;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::{self, Group};
 use crate::record::target::Tasks;
-use crate::stat::{Breakdown, CountingOptions, defaults, topdown};
-use crate::view::stat::CountFormat;
+use crate::stat::{Breakdown, CountingOptions, TopologyLevel, defaults, topdown};
+use crate::view::stat::{CountFormat, CountReport};
 
 pub(in crate::cli) const EXAMPLES: &str = "\
 Examples:
@@ -53,6 +53,18 @@ pub(in crate::cli) struct Args {
     #[arg(short, long, value_name = "RUNS", default_value_t = 1, requires = "command")]
     repeat: u32,
 
+    /// Run this shell command before each run, without counting it
+    #[arg(long, value_name = "COMMAND")]
+    pre: Option<OsString>,
+
+    /// Run this shell command after each run whose command did not fail, without counting it
+    #[arg(long, value_name = "COMMAND")]
+    post: Option<OsString>,
+
+    /// Start counting this many milliseconds after the command starts
+    #[arg(short = 'D', long, value_name = "MS", allow_negative_numbers = true, value_parser = delay)]
+    delay: Option<u32>,
+
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     duration: Option<Duration>,
@@ -69,6 +81,10 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "COUNT", value_parser = value_parser!(u64).range(1..), requires = "interval_print")]
     interval_count: Option<u64>,
 
+    /// After the intervals, print the totals
+    #[arg(long)]
+    summary: bool,
+
     #[command(flatten)]
     target: TargetArgs,
 
@@ -80,7 +96,7 @@ pub(in crate::cli) struct Args {
         value_delimiter = ',',
         conflicts_with = "per_thread"
     )]
-    pub cgroup: Vec<String>,
+    cgroup: Vec<String>,
 
     #[command(flatten)]
     pub(super) output: StatOutputArgs,
@@ -94,12 +110,36 @@ pub(in crate::cli) struct Args {
 #[command(next_help_heading = "Output")]
 pub(super) struct StatOutputArgs {
     /// A row for each CPU
-    #[arg(short = 'A', long, conflicts_with = "per_thread")]
+    #[arg(short = 'A', long, group = "breakdown")]
     no_aggr: bool,
 
+    /// A row for each physical core
+    #[arg(long, group = "breakdown")]
+    per_core: bool,
+
+    /// A row for each die
+    #[arg(long, group = "breakdown")]
+    per_die: bool,
+
+    /// A row for each socket
+    #[arg(long, group = "breakdown")]
+    per_socket: bool,
+
+    /// A row for each NUMA node
+    #[arg(long, group = "breakdown")]
+    per_node: bool,
+
     /// A row for each thread; needs -p, -t, -u or -a
-    #[arg(long)]
+    #[arg(long, group = "breakdown")]
     per_thread: bool,
+
+    /// With -r, list the time of each run
+    #[arg(long, conflicts_with_all = ["field_separator", "json_output"])]
+    table: bool,
+
+    /// Do not start the CSV rows of --summary with the word `summary`
+    #[arg(long)]
+    no_csv_summary: bool,
 
     /// Do not scale up the counts of events that had to share a counter
     #[arg(long)]
@@ -144,8 +184,7 @@ impl Args {
         let system_wide = options.target.tasks == Tasks::All;
         let mut groups = self.events.groups(event::parse_counters)?;
         if self.topdown {
-            let is_whole = options.target.cpus.is_none() && options.breakdown == Breakdown::None;
-            groups.extend(topdown::groups(system_wide && is_whole && self.cgroup.is_empty())?);
+            groups.extend(topdown::groups(self.cgroup.is_empty() && options.adds_up_cores())?);
         }
         if groups.is_empty() && !self.null {
             groups = defaults::basic(system_wide)?;
@@ -163,26 +202,54 @@ impl Args {
     }
 
     pub(super) fn options(&self) -> Result<CountingOptions> {
+        if self.output.table && self.repeat < 2 {
+            return Err(Error::usage("--table needs several runs").remedy("add -r 2 or more"));
+        }
         let milliseconds = |count: u32| Duration::from_millis(count.into());
         Ok(CountingOptions {
             target: self.target.target(!self.command.is_empty())?,
             command: self.command.clone(),
-            breakdown: match (self.output.no_aggr, self.output.per_thread) {
-                (true, _) => Breakdown::PerCpu,
-                (_, true) => Breakdown::PerThread,
-                _ => Breakdown::None,
-            },
+            breakdown: self.output.breakdown(),
+            pre: self.pre.clone(),
+            post: self.post.clone(),
             repeat: self.repeat,
+            delay: self.delay.filter(|&delay| delay > 0).map(milliseconds),
             duration: self.duration.or(self.timeout.map(milliseconds)),
             interval: self.interval_print.map(milliseconds),
             interval_count: self.interval_count,
+            summary: self.summary,
             scale: !self.output.no_scale,
         })
+    }
+
+    pub(super) fn report<'a>(&self, options: &'a CountingOptions) -> CountReport<'a> {
+        CountReport {
+            options,
+            format: self.output.format(),
+            by_cgroup: !self.cgroup.is_empty(),
+            marks_summary: self.summary && !self.output.no_csv_summary,
+            lists_runs: self.output.table,
+        }
     }
 }
 
 impl StatOutputArgs {
-    pub fn format(&self) -> CountFormat {
+    fn breakdown(&self) -> Breakdown {
+        let flags = [
+            (self.no_aggr, Breakdown::PerCpu),
+            (self.per_core, Breakdown::PerPart(TopologyLevel::Core)),
+            (self.per_die, Breakdown::PerPart(TopologyLevel::Die)),
+            (self.per_socket, Breakdown::PerPart(TopologyLevel::Socket)),
+            (self.per_node, Breakdown::PerPart(TopologyLevel::Node)),
+            (self.per_thread, Breakdown::PerThread),
+        ];
+        flags
+            .into_iter()
+            .find_map(|(is_given, it)| is_given.then_some(it))
+            .unwrap_or(Breakdown::None)
+    }
+
+    fn format(&self) -> CountFormat {
         match &self.field_separator {
             Some(separator) => CountFormat::Csv { separator: separator.replace("\\t", "\t") },
             None if self.json_output => CountFormat::Json,
@@ -196,6 +263,13 @@ impl StatOutputArgs {
     pub fn file_name(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
+}
+
+fn delay(text: &str) -> Result<u32, &'static str> {
+    text.parse().map_err(|_| match text {
+        "-1" => "counting could never start, since `prec stat` has no --control",
+        _ => "expected a number of milliseconds",
+    })
 }
 
 fn is_english_locale() -> bool {

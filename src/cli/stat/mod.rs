@@ -14,7 +14,7 @@ use crate::cli::signals::StopSignals;
 use crate::cli::{exit, message};
 use crate::data::write::refuse_planted_links;
 use crate::error::{Error, Result};
-use crate::stat::{Column, Counters, Counting, Frontend, RunTotals};
+use crate::stat::{Column, Counters, Counting, CountingFrontend, RunTotals};
 use crate::sys::command::Command;
 use crate::sys::descriptor;
 use crate::view::stat::CountReport;
@@ -25,11 +25,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let groups = args.groups(&options)?;
     options.widen_for(&groups);
     let counting = Counting::new(&options, groups)?;
-    let report = CountReport {
-        options: &options,
-        format: args.output.format(),
-        by_cgroup: !args.cgroup.is_empty(),
-    };
+    let report = args.report(&options);
     let out = destination(&args.output)?;
     if args.output.file_name().is_some() {
         write(&out, &report.file_heading())?;
@@ -47,7 +43,7 @@ struct CountPrinter<'a> {
     verbose: bool,
 }
 
-impl Frontend for CountPrinter<'_> {
+impl CountingFrontend for CountPrinter<'_> {
     fn opened(&mut self, counters: &Counters) {
         if self.verbose {
             counters.refusals.iter().for_each(message::note);

@@ -33,6 +33,8 @@ pub(crate) struct Counters {
     pub refusals: Vec<Error>,
     /// Whether an event had to leave out the kernel, for lack of permission.
     pub narrowed: bool,
+    /// Whether those on a command are to wait for `set_enabled`, and not start at its exec.
+    pub is_delayed: bool,
     groups: Vec<Vec<Member>>,
     sites: Vec<Site>,
     open: Vec<Counter>,
@@ -103,7 +105,7 @@ impl Counters {
             self.site_clocks.clear();
             self.sites = sites::find(target, running, command, breakdown)?;
             for site in 0..self.sites.len() {
-                self.open_site(site, target.tasks == Tasks::Command)?;
+                self.open_site(site, target.tasks == Tasks::Command && !self.is_delayed)?;
             }
             // A new thread may or may not have inherited counters, and there is no way to ask.
             // Counters of its own could count it twice, so only a new start can help it.

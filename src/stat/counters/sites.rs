@@ -2,7 +2,8 @@
 
 use crate::error::Result;
 use crate::record::target::{Running, Target, Tasks};
-use crate::stat::Scope;
+use crate::stat::tally::Scope;
+use crate::stat::topology::TopologyLevel;
 use crate::sys::perf_event::{Place, Subject};
 use crate::sys::procfs::{self, StatFile};
 
@@ -11,6 +12,7 @@ use crate::sys::procfs::{self, StatFile};
 pub(crate) enum Breakdown {
     None,
     PerCpu,
+    PerPart(TopologyLevel),
     PerThread,
 }
 
@@ -47,14 +49,24 @@ pub(super) fn find(
         (None, _) => vec![(None, false)],
     };
     let online = target.online_cpus()?;
+    let parts = match breakdown {
+        Breakdown::PerPart(level) => level.parts(&online),
+        _ => Vec::new(),
+    };
     let mut sites = Vec::new();
     for (tid, inherit) in threads {
-        let per_cpu = tid.is_none() || target.cpus.is_some() || breakdown == Breakdown::PerCpu;
+        let per_cpu = tid.is_none()
+            || target.cpus.is_some()
+            || matches!(breakdown, Breakdown::PerCpu | Breakdown::PerPart(_));
         let cpus = if per_cpu { online.iter().map(Some).collect() } else { vec![None] };
         sites.extend(cpus.into_iter().filter_map(|cpu| {
             let scope = match breakdown {
                 Breakdown::None => Scope::Everything,
                 Breakdown::PerCpu => Scope::Cpu(cpu?),
+                Breakdown::PerPart(_) => {
+                    let cpu = cpu?;
+                    Scope::Part(parts.iter().find(|part| part.cpus.contains(&cpu))?.clone())
+                }
                 Breakdown::PerThread => {
                     Scope::Thread { tid: tid?, name: StatFile::open(tid?)?.read()?.name }
                 }

@@ -1,9 +1,10 @@
 //! One row of counts as text, CSV or JSON, in perf's columns.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use crate::escape::printable;
-use crate::stat::{CountRow, CountValue, Ratio, Scope};
+use crate::stat::{CountRow, CountValue, Ratio, Scope, TopologyLevel};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum CountFormat {
@@ -17,6 +18,8 @@ pub(super) struct CountLine<'a> {
     pub time: Option<Duration>,
     pub row: &'a CountRow<'a>,
     pub ratio: Option<Ratio>,
+    /// Whether CSV has the word `summary` in the place of the time.
+    pub is_summary: bool,
     pub repeated: bool,
     /// Whether there is a column for cgroups.
     pub by_cgroup: bool,
@@ -39,6 +42,9 @@ impl CountLine<'_> {
         let time = self.time().map(|time| format!("{time:>16} ")).unwrap_or_default();
         let scope = match (scope, self.scope()) {
             (Scope::Cpu(_), Some(name)) => format!("{name:<11}"),
+            (Scope::Part(part), Some(name)) => {
+                part_columns(part.level, &name, self.row.cpus().unwrap_or(0)) + " "
+            }
             (_, name) => name.map(|name| format!("{name:>24}  ")).unwrap_or_default(),
         };
         let value = self.value(self.decimals());
@@ -67,8 +73,10 @@ impl CountLine<'_> {
 
     fn columns(&self) -> Vec<String> {
         let CountRow { column, running, percent_running, .. } = self.row;
-        let mut columns = Vec::from_iter(self.time().map(|time| format!("{time:>16}")));
+        let time = self.time().or_else(|| self.is_summary.then(|| "summary".to_owned()));
+        let mut columns = Vec::from_iter(time.map(|time| format!("{time:>16}")));
         columns.extend(self.scope());
+        columns.extend(self.row.cpus().map(|cpus| cpus.to_string()));
         columns.extend([
             self.value(self.decimals()),
             column.unit().name,
@@ -90,8 +98,10 @@ impl CountLine<'_> {
         let mut fields = Vec::from_iter(self.time().map(|time| ("interval", time)));
         fields.extend(match scope {
             Scope::Cpu(cpu) => Some(("cpu", string(&cpu.to_string()))),
+            Scope::Part(part) => self.scope().map(|name| (level_name(part.level), string(&name))),
             _ => self.scope().map(|name| ("thread", string(&name))),
         });
+        fields.extend(self.row.cpus().map(|cpus| ("aggregate-number", cpus.to_string())));
         fields.extend([
             ("counter-value", string(&self.value(6))),
             ("unit", string(&column.unit().name)),
@@ -119,6 +129,10 @@ impl CountLine<'_> {
         match self.row.scope {
             Scope::Everything => None,
             Scope::Cpu(cpu) => Some(format!("CPU{cpu}")),
+            Scope::Part(part) => {
+                let steps = part.path.iter().map(|(letter, number)| format!("{letter}{number}"));
+                Some(steps.collect::<Vec<_>>().join("-"))
+            }
             Scope::Thread { tid, name } => Some(format!("{}-{tid}", printable(name))),
         }
     }
@@ -144,13 +158,27 @@ impl CountLine<'_> {
 
     /// The standard error over the runs, in percent.
     fn noise(&self) -> Option<f64> {
-        let counted = if let CountValue::Counted(series) = self.row.value {
-            series.error_percent()
-        } else {
-            0.0
-        };
-        self.repeated.then_some(counted)
+        self.repeated.then(|| self.row.count().map_or(0.0, |count| count.error_percent()))
     }
+}
+
+pub(super) fn level_name(level: TopologyLevel) -> &'static str {
+    match level {
+        TopologyLevel::Core => "core",
+        TopologyLevel::Die => "die",
+        TopologyLevel::Socket => "socket",
+        TopologyLevel::Node => "node",
+    }
+}
+
+/// The name of a core, die, socket or node and its number of CPUs, or their headings.
+pub(super) fn part_columns(level: TopologyLevel, name: &str, cpus: impl Display) -> String {
+    let width = match level {
+        TopologyLevel::Core => 15,
+        TopologyLevel::Die => 12,
+        TopologyLevel::Socket | TopologyLevel::Node => 6,
+    };
+    format!("{name:<width$} {cpus:>4}")
 }
 
 fn separate_thousands(number: &str) -> String {

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::line::{CountFormat, CountLine};
+use super::line::{CountFormat, CountLine, level_name, part_columns};
 use crate::escape::printable;
 use crate::record::target::Tasks;
-use crate::stat::{Breakdown, Column, CountRow, CountValue, CountingOptions, RunTotals, ratios};
+use crate::stat::{Breakdown, Column, CountRow, CountingOptions, RunTotals, ratios};
 
 #[derive(Debug)]
 pub(crate) struct CountReport<'a> {
@@ -13,6 +13,10 @@ pub(crate) struct CountReport<'a> {
     pub format: CountFormat,
     /// Whether there is a column for cgroups.
     pub by_cgroup: bool,
+    /// Whether the totals in CSV start with the word `summary`.
+    pub marks_summary: bool,
+    /// Whether to list the time of each run.
+    pub lists_runs: bool,
 }
 
 impl CountReport<'_> {
@@ -29,17 +33,20 @@ impl CountReport<'_> {
         matches!(self.format, CountFormat::Text { .. })
     }
 
-    pub fn totals(&self, columns: &[Column], summary: &RunTotals) -> String {
-        let lines = self.lines(columns, summary, None);
+    pub fn totals(&self, columns: &[Column], totals: &RunTotals) -> String {
+        let lines = self.lines(columns, totals, None);
         if !self.is_text() {
             return lines;
         }
-        let (elapsed, repeated) = (summary.elapsed, self.options.repeat > 1);
+        let (elapsed, repeated) = (totals.elapsed, self.options.repeat > 1);
         let runs = if repeated { format!(" ({} runs)", elapsed.length) } else { String::new() };
         let mut text = format!(
             "\n Performance counter stats for {}{runs}:\n\n{lines}\n",
             subject(self.options)
         );
+        if self.lists_runs {
+            text += &run_table(totals);
+        }
         if repeated {
             let (error, percent) = (elapsed.error(), elapsed.error_percent());
             text += &format!(
@@ -48,7 +55,7 @@ impl CountReport<'_> {
             );
         } else {
             text += &format!("{:18.9} seconds time elapsed\n", elapsed.mean);
-            if let Some(time) = summary.cpu_time {
+            if let Some(time) = totals.cpu_time {
                 let [user, system] = [time.user, time.system].map(|time| time.as_secs_f64());
                 text += &format!("\n{user:18.9} seconds user\n{system:18.9} seconds sys\n");
             }
@@ -60,7 +67,7 @@ impl CountReport<'_> {
     pub fn interval(
         &self,
         columns: &[Column],
-        summary: &RunTotals,
+        totals: &RunTotals,
         time: Duration,
         earlier: u64,
     ) -> String {
@@ -68,37 +75,56 @@ impl CountReport<'_> {
         let mut text = String::new();
         if self.is_text() && earlier.is_multiple_of(HEADING_EVERY) {
             let scope = match self.options.breakdown {
-                Breakdown::None => "",
-                Breakdown::PerCpu => " CPU       ",
-                Breakdown::PerThread => "               comm-pid   ",
+                Breakdown::None => String::new(),
+                Breakdown::PerCpu => " CPU       ".to_owned(),
+                Breakdown::PerPart(level) => {
+                    format!(" {}", part_columns(level, level_name(level), "cpus"))
+                }
+                Breakdown::PerThread => "               comm-pid   ".to_owned(),
             };
             text = format!("#           time{scope}             counts unit events\n");
         }
-        text + &self.lines(columns, summary, Some(time))
+        text + &self.lines(columns, totals, Some(time))
     }
 
-    fn lines(&self, columns: &[Column], summary: &RunTotals, time: Option<Duration>) -> String {
-        let rows = summary.rows(columns);
+    fn lines(&self, columns: &[Column], totals: &RunTotals, time: Option<Duration>) -> String {
+        let rows = totals.rows(columns);
         // Most of a system's threads are asleep.
         let hide_zeros = self.options.breakdown == Breakdown::PerThread
             && self.options.target.tasks == Tasks::All;
-        let is_shown = |row: &CountRow| {
-            !hide_zeros || matches!(row.value, CountValue::Counted(series) if series.mean > 0.0)
-        };
+        let is_shown =
+            |row: &CountRow| !hide_zeros || row.count().is_some_and(|count| count.mean > 0.0);
         let lines =
-            rows.iter().zip(ratios(&rows, summary.elapsed.mean)).filter(|(row, _)| is_shown(row));
+            rows.iter().zip(ratios(&rows, totals.elapsed.mean)).filter(|(row, _)| is_shown(row));
         lines
             .map(|(row, ratio)| {
                 self.format.format(&CountLine {
                     time,
                     row,
                     ratio,
+                    is_summary: self.marks_summary,
                     repeated: self.options.repeat > 1,
                     by_cgroup: self.by_cgroup,
                 })
             })
             .collect()
     }
+}
+
+/// Each run's seconds, how far they are from the mean, and a bar that grows with that distance.
+fn run_table(totals: &RunTotals) -> String {
+    const SHARE_OF_MARK: f64 = 0.05;
+    const LONGEST_BAR: usize = 50;
+    let mean = totals.elapsed.mean;
+    let indent = " ".repeat(18usize.saturating_sub(format!("{mean:.6}").len()));
+    let row = |&seconds: &f64| {
+        let distance = seconds - mean;
+        let marks = (distance.abs() / seconds / SHARE_OF_MARK) as usize;
+        let bar = "#".repeat(marks.saturating_add(1).min(LONGEST_BAR));
+        format!("{seconds:18.6} ({distance:+.6}) {bar}\n")
+    };
+    let rows: String = totals.run_times.iter().map(row).collect();
+    format!("{indent}# Table of individual measurements:\n{rows}\n{indent}# Final result:\n")
 }
 
 fn subject(CountingOptions { target, command, .. }: &CountingOptions) -> String {
