@@ -12,7 +12,8 @@ pub(in crate::cli) use args::{Args, EXAMPLES};
 
 use crate::cli::signals::StopSignals;
 use crate::cli::{exit, message};
-use crate::data::write::refuse_planted_links;
+use crate::data::claim::NameClaim;
+use crate::data::guard;
 use crate::error::{Error, Result};
 use crate::stat::{Column, Counters, Counting, CountingFrontend, RunTotals};
 use crate::sys::command::Command;
@@ -26,7 +27,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     options.widen_for(&groups);
     let counting = Counting::new(&options, groups)?;
     let report = args.report(&options);
-    let out = destination(&args.output)?;
+    let (out, _claim) = destination(&args.output)?;
     if args.output.file_name().is_some() {
         write(&out, &report.file_heading())?;
     }
@@ -86,20 +87,14 @@ fn write(mut out: &File, text: &str) -> Result<bool> {
     }
 }
 
-fn destination(args: &StatOutputArgs) -> Result<File> {
+/// The claim keeps other writers away from a named file while it is held.
+fn destination(args: &StatOutputArgs) -> Result<(File, NameClaim)> {
     if let Some(path) = args.file_name() {
-        refuse_planted_links(path)?;
-        let file = File::options()
-            .create(true)
-            .write(true)
-            .append(args.append)
-            .truncate(!args.append)
-            .open(path);
-        return file.map_err(|error| Error::file("write to", path, error));
+        return guard::open_for_text(path, args.append);
     }
     let descriptor = args.log_fd.unwrap_or(2);
     let file = descriptor::duplicate(descriptor.into());
-    file.map_err(|error| {
+    file.map(|file| (file, NameClaim::default())).map_err(|error| {
         Error::io(format_args!("write to descriptor {descriptor}"), error)
             .remedy(format!("open it in the shell, as in `{descriptor}>FILE`"))
     })
