@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustix::fs::{AtFlags, renameat, unlinkat};
 
 use super::directory::Directory;
+use crate::data::staged::StagedFile;
 
 pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -15,6 +16,12 @@ pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
 
 pub(crate) fn user_cache() -> Option<PathBuf> {
     path_variable("XDG_CACHE_HOME").or_else(|| Some(path_variable("HOME")?.join(".cache")))
+}
+
+/// Starts a cache entry, which appears whole or not at all.
+pub(crate) fn new_entry(path: &Path) -> io::Result<StagedFile> {
+    let directory = Directory::make(path.parent().unwrap_or(path))?;
+    StagedFile::in_directory(directory, path.file_name().unwrap_or_default())
 }
 
 /// A cache entry that is being written. It appears whole or not at all.

@@ -1,15 +1,20 @@
 //! The search for the files that hold a binary's symbols and DWARF.
 
+use std::cell::RefCell;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use object::Object;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use super::archive::{ObjectFolder, member};
+use super::bytes::Bytes;
 use super::elf::Elf;
-use super::finder::{Binary, Finder, first};
-use super::notices::printable;
+use super::finder::{Binary, Finder};
 use super::paths::{DEBUG_ROOT, as_path, under};
+use super::search::{log_outcome, search};
+use super::unpack;
+use crate::escape::printable_path;
 use crate::{Error, ErrorKind};
 
 impl Finder {
@@ -29,10 +34,13 @@ impl Finder {
         let (roots, shelf) = (self.roots(), ObjectFolder::of(b"", FileId::BuildId(id)));
         let paths = paths.iter().map(|path| under(self.root(), path.as_ref()));
         let paths = paths.chain(self.cached(&id, "elf")).chain(self.debug_paths(&id, &roots));
-        let is_wanted = |elf: &Elf| elf.has_build_id(&id) && elf.has_section(section);
+        let objection = |elf: &Elf| elf.lacks_build_id(&id).or_else(|| elf.lacks_section(section));
         let archived = self.archived_elf(&shelf, member::BINARY, FileId::BuildId(id));
-        let elf = archived.filter(is_wanted).or_else(|| first(paths, is_wanted));
-        let elf = elf.or_else(|| self.download(&id, "debuginfo"))?;
+        let elf = (archived.filter(|elf| objection(elf).is_none()))
+            .or_else(|| search(paths, objection))
+            .or_else(|| self.download(&id, "debuginfo"));
+        log_outcome(elf.as_ref(), format_args!("the {section} of the kernel"));
+        let elf = elf?;
         Some(Binary { path: "/vmlinux".into(), elf, roots, shelf })
     }
 
@@ -41,6 +49,33 @@ impl Finder {
         if binary.elf.has_section(section) {
             return Some(binary.elf.clone());
         }
+        let found = self.debug_file(binary, section);
+        log_outcome(found.as_ref(), format_args!("the {section} of {}", binary.path.display()));
+        found
+    }
+
+    /// The symbols that some distributions keep, compressed, in a stripped file.
+    pub fn mini_debug_info(&self, elf: &Elf) -> Option<Elf> {
+        const NAME: &str = ".gnu_debugdata";
+        let inner = |packed| Elf::new(&elf.path, unpack::file(packed)?);
+        self.or_notice(elf, NAME, elf.try_section(NAME)?.and_then(inner))
+    }
+
+    /// A section's contents. One that is there but cannot be read gets a notice.
+    pub fn section(&self, elf: &Elf, name: &str) -> Option<Bytes> {
+        self.or_notice(elf, name, elf.try_section(name)?)
+    }
+
+    fn or_notice<T>(&self, elf: &Elf, section: &str, read: io::Result<T>) -> Option<T> {
+        let note = |error| {
+            let name = printable_path(&elf.path);
+            let warning = Error::io(format_args!("read {section} of {name}"), error);
+            self.notices.add(format!("{name} sections"), warning);
+        };
+        read.map_err(note).ok()
+    }
+
+    fn debug_file(&self, binary: &Binary, section: &str) -> Option<Elf> {
         let id = binary.elf.build_id;
         let archived = |name| self.archived_elf(&binary.shelf, name, FileId::None);
         let fits = |elf: &Elf| elf.build_id.zip(id).is_none_or(|(found, id)| found == id);
@@ -52,28 +87,35 @@ impl Finder {
         let link = file.gnu_debuglink().ok().flatten();
         let mut paths = id.map(|id| self.debug_paths(&id, &binary.roots)).unwrap_or_default();
         paths.extend(id.iter().flat_map(|id| self.cached(id, "elf")));
-        let by_id = first(paths, |elf| elf.build_id == id && elf.has_section(section));
-        let by_name = || {
-            first(linked_paths(binary, link.map(|link| as_path(link.0))), |elf| {
-                elf.has_section(section) && {
-                    let is_right = match id {
-                        Some(_) if elf.build_id.is_some() => elf.build_id == id,
-                        _ => link
-                            .is_some_and(|(_, checksum)| crc32fast::hash(&elf.bytes) == checksum),
-                    };
-                    if !is_right && !elf.path.starts_with("/proc") {
-                        let (name, of) = (printable(&elf.path), printable(&binary.path));
-                        let cause =
-                            format!("{name} belongs to another build of {of}, and is not used");
-                        self.notices.add(name, Error::new(ErrorKind::InvalidData, cause));
-                    }
-                    is_right
-                }
-            })
+        let by_id =
+            search(paths, |elf| elf.lacks_build_id(&id?).or_else(|| elf.lacks_section(section)));
+        let stale = RefCell::new(None);
+        let other_build = |elf: &Elf| {
+            let is_right = match id {
+                Some(_) if elf.build_id.is_some() => elf.build_id == id,
+                _ => link.is_some_and(|(_, checksum)| crc32fast::hash(&elf.bytes) == checksum),
+            };
+            if !is_right && !elf.path.starts_with("/proc") {
+                stale.borrow_mut().get_or_insert_with(|| printable_path(&elf.path).into_owned());
+            }
+            (!is_right).then(|| "it belongs to another build".to_owned())
         };
-        by_id
+        let by_name = || {
+            let paths = linked_paths(binary, link.map(|link| as_path(link.0)));
+            search(paths, |elf| elf.lacks_section(section).or_else(|| other_build(elf)))
+        };
+        let found = by_id
             .or_else(by_name)
-            .or_else(|| self.download(&id?, "debuginfo").filter(|elf| elf.has_section(section)))
+            .or_else(|| self.download(&id?, "debuginfo").filter(|elf| elf.has_section(section)));
+        // The host's debug file is not expected to fit a binary that was found in a container.
+        if let Some(name) =
+            stale.take().filter(|_| found.is_none() && !binary.elf.path.starts_with("/proc"))
+        {
+            let of = printable_path(&binary.path);
+            let cause = format!("{name} belongs to another build of {of}, and is not used");
+            self.notices.add(name, Error::new(ErrorKind::InvalidData, cause));
+        }
+        found
     }
 
     /// The DWARF that `dwz` moved out of `debug` to share it among files.
@@ -87,7 +129,7 @@ impl Finder {
         paths.extend(self.debug_paths(&id, &binary.roots));
         let file = FileId::BuildId(id);
         self.archived_elf(&ObjectFolder::of(b"", file), member::SUPPLEMENT, file)
-            .or_else(|| first(paths, |elf| elf.has_build_id(&id)))
+            .or_else(|| search(paths, |elf| elf.lacks_build_id(&id)))
             .or_else(|| self.download(&id, "debuginfo"))
     }
 }

@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use prec_kernel_abi::side_band::BuildId;
 
-use super::cache::{self, Partial};
+use super::cache;
 use super::elf::Elf;
 use super::notices::Notices;
+use super::search::search;
+use crate::units::{items, size_text};
 use crate::{Error, ErrorKind, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -22,8 +24,10 @@ const MAX_DOWNLOAD_SIZE: u64 = 16 << 30;
 /// The servers to ask, and where to keep what they send.
 #[derive(Clone, Debug)]
 pub(crate) struct Debuginfod {
-    pub urls: Vec<String>,
-    pub cache: PathBuf,
+    urls: Vec<String>,
+    /// Whether the list asks, as Fedora's does, that files be checked against their signatures.
+    wants_signatures: bool,
+    cache: PathBuf,
 }
 
 impl Debuginfod {
@@ -31,8 +35,10 @@ impl Debuginfod {
     pub fn from_environment(urls: Option<&str>) -> Result<Self> {
         let list = urls.map(str::to_owned).or_else(|| std::env::var("DEBUGINFOD_URLS").ok());
         let list = list.unwrap_or_default();
-        let urls = list.split([' ', ',', '\t', '\n']).filter(|url| !url.is_empty());
-        let urls: Vec<_> = urls.map(|url| url.trim_end_matches('/').to_owned()).collect();
+        let (policies, urls): (Vec<_>, Vec<_>) =
+            items(&list).partition(|it| it.starts_with("ima:"));
+        let wants_signatures = policies.contains(&"ima:enforcing");
+        let urls: Vec<_> = urls.iter().map(|url| url.trim_end_matches('/').to_owned()).collect();
         if urls.is_empty() {
             return Err(Error::usage("no debuginfod server is named").remedy("set DEBUGINFOD_URLS"));
         }
@@ -48,7 +54,7 @@ impl Debuginfod {
                 Error::usage("downloads have no directory to go to")
                     .remedy("set HOME or DEBUGINFOD_CACHE_PATH")
             })?;
-        Ok(Self { urls, cache })
+        Ok(Self { urls, wants_signatures, cache })
     }
 }
 
@@ -58,14 +64,25 @@ struct Server {
     unreachable: AtomicBool,
 }
 
+impl Server {
+    /// The URL without the password that it may hold.
+    fn name(&self) -> String {
+        match self.url.split_once("://").zip(self.url.rsplit_once('@')) {
+            Some(((scheme, _), (_, place))) => format!("{scheme}://{place}"),
+            None => self.url.clone(),
+        }
+    }
+}
+
 pub(super) struct Client {
     servers: Vec<Server>,
+    wants_signatures: bool,
     cache: PathBuf,
     agent: ureq::Agent,
 }
 
 impl Client {
-    pub fn new(Debuginfod { urls, cache }: Debuginfod) -> Self {
+    pub fn new(Debuginfod { urls, wants_signatures, cache }: Debuginfod) -> Self {
         #[allow(
             deprecated,
             reason = "it lacks only post-quantum key exchange; the files are public"
@@ -80,14 +97,18 @@ impl Client {
             .timeout_recv_response(Some(ANSWER_TIMEOUT))
             .timeout_recv_body(Some(DOWNLOAD_TIMEOUT));
         let servers = urls.into_iter().map(|url| Server { url, unreachable: false.into() });
-        Self { servers: servers.collect(), cache, agent: config.build().into() }
+        Self { servers: servers.collect(), wants_signatures, cache, agent: config.build().into() }
     }
 
     /// `artifact` is `executable` or `debuginfo`.
     pub fn fetch(&self, id: &BuildId, artifact: &str, notices: &Notices) -> Option<Elf> {
         let path = self.cache.join(id.to_string()).join(artifact);
-        let cached = Elf::open(&path).ok().filter(|elf| elf.has_build_id(id));
-        cached.or_else(|| {
+        search([path.clone()], |elf| elf.lacks_build_id(id)).or_else(|| {
+            if self.wants_signatures {
+                let cause = "the debuginfod setting has ima:enforcing, but prec checks only the \
+                             build ids of downloads, not their signatures";
+                notices.add("ima".to_owned(), Error::new(ErrorKind::Unsupported, cause));
+            }
             self.servers.iter().find_map(|server| {
                 self.download(server, id, artifact, &path).unwrap_or_else(|error| {
                     notices.add(error.to_string(), error);
@@ -107,9 +128,10 @@ impl Client {
         if server.unreachable.load(Ordering::Relaxed) {
             return Ok(None);
         }
-        let failure = |what: String| {
-            Error::new(ErrorKind::Other, format!("the debuginfod server {} {what}", server.url))
-        };
+        let name = server.name();
+        let failure =
+            |what| Error::new(ErrorKind::Other, format!("the debuginfod server {name} {what}"));
+        log::info!("asking {name} for the {artifact} of {id}");
         let response =
             match self.agent.get(format!("{}/buildid/{id}/{artifact}", server.url)).call() {
                 Ok(response) => response,
@@ -122,16 +144,22 @@ impl Client {
                     return Err(failure(format!("cannot be reached: {error}")));
                 }
             };
+        if response.body().content_length().is_some_and(|size| size > MAX_DOWNLOAD_SIZE) {
+            let limit = size_text(MAX_DOWNLOAD_SIZE);
+            return Err(failure(format!(
+                "offers more than the limit of {limit} for build id {id}"
+            )));
+        }
         let mut body = response.into_body().into_with_config().limit(MAX_DOWNLOAD_SIZE).reader();
-        let mut partial =
-            Partial::beside(path).map_err(|error| Error::file("create", path, error))?;
-        io::copy(&mut body, &mut partial.file)
-            .map_err(|error| Error::io(format_args!("download {id} from {}", server.url), error))?;
-        let elf = Elf::of_file(path, &partial.file).ok().filter(|elf| elf.has_build_id(id));
+        let mut entry =
+            cache::new_entry(path).map_err(|error| Error::file("create", path, error))?;
+        io::copy(&mut body, &mut entry.file)
+            .map_err(|error| Error::io(format_args!("download {id} from {name}"), error))?;
+        let elf = Elf::of_file(path, &entry.file).ok().filter(|elf| elf.has_build_id(id));
         let elf = elf.ok_or_else(|| {
             failure(format!("sent another file for build id {id}, which is not used"))
         })?;
-        partial.publish(path).map_err(|error| Error::file("create", path, error))?;
+        entry.publish().map_err(|error| Error::file("create", path, error))?;
         Ok(Some(elf))
     }
 }

@@ -1,18 +1,17 @@
 //! An ELF file in memory.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection};
 use prec_kernel_abi::side_band::BuildId;
 
 pub(crate) use super::bytes::Bytes;
+use super::{segments, unpack};
 use crate::sys::inode::Inode;
 use crate::sys::mapped_file;
-
-/// The most that a compressed module or MiniDebugInfo may grow to.
-const MAX_UNPACKED_SIZE: usize = 1 << 30;
 
 /// A little-endian ELF file whose headers parse. Clones share its bytes.
 #[derive(Clone)]
@@ -30,10 +29,10 @@ impl Elf {
     }
 
     pub fn of_file(path: &Path, file: &File) -> io::Result<Self> {
-        let bytes = Bytes::new(mapped_file::map(file)?);
+        let bytes = Bytes::of_file(file)?;
         let is_module =
             path.file_stem().is_some_and(|stem| stem.as_encoded_bytes().ends_with(b".ko"));
-        let bytes = if is_module { unpack(bytes)? } else { bytes };
+        let bytes = if is_module { unpack::file(bytes)? } else { bytes };
         Ok(Self { inode: Inode::of(file)?, ..Self::new(path, bytes)? })
     }
 
@@ -67,67 +66,49 @@ impl Elf {
         range.is_some_and(|(_, size)| size > 0)
     }
 
-    /// A section's contents, decompressed.
-    pub fn section(&self, name: &str) -> Option<Bytes> {
+    /// Where a section is in memory. See [`Self::section`] for a file with no section headers.
+    pub fn addresses_of(&self, name: &str) -> Option<Range<u64>> {
         let file = self.parse()?;
-        let data = file.section_by_name(name)?.compressed_data().ok()?;
-        match data.format {
-            object::CompressionFormat::None => Some(self.bytes.share(data.data)),
-            object::CompressionFormat::Zlib => {
-                read_at_most(flate2::bufread::ZlibDecoder::new(data.data), data.uncompressed_size)
-                    .ok()
-            }
-            object::CompressionFormat::Zstandard => {
-                read_at_most(zstd::Decoder::with_buffer(data.data).ok()?, data.uncompressed_size)
-                    .ok()
-            }
-            _ => None,
-        }
+        let (start, size) = match file.section_by_name(name) {
+            Some(section) => (section.address(), section.size()),
+            None => segments::section(&file, name).map(|(at, data)| (at, data.len() as u64))?,
+        };
+        Some(start..start.saturating_add(size))
     }
 
-    /// The symbols that some distributions keep, compressed, in a stripped file.
-    pub fn mini_debug_info(&self) -> Option<Self> {
-        Self::new(&self.path, unpack(self.section(".gnu_debugdata")?).ok()?).ok()
+    /// A section's contents, decompressed. A file with no section headers still has its dynamic
+    /// symbols and its unwind tables.
+    pub fn section(&self, name: &str) -> Option<Bytes> {
+        let log = |error| log::info!("passed over {name} of {}: {error}", self.path.display());
+        self.try_section(name)?.map_err(log).ok()
+    }
+
+    /// Like [`Self::section`], with the reason if it is there but cannot be read.
+    pub(super) fn try_section(&self, name: &str) -> Option<io::Result<Bytes>> {
+        let file = self.parse()?;
+        let Some(section) = file.section_by_name(name) else {
+            return Some(Ok(self.bytes.share(segments::section(&file, name)?.1)));
+        };
+        Some(section.compressed_data().map_err(io::Error::other).and_then(|it| match it.format {
+            object::CompressionFormat::None => Ok(self.bytes.share(it.data)),
+            _ => unpack::section(it),
+        }))
     }
 
     pub fn has_build_id(&self, id: &BuildId) -> bool {
         self.build_id.is_some_and(|own| own.matches(id))
     }
-}
 
-/// Memory follows what really arrives, not the size that a header claims.
-fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Bytes> {
-    let mut bytes = Vec::new();
-    reader.take(limit).read_to_end(&mut bytes)?;
-    bytes.shrink_to_fit();
-    Ok(Bytes::new(bytes))
-}
-
-/// Undoes xz, zstd or gzip; other bytes pass through.
-fn unpack(packed: Bytes) -> io::Result<Bytes> {
-    let limit = MAX_UNPACKED_SIZE as u64;
-    match &*packed {
-        mut input @ [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
-            let mut output = Bounded(Vec::new());
-            lzma_rs::xz_decompress(&mut input, &mut output).map_err(io::Error::other)?;
-            Ok(Bytes::new(output.0))
-        }
-        input @ [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            read_at_most(zstd::Decoder::with_buffer(input)?, limit)
-        }
-        input @ [0x1f, 0x8b, ..] => read_at_most(flate2::bufread::GzDecoder::new(input), limit),
-        _ => Ok(packed),
-    }
-}
-
-struct Bounded(Vec<u8>);
-
-impl Write for Bounded {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(&bytes[..bytes.len().min(MAX_UNPACKED_SIZE - self.0.len())])
+    /// The objection to this file, if it does not have the build id.
+    pub fn lacks_build_id(&self, id: &BuildId) -> Option<String> {
+        (!self.has_build_id(id)).then(|| match self.build_id {
+            Some(found) => format!("its build id is {found}, not {id}"),
+            None => format!("it lacks the build id {id}"),
+        })
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+    /// The objection to this file, if it does not have the section.
+    pub fn lacks_section(&self, name: &str) -> Option<String> {
+        (!self.has_section(name)).then(|| format!("it has no {name}"))
     }
 }

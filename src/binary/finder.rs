@@ -3,20 +3,24 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use super::archive::{ObjectFolder, member};
 use super::debuginfod::{Client, Debuginfod};
 use super::elf::Elf;
-use super::identity::{FileCheck, Way};
-use super::notices::{Notices, printable};
+use super::identity::{FileCheck, ReachedBy};
+use super::kept::KeptFiles;
+use super::notices::Notices;
 use super::origin::Origin;
-use super::paths::DEBUG_ROOT;
+use super::paths::{DEBUG_ROOT, undeleted};
 pub(crate) use super::paths::{as_path, build_id_path, under};
 use super::place::mapped_file;
 pub(crate) use super::place::{Place, is_32_bit};
+use super::search::{self, accepts, log_outcome, search};
 use super::vdso;
+use crate::escape::printable_path;
 use crate::{Error, ErrorKind};
 
 /// Each place costs system calls, and a library can be mapped by thousands of processes.
@@ -54,6 +58,7 @@ pub(crate) struct Finder {
     pub origin: Origin,
     pub notices: Notices,
     pub symfs: Option<PathBuf>,
+    pub kept: Option<Arc<KeptFiles>>,
     build_id_cache: Option<PathBuf>,
     debuginfod: Option<Client>,
 }
@@ -66,7 +71,7 @@ impl Finder {
         debuginfod: Option<Debuginfod>,
     ) -> Self {
         let debuginfod = debuginfod.map(Client::new);
-        Self { origin, notices: Notices::default(), symfs, build_id_cache, debuginfod }
+        Self { origin, notices: Notices::default(), symfs, kept: None, build_id_cache, debuginfod }
     }
 
     pub fn root(&self) -> &Path {
@@ -82,54 +87,61 @@ impl Finder {
 
     /// The file that the recording means, or else a debug file that stands in for it.
     pub fn binary(&self, path: &[u8], id: FileId, places: &[Place]) -> Result<Binary, Absence> {
-        let shelf = ObjectFolder::of(path, id);
-        let undeleted = path.strip_suffix(b" (deleted)");
-        let path = as_path(undeleted.unwrap_or(path));
-        let by_path = if undeleted.is_some() { Way::StalePath } else { Way::Path };
-        let check = &FileCheck { origin: &self.origin, has_symfs: self.symfs.is_some() };
-        let is_wanted = |way| move |elf: &Elf| check.difference(elf, id, way).is_none();
         let is_alive = |place: &&Place| Path::new(&format!("/proc/{}/root/.", place.pid)).exists();
         let live = places.iter().filter(|_| self.origin.has_processes_here()).filter(is_alive);
         let live: Vec<_> = live.take(MAX_LIVE_PLACES).collect();
         let mut roots = self.roots();
         roots.extend(live.iter().map(|place| PathBuf::from(format!("/proc/{}/root", place.pid))));
-        let binary =
-            |elf| Binary { elf, path: path.to_owned(), roots: roots.clone(), shelf: shelf.clone() };
+        let shelf = ObjectFolder::of(path, id);
+        let archived = self.archived_elf(&shelf, member::BINARY, id);
+        let elf = archived.map_or_else(|| self.unarchived(path, id, &live, &roots), Ok);
+        log_outcome(elf.as_ref().ok(), as_path(path).display());
+        Ok(Binary { elf: elf?, path: as_path(undeleted(path)).to_owned(), roots, shelf })
+    }
 
-        if let Some(elf) = self.archived_elf(&shelf, member::BINARY, id) {
-            return Ok(binary(elf));
-        }
+    fn unarchived(
+        &self,
+        recorded: &[u8],
+        id: FileId,
+        live: &[&Place],
+        roots: &[PathBuf],
+    ) -> Result<Elf, Absence> {
+        let path = as_path(undeleted(recorded));
+        let by_path =
+            if undeleted(recorded) == recorded { ReachedBy::Path } else { ReachedBy::StalePath };
+        let check = &FileCheck { origin: &self.origin, has_symfs: self.symfs.is_some() };
+        let difference = |reached_by| move |elf: &Elf| check.difference(elf, id, reached_by);
+
         let at_path = roots.first().ok_or(io::ErrorKind::NotFound.into());
-        let at_path = match at_path.and_then(|root| Elf::open(&under(root, path))) {
-            Ok(elf) if is_wanted(by_path)(&elf) => return Ok(binary(elf)),
+        let at_path = match at_path.and_then(|root| search::open(&under(root, path))) {
+            Ok(elf) if accepts(&elf, difference(by_path)(&elf)) => return Ok(elf),
             other => other,
+        };
+        let kept = || {
+            let elf = self.kept.as_ref()?.get(recorded, id)?;
+            accepts(&elf, difference(ReachedBy::Mapping)(&elf)).then_some(elf)
         };
         let in_processes = || {
             let mapped = live.iter().filter_map(|place| mapped_file(place, path));
-            first(roots.iter().skip(1).map(|root| under(root, path)), is_wanted(by_path))
-                .or_else(|| first(mapped, is_wanted(Way::Mapping)))
+            search(roots.iter().skip(1).map(|root| under(root, path)), difference(by_path))
+                .or_else(|| search(mapped, difference(ReachedBy::Mapping)))
         };
-        let found = match id {
-            FileId::BuildId(id) => in_processes().or_else(|| {
-                let flat =
-                    self.symfs.iter().filter_map(|symfs| Some(symfs.join(path.file_name()?)));
-                first(flat, is_wanted(by_path)).or_else(|| self.by_build_id(&id, &roots))
-            }),
+        let flat = || search([self.symfs.as_ref()?.join(path.file_name()?)], difference(by_path));
+        let found = kept().or_else(|| match id {
+            FileId::BuildId(id) => {
+                in_processes().or_else(flat).or_else(|| self.by_build_id(&id, roots))
+            }
             FileId::Inode { .. } if check.is_local() => in_processes(),
-            _ => None,
-        };
-        match at_path {
+            _ => flat(),
+        });
+        found.ok_or_else(|| match at_path {
             Ok(other) => {
-                let difference = check.difference(&other, id, by_path).unwrap_or_default();
-                self.note_other_file(&other, &difference, found.as_ref());
-                found.ok_or(Absence::Replaced)
+                self.note_other_file(&other, &difference(by_path)(&other).unwrap_or_default());
+                Absence::Replaced
             }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => found.ok_or(Absence::NotFound),
-            Err(error) => {
-                found.ok_or_else(|| Absence::Unreadable(Error::io("read", error).to_string()))
-            }
-        }
-        .map(binary)
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Absence::NotFound,
+            Err(error) => Absence::Unreadable(Error::io("read", error).cause().to_owned()),
+        })
     }
 
     /// The vdso of a process that had it at one of `places`.
@@ -144,6 +156,7 @@ impl Finder {
             _ if is_32_bit(places) || !self.origin.is_this_kernel() => None,
             _ => vdso::own(),
         });
+        log_outcome(elf.as_ref(), "the vdso");
         Some(Binary { elf: elf?, path: "[vdso]".into(), roots, shelf })
     }
 
@@ -159,9 +172,9 @@ impl Finder {
         // In old caches, and in some distributions' trees, the entry is the file itself.
         let trees = self.debug_trees(roots).into_iter();
         paths.extend(trees.chain(self.build_id_cache.clone()).map(|tree| build_id_path(&tree, id)));
-        first(paths, |elf| elf.has_build_id(id))
+        search(paths, |elf| elf.lacks_build_id(id))
             .or_else(|| self.download(id, "executable"))
-            .or_else(|| first(self.debug_paths(id, roots), |elf| elf.has_build_id(id)))
+            .or_else(|| search(self.debug_paths(id, roots), |elf| elf.lacks_build_id(id)))
             .or_else(|| self.download(id, "debuginfo"))
     }
 
@@ -186,8 +199,9 @@ impl Finder {
         let archive = self.origin.archive.as_ref()?;
         let path = archive.path.join(member);
         let note = |error: io::Error| {
+            search::log_failure(&path, &error);
             if error.kind() != io::ErrorKind::NotFound {
-                let name = printable(&path);
+                let name = printable_path(&path).into_owned();
                 let warning = Error::io(format_args!("use {name}"), error);
                 self.notices.add(name, warning.remedy("copy the archive again, links as links"));
             }
@@ -212,20 +226,14 @@ impl Finder {
         self.debuginfod.as_ref()?.fetch(id, artifact, &self.notices)
     }
 
-    fn note_other_file(&self, other: &Elf, difference: &str, used: Option<&Elf>) {
-        let name = printable(&other.path);
-        let cause = format!("{name} is not the file that was recorded: {difference}");
-        let warning = match used {
-            Some(_) => Error::new(
-                ErrorKind::InvalidData,
-                format!("{cause}; the right one was found elsewhere"),
-            ),
-            None => {
-                Error::new(ErrorKind::InvalidData, format!("{cause}; its symbols are not used"))
-                    .remedy("put the recorded file under a directory, and name that with --symfs")
-            }
-        };
-        self.notices.add(name, warning);
+    fn note_other_file(&self, other: &Elf, difference: &str) {
+        let name = printable_path(&other.path).into_owned();
+        let cause = format!(
+            "{name} is not the file that was recorded: {difference}; the recorded one was not \
+             found, so it has no symbols"
+        );
+        let remedy = "put the recorded file under a directory, and name that with --symfs";
+        self.notices.add(name, Error::new(ErrorKind::InvalidData, cause).remedy(remedy));
     }
 }
 

@@ -10,7 +10,7 @@ const INJECTED: u64 = 1;
 
 /// How a file was reached.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum ReachedBy {
     Path,
     /// A path at which the recording says that the mapped file no longer was.
     StalePath,
@@ -32,13 +32,9 @@ impl FileCheck<'_> {
     }
 
     /// What shows that `elf` is not the recorded file, if anything does.
-    pub fn difference(&self, elf: &Elf, id: FileId, way: Way) -> Option<String> {
+    pub fn difference(&self, elf: &Elf, id: FileId, reached_by: ReachedBy) -> Option<String> {
         match id {
-            FileId::BuildId(id) if elf.has_build_id(&id) => None,
-            FileId::BuildId(id) => Some(match elf.build_id {
-                Some(found) => format!("its build id is {found}, not {id}"),
-                None => format!("it lacks the build id {id}"),
-            }),
+            FileId::BuildId(id) => elf.lacks_build_id(&id),
             FileId::Inode { inode: number @ 1.., generation, .. } if self.is_local() => {
                 let inode = elf.inode;
                 let is_reused = generation > INJECTED
@@ -50,12 +46,12 @@ impl FileCheck<'_> {
                 // `cp -p` sets the mtime back, so the ctime counts. But that also moves when a
                 // running program is deleted or renamed, and nothing may write to one; and when
                 // any run of perf links a file with a build id into its cache.
-                let by_mtime = way == Way::Mapping || elf.build_id.is_some();
+                let by_mtime = reached_by == ReachedBy::Mapping || elf.build_id.is_some();
                 let time = if by_mtime { inode.written.min(inode.changed) } else { inode.changed };
                 let mapped = self.origin.mapped_by.get(&id).filter(|_| generation != INJECTED)?;
                 (time > *mapped).then(|| "it has changed since it was mapped".to_owned())
             }
-            _ => (way == Way::StalePath && !self.has_symfs)
+            _ => (reached_by == ReachedBy::StalePath && !self.has_symfs)
                 .then(|| "that one was deleted".to_owned()),
         }
     }

@@ -22,6 +22,8 @@ mod identity;
 #[cfg(feature = "symbols")]
 pub(crate) mod jit;
 #[cfg(feature = "symbols")]
+pub(crate) mod kept;
+#[cfg(feature = "symbols")]
 pub(crate) mod layout;
 #[cfg(feature = "symbols")]
 pub(crate) mod notices;
@@ -30,6 +32,12 @@ pub(crate) mod origin;
 #[cfg(feature = "symbols")]
 pub(crate) mod paths;
 #[cfg(feature = "symbols")]
-mod place;
+pub(crate) mod place;
+#[cfg(feature = "symbols")]
+pub(crate) mod search;
+#[cfg(feature = "symbols")]
+mod segments;
+#[cfg(feature = "symbols")]
+pub(crate) mod unpack;
 #[cfg(feature = "symbols")]
 mod vdso;

@@ -28,9 +28,8 @@ impl Notices {
     }
 }
 
-/// A path from a recording, made safe for a terminal.
 pub(crate) fn printable(path: &Path) -> String {
-    path.to_string_lossy().replace(char::is_control, "\u{fffd}")
+    crate::escape::printable_path(path).into_owned()
 }
 
 /// The first few of some names, and how many more there are.

@@ -27,6 +27,11 @@ pub(crate) fn under(root: &Path, path: &Path) -> PathBuf {
     root.components().chain(path.components().filter(stays_inside)).collect()
 }
 
+/// A mapping's path without the mark that the kernel adds once the file is deleted.
+pub(super) fn undeleted(path: &[u8]) -> &[u8] {
+    path.strip_suffix(b" (deleted)").unwrap_or(path)
+}
+
 pub(crate) fn as_path(bytes: &[u8]) -> &Path {
     OsStr::from_bytes(bytes).as_ref()
 }

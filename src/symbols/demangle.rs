@@ -1,8 +1,23 @@
 //! Names as their programmers wrote them.
 
 use std::borrow::Cow;
+use std::fmt::{self, Write};
 
-use cpp_demangle::DemangleOptions;
+use cpp_demangle::{DemangleOptions, Symbol};
+
+use super::concepts::without_constraints;
+
+/// A short name can repeat its own parts until it fills memory. Past this, it stays mangled.
+const MAX_LENGTH: usize = 64 << 10;
+
+#[derive(Default)]
+struct BoundedText(String);
+
+impl Write for BoundedText {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        (self.0.len() + text.len() <= MAX_LENGTH).then(|| self.0.push_str(text)).ok_or(fmt::Error)
+    }
+}
 
 /// Rust without hashes, and C++ without parameters or return type. Other names pass through.
 pub(super) fn demangle(raw: &[u8]) -> Cow<'_, str> {
@@ -19,7 +34,9 @@ fn rust(name: &str) -> Option<String> {
             .any(|hash| hash[16] == b'E' && hash[..16].iter().all(u8::is_ascii_hexdigit))
     };
     let is_rust = name.starts_with("_R") || (name.starts_with("_ZN") && has_hash());
-    is_rust.then(|| Some(format!("{:#}", rustc_demangle::try_demangle(name).ok()?)))?
+    let (symbol, mut text) =
+        (rustc_demangle::try_demangle(is_rust.then_some(name)?), BoundedText::default());
+    write!(text, "{:#}", symbol.ok()?).ok().map(|()| text.0)
 }
 
 fn cpp(name: &str) -> Option<String> {
@@ -31,9 +48,16 @@ fn cpp(name: &str) -> Option<String> {
     let is_thunk = encoding.starts_with(['T', 'G']);
     let options = DemangleOptions::new();
     let options = if is_thunk { options } else { options.no_params().no_return_type() };
-    // A signature that does not parse is left over as the tail, and the name is still good.
-    let (symbol, _tail) = cpp_demangle::Symbol::with_tail(name).ok()?;
-    let text = symbol.demangle_with_options(&options).ok()?;
+    let spell = |name: &str| {
+        // A signature that does not parse is left over as the tail, and the name is still good.
+        let ((symbol, tail), mut text) = (Symbol::with_tail(name).ok()?, BoundedText::default());
+        symbol.structured_demangle(&mut text, &options).ok()?;
+        Some((text.0, tail.is_empty()))
+    };
+    let (text, _) = match spell(name) {
+        whole @ Some((_, true)) => whole,
+        part => without_constraints(name).and_then(|name| spell(&name)).or(part),
+    }?;
     let qualifiers = [" &&", " &", " volatile", " const"].iter().filter(|_| !is_thunk);
     let text = qualifiers.fold(&*text, |text, last| text.strip_suffix(last).unwrap_or(text));
     let text = space_function_types(&text.replace(", >", ">").replace(", , ", ", "));
@@ -130,5 +154,15 @@ mod tests {
         for (raw, expected) in cases {
             assert_eq!(demangle(raw.as_bytes()), expected);
         }
+    }
+
+    #[test]
+    fn a_name_that_doubles_at_each_step_stays_mangled_past_the_limit() {
+        let name = |steps| {
+            let step = |it| format!("S0_IS{0}_S{0}_E", char::from_digit(it, 36).unwrap());
+            format!("_Z1fI1AIiiE{}Evv", (1..=steps).map(step).collect::<String>().to_uppercase())
+        };
+        assert!((30_000..=super::MAX_LENGTH).contains(&demangle(name(10).as_bytes()).len()));
+        assert_eq!(demangle(name(35).as_bytes()), name(35));
     }
 }

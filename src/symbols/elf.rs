@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
-use object::{Endianness, elf};
+use object::{Endianness, elf, pod};
 
 use super::dwarf::DebugInfo;
 use super::elf_pieces;
@@ -11,6 +11,7 @@ use super::list::{Binding, Symbol, SymbolList};
 use super::pieces::Piece;
 use super::plt::Plt;
 use super::table::{Frame, Function, SymbolLookup};
+use crate::binary::bytes::Bytes;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 use crate::binary::layout::Layout;
@@ -28,7 +29,7 @@ impl ElfSymbols {
     pub fn load(finder: &Arc<Finder>, binary: Binary) -> Self {
         let mut list = SymbolList::demangling();
         if let Some(full) =
-            finder.with_section(&binary, ".symtab").or_else(|| binary.elf.mini_debug_info())
+            finder.with_section(&binary, ".symtab").or_else(|| finder.mini_debug_info(&binary.elf))
         {
             add_symbols(&mut list, &full, elf::SHT_SYMTAB);
         }
@@ -71,70 +72,90 @@ impl SymbolLookup for ElfSymbols {
 /// module get their distance from the module's start as their address.
 pub(super) fn add_symbols(list: &mut SymbolList, elf: &Elf, table: elf::SectionType) {
     let found = match elf.parse() {
-        Some(object::File::Elf32(file)) => read_table(&file, table),
-        Some(object::File::Elf64(file)) => read_table(&file, table),
+        Some(object::File::Elf32(file)) => read_table(elf, &file, table),
+        Some(object::File::Elf64(file)) => read_table(elf, &file, table),
         _ => None,
     };
     if let Some((symbols, strings)) = found {
-        list.extend(symbols, elf.bytes.share(strings));
+        list.extend(symbols, strings);
     }
 }
 
 /// What a section means for the symbols in it.
-#[derive(Clone, Copy)]
-struct Home {
+#[derive(Clone, Copy, Default)]
+struct SectionUse {
     base: u64,
     takes_labels: bool,
 }
 
-fn read_table<'a, Header: FileHeader<Endian = Endianness>>(
-    file: &ElfFile<'a, Header>,
+fn read_table<Header: FileHeader<Endian = Endianness>>(
+    elf: &Elf,
+    file: &ElfFile<Header>,
     table: elf::SectionType,
-) -> Option<(Vec<Symbol>, &'a [u8])> {
+) -> Option<(Vec<Symbol>, Bytes)> {
     let (endian, sections) = (file.endian(), file.elf_section_table());
+    if sections.is_empty() && table == elf::SHT_DYNSYM {
+        let (entries, strings) = (elf.section(".dynsym")?, elf.section(".dynstr")?);
+        let entries = pod::slice_from_all_bytes::<Header::Sym>(&entries).ok()?.iter();
+        let defined = entries.filter(|it| !it.is_undefined(endian) && !it.is_absolute(endian));
+        let symbols = defined.filter_map(|it| symbol(file, it, SectionUse::default(), &strings));
+        return Some((symbols.collect(), strings));
+    }
     let table = if table == elf::SHT_SYMTAB {
         file.elf_symbol_table()
     } else {
         file.elf_dynamic_symbol_table()
     };
     let strings = sections.section(table.string_section()).ok()?.data(endian, file.data()).ok()?;
-    let machine = file.elf_header().e_machine(endian);
-    let homes = homes(file);
-    let symbols = table.enumerate().filter_map(|(index, symbol)| {
-        let home = (*homes.get(table.symbol_section(endian, symbol, index).ok()??.0)?)?;
-        let name = symbol.st_name(endian);
-        let is_wanted = match symbol.st_type() {
-            elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT => true,
-            elf::STT_NOTYPE => {
-                // Arm marks the starts of code and data with labels such as `$x`.
-                home.takes_labels
-                    && !matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
-                    && strings.get(name as usize) != Some(&b'$')
-            }
-            _ => false,
-        };
-        let thumb_bit = u64::from(machine == elf::EM_ARM && symbol.st_type() == elf::STT_FUNC);
-        (is_wanted && name != 0).then(|| Symbol {
-            start: home.base.wrapping_add(symbol.st_value(endian).into() & !thumb_bit),
-            size: u32::try_from(symbol.st_size(endian).into()).unwrap_or(u32::MAX),
-            name,
-            strings: 0,
-            binding: match symbol.st_bind() {
-                elf::STB_GLOBAL => Binding::Global,
-                elf::STB_WEAK => Binding::Weak,
-                _ => Binding::Local,
-            },
-        })
+    let uses = section_uses(file);
+    let symbols = table.enumerate().filter_map(|(index, entry)| {
+        let section = (*uses.get(table.symbol_section(endian, entry, index).ok()??.0)?)?;
+        symbol(file, entry, section, strings)
     });
-    Some((symbols.collect(), strings))
+    Some((symbols.collect(), elf.bytes.share(strings)))
+}
+
+#[inline]
+fn symbol<Header: FileHeader<Endian = Endianness>>(
+    file: &ElfFile<Header>,
+    entry: &Header::Sym,
+    section: SectionUse,
+    strings: &[u8],
+) -> Option<Symbol> {
+    let (endian, name) = (file.endian(), entry.st_name(file.endian()));
+    let is_wanted = match entry.st_type() {
+        elf::STT_FUNC | elf::STT_GNU_IFUNC | elf::STT_OBJECT => true,
+        elf::STT_NOTYPE => {
+            // Arm marks the starts of code and data with labels such as `$x`.
+            section.takes_labels
+                && !matches!(entry.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
+                && strings.get(name as usize) != Some(&b'$')
+        }
+        _ => false,
+    };
+    let is_arm = file.elf_header().e_machine(endian) == elf::EM_ARM;
+    let thumb_bit = u64::from(is_arm && entry.st_type() == elf::STT_FUNC);
+    (is_wanted && name != 0).then(|| Symbol {
+        start: section.base.wrapping_add(entry.st_value(endian).into() & !thumb_bit),
+        size: u32::try_from(entry.st_size(endian).into()).unwrap_or(u32::MAX),
+        name,
+        strings: 0,
+        binding: match entry.st_bind() {
+            elf::STB_GLOBAL => Binding::Global,
+            elf::STB_WEAK => Binding::Weak,
+            _ => Binding::Local,
+        },
+    })
 }
 
 /// For each section, `None` if its symbols are of no use.
-fn homes<Header: FileHeader<Endian = Endianness>>(file: &ElfFile<Header>) -> Vec<Option<Home>> {
+fn section_uses<Header: FileHeader<Endian = Endianness>>(
+    file: &ElfFile<Header>,
+) -> Vec<Option<SectionUse>> {
     let (endian, sections) = (file.endian(), file.elf_section_table());
     let is_module = file.elf_header().e_type(endian) == elf::ET_REL;
     let mut module_size = 0_u64;
-    let home = |section: &Header::SectionHeader| {
+    let use_of = |section: &Header::SectionHeader| {
         let (name, flags) =
             (sections.section_name(endian, section).ok()?, section.sh_flags(endian));
         let mut base = 0;
@@ -148,7 +169,7 @@ fn homes<Header: FileHeader<Endian = Endianness>>(file: &ElfFile<Header>) -> Vec
             module_size = base.checked_add(section.sh_size(endian).into())?;
         }
         let takes_labels = name.windows(4).any(|part| part == b"text" || part == b"data");
-        flags.contains(elf::SHF_ALLOC).then_some(Home { base, takes_labels })
+        flags.contains(elf::SHF_ALLOC).then_some(SectionUse { base, takes_labels })
     };
-    sections.iter().map(home).collect()
+    sections.iter().map(use_of).collect()
 }

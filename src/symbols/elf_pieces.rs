@@ -9,7 +9,7 @@ use super::pieces::{Lack, Member, Piece};
 use crate::binary::archive::{ObjectFolder, member};
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
-use crate::binary::notices::printable;
+use crate::escape::printable_path;
 
 /// A binary and its debug files.
 pub(super) fn of_binary(finder: &Arc<Finder>, binary: &Binary) -> Vec<Piece> {
@@ -50,7 +50,7 @@ pub(super) fn of_binary(finder: &Arc<Finder>, binary: &Binary) -> Vec<Piece> {
         let has_names = symbols.is_some() || binary.elf.has_section(".gnu_debugdata");
         lacks.push(if has_names { Lack::Lines } else { Lack::SymbolTable });
     }
-    let missing = |what| Piece::Missing { object: printable(&binary.path), what };
+    let missing = |what| Piece::Missing { object: printable_path(&binary.path).into(), what };
     members.into_iter().map(Piece::File).chain(lacks.into_iter().map(missing)).collect()
 }
 

@@ -7,13 +7,15 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::list::{Binding, PAGE_SIZE, Symbol, SymbolList};
+use super::saved_kallsyms::{Tidied, tidy};
 use super::table::Function;
 use crate::binary::bytes::Bytes;
-use crate::binary::cache::Partial;
+use crate::binary::{cache, search, unpack};
 use crate::sys::mapped_file;
+use crate::units::size_text;
 
-/// Some files of /proc have no end.
-const MAX_UNSIZED: u64 = 256 << 20;
+/// A kernel with all its modules lists some 20 MB. Some files of /proc have no end.
+const MAX_SIZE: u64 = 256 << 20;
 
 /// The list's text.
 #[derive(Clone)]
@@ -52,18 +54,34 @@ impl Line<'_> {
 
 impl Kallsyms {
     pub fn read(path: &Path) -> Option<Self> {
-        Self::of_file(&mapped_file::open_regular(path).ok()?)
+        let list = mapped_file::open_regular(path).and_then(|file| Self::of_file(&file));
+        list.inspect_err(|error| search::log_failure(path, error)).ok()
     }
 
-    pub fn of_file(file: &File) -> Option<Self> {
-        if file.metadata().ok()?.len() > 0 {
-            return Some(Self(Bytes::new(mapped_file::map(file).ok()?)));
-        }
+    pub fn of_file(file: &File) -> io::Result<Self> {
+        let size = file.metadata()?.len();
         // Files of /proc have no size, and cannot be mapped.
         let mut text = Vec::new();
-        file.take(MAX_UNSIZED).read_to_end(&mut text).ok()?;
+        if size > MAX_SIZE
+            || size == 0 && file.take(MAX_SIZE).read_to_end(&mut text)? as u64 == MAX_SIZE
+        {
+            return Err(io::Error::other(format!(
+                "it is past the limit of {}",
+                size_text(MAX_SIZE)
+            )));
+        }
         text.shrink_to_fit();
-        Some(Self(Bytes::new(text)))
+        Ok(Self(if size == 0 { Bytes::new(text) } else { Bytes::of_file(file)? }))
+    }
+
+    /// The list in the kernel's own form, and the numbers of the lines that are no symbols.
+    pub fn tidied(self) -> io::Result<(Self, Vec<usize>)> {
+        let Tidied { text, skipped } = tidy(&unpack::file(self.0)?);
+        Ok((Self(Bytes::new(text)), skipped))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Whether it has no address but zero, as the list does for users who may not see them.
@@ -159,13 +177,13 @@ impl KernelLines {
         let Some(start) = self.after_offsets().next().map(|line| line.address) else {
             return Ok(());
         };
-        let partial = Partial::beside(path)?;
-        let mut output = BufWriter::with_capacity(64 << 10, &partial.file);
+        let entry = cache::new_entry(path)?;
+        let mut output = BufWriter::with_capacity(64 << 10, &entry.file);
         for line in self.after_offsets() {
             line.write((line.address - start).saturating_add(BASE), &mut output)?;
         }
         output.into_inner()?;
-        partial.publish(path)
+        entry.publish()
     }
 
     /// Before the code come per-CPU variables, whose offsets do not move with the kernel.

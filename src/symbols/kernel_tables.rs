@@ -21,7 +21,7 @@ pub(super) fn text(finder: &Finder) -> Option<&(String, u64)> {
 }
 
 /// How far the recorded kernel was from where `names` has it: each boot picks another address.
-pub(super) fn slide(finder: &Finder, names: &Names) -> Option<u64> {
+pub(super) fn slide(finder: &Finder, names: &KernelNames) -> Option<u64> {
     match text(finder) {
         Some((symbol, address)) => Some(address.wrapping_sub(names.address_of(symbol)?)),
         None => Some(0),
@@ -35,12 +35,12 @@ pub(super) fn symbols_of(elf: &Elf) -> SymbolList {
 }
 
 /// The kernel's own symbols, from kallsyms or from vmlinux.
-pub(super) enum Names {
+pub(super) enum KernelNames {
     Listed(KernelLines),
     Linked(SymbolList),
 }
 
-impl Names {
+impl KernelNames {
     fn find(&self, address: u64) -> Option<Function<'_>> {
         match self {
             Self::Listed(lines) => lines.find(address),
@@ -57,7 +57,7 @@ impl Names {
 }
 
 pub(super) struct Image {
-    pub names: Names,
+    pub names: KernelNames,
     pub slide: u64,
     pub finder: Arc<Finder>,
     /// With the slide from the addresses of vmlinux.
@@ -72,7 +72,7 @@ impl SymbolLookup for Image {
     fn frames(&self, address: u64, _time: u64) -> Vec<Frame> {
         let load = || {
             let vmlinux = self.finder.vmlinux(".debug_info")?;
-            let slide = slide(&self.finder, &Names::Linked(symbols_of(&vmlinux.elf)))?;
+            let slide = slide(&self.finder, &KernelNames::Linked(symbols_of(&vmlinux.elf)))?;
             Some((DebugInfo::load(&self.finder, &vmlinux)?, slide))
         };
         let debug = self.debug.get_or_init(load).as_ref();
@@ -81,8 +81,8 @@ impl SymbolLookup for Image {
 
     fn pieces(&self) -> Vec<Piece> {
         let (lines, vmlinux) = match &self.names {
-            Names::Listed(lines) => (Some(lines.moved_by(self.slide)), None),
-            Names::Linked(_) => (None, self.finder.vmlinux(".symtab")),
+            KernelNames::Listed(lines) => (Some(lines.moved_by(self.slide)), None),
+            KernelNames::Linked(_) => (None, self.finder.vmlinux(".symtab")),
         };
         let vmlinux = self.finder.vmlinux(".debug_info").or(vmlinux);
         let files = vmlinux.iter().flat_map(|vmlinux| elf_pieces::of_binary(&self.finder, vmlinux));
@@ -93,10 +93,10 @@ impl SymbolLookup for Image {
 pub(super) struct Module {
     pub symbols: Arc<ModuleSymbols>,
     pub slide: u64,
-    pub from: ModuleSource,
+    pub from: ReadFrom,
 }
 
-pub(super) enum ModuleSource {
+pub(super) enum ReadFrom {
     /// With the module's name in it.
     List(Kallsyms, String),
     File(Arc<Finder>, Box<Binary>),
@@ -109,12 +109,12 @@ impl SymbolLookup for Module {
 
     fn pieces(&self) -> Vec<Piece> {
         match &self.from {
-            ModuleSource::List(list, name) => {
+            ReadFrom::List(list, name) => {
                 // By whole pages, since a reader places it by its first page.
                 let lines = list.module_moved_by(name, self.slide & !(PAGE_SIZE - 1));
                 vec![Piece::ModuleLines { name: name.clone(), lines }]
             }
-            ModuleSource::File(finder, binary) => elf_pieces::of_binary(finder, binary),
+            ReadFrom::File(finder, binary) => elf_pieces::of_binary(finder, binary),
         }
     }
 }

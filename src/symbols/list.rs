@@ -34,12 +34,12 @@ pub(super) struct Symbol {
 }
 
 /// The alias that stands for an address.
-struct Chosen {
+struct ChosenAlias {
     size: u32,
     name: Box<str>,
 }
 
-type Block = Box<[OnceLock<Chosen>; NAMES_PER_BLOCK]>;
+type Block = Box<[OnceLock<ChosenAlias>]>;
 
 #[derive(Default)]
 pub(super) struct SymbolList {
@@ -98,7 +98,11 @@ impl SymbolList {
             let aliases = &self.symbols[first..end];
             let holds = |size| address - start < u64::from(size);
             if aliases.iter().any(|alias| holds(alias.size)) {
-                let block = self.chosen[first / NAMES_PER_BLOCK].get_or_init(Block::default);
+                let new_block = || {
+                    let length = NAMES_PER_BLOCK.min(self.symbols.len());
+                    std::iter::repeat_with(OnceLock::new).take(length).collect()
+                };
+                let block = self.chosen[first / NAMES_PER_BLOCK].get_or_init(new_block);
                 let chosen = block[first % NAMES_PER_BLOCK].get_or_init(|| self.choose(aliases));
                 if holds(chosen.size) {
                     return Some(Function { name: &chosen.name, start });
@@ -119,14 +123,14 @@ impl SymbolList {
 
     /// Prefers a size, then the stronger binding, fewer leading underscores, the longer name,
     /// and the earlier entry.
-    fn choose(&self, aliases: &[Symbol]) -> Chosen {
+    fn choose(&self, aliases: &[Symbol]) -> ChosenAlias {
         let named = aliases.iter().map(|alias| (alias, self.name(alias)));
         let best = named.min_by_key(|(alias, name)| {
             let underscores = name.bytes().take_while(|&byte| byte == b'_').count();
             (alias.size == 0, Reverse(alias.binding), underscores, Reverse(name.len()))
         });
         let (size, name) = best.map(|(alias, name)| (alias.size, name)).unwrap_or_default();
-        Chosen { size, name: name.into() }
+        ChosenAlias { size, name: name.into() }
     }
 
     fn name(&self, symbol: &Symbol) -> Cow<'_, str> {

@@ -4,6 +4,7 @@
 //! *position*: an offset in the file for [`Kind::File`] and [`Kind::Vdso`], and the sampled
 //! address itself for the other kinds.
 
+mod concepts;
 mod demangle;
 mod dwarf;
 mod elf;
@@ -15,6 +16,7 @@ mod kernel_tables;
 mod list;
 mod pieces;
 mod plt;
+mod saved_kallsyms;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -34,10 +36,9 @@ use crate::binary::cache;
 pub(crate) use crate::binary::debuginfod::Debuginfod;
 pub(crate) use crate::binary::finder::Place;
 use crate::binary::finder::{self, Finder};
-use crate::binary::notices::printable;
+pub(crate) use crate::binary::kept::KeptFiles;
 pub(crate) use crate::binary::origin::Origin;
-use crate::binary::paths::as_path;
-use crate::sys::mapped_file;
+use crate::escape::printable;
 use crate::sys::poison::IgnorePoison;
 use crate::{Error, Result};
 
@@ -54,6 +55,8 @@ pub(crate) struct Options {
     pub debuginfod: Option<Debuginfod>,
     /// Where the running kernel's symbols are kept, since it is slow to list them.
     pub kernel_cache: Option<PathBuf>,
+    /// The files that were held open while this process made the recording.
+    pub kept: Option<Arc<KeptFiles>>,
 }
 
 impl Options {
@@ -98,20 +101,20 @@ pub(crate) struct Mapped<'a> {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
+struct TableKey {
     kind: Kind,
     path: Vec<u8>,
     file: FileId,
     is_32_bit_vdso: bool,
 }
 
-type Tables = FxHashMap<Key, Arc<OnceLock<Arc<Table>>>>;
+type TableSlots = FxHashMap<TableKey, Arc<OnceLock<Arc<Table>>>>;
 
 /// The symbols of one recording. Share it among threads.
 pub(crate) struct Symbolizer {
     finder: Arc<Finder>,
     kernel: kernel::Kernel,
-    tables: Mutex<Tables>,
+    tables: Mutex<TableSlots>,
 }
 
 impl Symbolizer {
@@ -121,17 +124,11 @@ impl Symbolizer {
             std::fs::metadata(symfs.join("."))
                 .map_err(|error| Error::file("use the symfs directory", symfs, error))?;
         }
-        let open = |path: &PathBuf| {
-            mapped_file::open_regular(path).map_err(|error| Error::file("read", path, error))
-        };
-        let kallsyms = options.kallsyms.as_ref().map(open).transpose()?;
-        let finder = Arc::new(Finder::new(
-            origin,
-            options.symfs,
-            options.build_id_cache,
-            options.debuginfod,
-        ));
-        let kernel = kernel::Kernel::new(&finder, kallsyms, options.kernel_cache);
+        let mut finder =
+            Finder::new(origin, options.symfs, options.build_id_cache, options.debuginfod);
+        finder.kept = options.kept;
+        let finder = Arc::new(finder);
+        let kernel = kernel::Kernel::new(&finder, options.kallsyms, options.kernel_cache)?;
         Ok(Self { finder, kernel, tables: Mutex::default() })
     }
 
@@ -143,7 +140,7 @@ impl Symbolizer {
             _ => (mapped.path.to_vec(), mapped.file),
         };
         let is_32_bit_vdso = mapped.kind == Kind::Vdso && finder::is_32_bit(mapped.places);
-        let key = Key { kind: mapped.kind.clone(), path, file, is_32_bit_vdso };
+        let key = TableKey { kind: mapped.kind.clone(), path, file, is_32_bit_vdso };
         let slot = Arc::clone(self.tables().entry(key).or_default());
         Arc::clone(slot.get_or_init(|| Arc::new(Table::new(self.load(mapped)))))
     }
@@ -160,7 +157,7 @@ impl Symbolizer {
             if let Some(reason) = slot.get().and_then(|table| table.unresolved()) {
                 let name = match key.kind {
                     Kind::Kernel => "the kernel".to_owned(),
-                    _ => printable(as_path(&key.path)),
+                    _ => printable(&key.path).into_owned(),
                 };
                 unresolved.entry(reason.clone()).or_default().insert(name);
             }
@@ -173,16 +170,16 @@ impl Symbolizer {
     /// All that another machine needs to load the same tables as have been loaded here, with
     /// their debug information. The order means nothing.
     pub fn pieces(&self) -> Vec<Piece> {
-        let loaded: Vec<(Key, Arc<Table>)> = (self.tables().iter())
+        let loaded: Vec<(TableKey, Arc<Table>)> = (self.tables().iter())
             .filter_map(|(key, slot)| Some((key.clone(), Arc::clone(slot.get()?))))
             .collect();
-        let of_table = |(key, table): &(Key, Arc<Table>)| {
+        let of_table = |(key, table): &(TableKey, Arc<Table>)| {
             let Some(reason) = table.unresolved() else { return table.pieces() };
             let (object, what) = match (&key.kind, reason) {
                 (Kind::Anonymous { pid, .. }, _) => (format!("process {pid}"), Lack::JitMap),
                 (_, Unresolved::NoFile) => return Vec::new(),
                 (Kind::Kernel, _) => ("the kernel".to_owned(), Lack::Symbols(reason.text())),
-                _ => (printable(as_path(&key.path)), Lack::Symbols(reason.text())),
+                _ => (printable(&key.path).into_owned(), Lack::Symbols(reason.text())),
             };
             vec![Piece::Missing { object, what }]
         };
@@ -195,7 +192,7 @@ impl Symbolizer {
         self.finder.notices.clear();
     }
 
-    fn tables(&self) -> MutexGuard<'_, Tables> {
+    fn tables(&self) -> MutexGuard<'_, TableSlots> {
         self.tables.lock().ignore_poison()
     }
 

@@ -54,8 +54,8 @@ pub(super) use self::SymbolLookup as Source;
 pub(crate) struct Table(Result<Box<dyn SymbolLookup>, Unresolved>);
 
 impl Table {
-    pub(super) fn new(source: Result<Box<dyn SymbolLookup>, Unresolved>) -> Self {
-        Self(source)
+    pub(super) fn new(lookup: Result<Box<dyn SymbolLookup>, Unresolved>) -> Self {
+        Self(lookup)
     }
 
     /// A binary search; it reads no DWARF. `time` is the sample's, and matters only if the table
@@ -68,22 +68,22 @@ impl Table {
     /// Empty without debug information, which the first call loads. For a return address, ask
     /// about the byte before it.
     pub fn frames(&self, position: u64, time: u64) -> Vec<Frame> {
-        let Ok(source) = &self.0 else { return Vec::new() };
-        let mut frames = source.frames(position, time);
+        let Ok(lookup) = &self.0 else { return Vec::new() };
+        let mut frames = lookup.frames(position, time);
         // Assembly has lines, but no functions.
         if let Some(Frame { name: name @ None, .. }) = frames.last_mut() {
-            *name = source.function(position, time).map(|function| function.name.to_owned());
+            *name = lookup.function(position, time).map(|function| function.name.to_owned());
         }
         frames
     }
 
     /// Whether a JIT reused addresses, so that answers cannot be cached by position alone.
     pub fn changes_over_time(&self) -> bool {
-        self.0.as_ref().is_ok_and(|source| source.changes_over_time())
+        self.0.as_ref().is_ok_and(|lookup| lookup.changes_over_time())
     }
 
     pub(super) fn pieces(&self) -> Vec<Piece> {
-        self.0.as_ref().map(|source| source.pieces()).unwrap_or_default()
+        self.0.as_ref().map(|lookup| lookup.pieces()).unwrap_or_default()
     }
 
     pub(super) fn unresolved(&self) -> Option<&Unresolved> {
@@ -100,7 +100,7 @@ pub(super) enum Unresolved {
     OtherKernel,
     OtherVdso,
     HiddenKernel,
-    /// A list of kernel symbols that lacks the symbol by which to place it.
+    /// A list of kernel symbols that is of no use, with the reason.
     UnusableKallsyms(String),
 }
 

@@ -74,3 +74,36 @@ fn symfs_stands_for_the_root_with_its_debug_files() {
     resolves(&scratch, "--symfs root");
     scratch.run("prec report --symfs nowhere").exits(1).says("nowhere");
 }
+
+#[test]
+fn a_stale_debug_file_gets_no_warning_if_the_right_one_is_found_and_the_log_tells_both() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!(
+        "{} && {KEEP_DEBUG} && {STRIP_AND_LINK} && {RECORD} ./app",
+        named("hot", "app")
+    ));
+    scratch.sh(&format!("mkdir .debug && mv app.debug .debug && {}", named("other", "app.debug")));
+    Report::of(&scratch, "dso,sym", "").has("app hot").without_warnings();
+    let here = scratch.root().display();
+    let absent = format!("passed over /usr/lib/debug{here}/app.debug: no such file");
+    let report = Report::of(&scratch, "dso,sym", "-v")
+        .says_once(&format!("using {here}/app for {here}/app\n"))
+        .says_once(&format!("passed over {here}/app.debug: it belongs to another build"))
+        .says_once(&format!("using {here}/.debug/app.debug for the .symtab of {here}/app"));
+    assert!(!report.ended.stderr.contains("no such file"));
+    scratch.sh("rm -r .debug");
+    Report::of(&scratch, "dso,sym", "-vv").says_once(&absent).says_once("warning");
+}
+
+#[test]
+fn a_flat_symfs_serves_with_or_without_build_ids() {
+    for id in ["", "-Wl,--build-id=none"] {
+        let scratch = Scratch::new();
+        scratch.sh(&format!(
+            "{} {id} && {KEEP_DEBUG} && {STRIP_AND_LINK} && {RECORD} ./app",
+            named("hot", "app")
+        ));
+        scratch.sh("mkdir flat && mv app app.debug flat");
+        resolves(&scratch, "--symfs flat");
+    }
+}

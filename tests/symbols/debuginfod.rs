@@ -66,8 +66,11 @@ fn a_wrong_or_cut_download_is_neither_used_nor_kept() {
     let (scratch, id, bytes) = recorded();
     scratch.sh(&named("other", "other"));
     let other = std::fs::read(scratch.path("other")).unwrap();
-    let cases =
-        [(other.len(), other, "sent another file"), (bytes.len() + 1, bytes, "cannot download")];
+    let cases = [
+        (other.len(), other, "sent another file"),
+        (bytes.len() + 1, bytes, "cannot download"),
+        (17 << 30, Vec::new(), "more than the limit of 16.0 GiB"),
+    ];
     for (length, body, warning) in cases {
         let (url, _requests) = serve(&id, body, length);
         report(&scratch, &url, "--debuginfod").lacks("hot").lacks("other").says_once(warning);
@@ -92,4 +95,15 @@ fn the_flag_needs_a_server() {
     let (scratch, ..) = recorded();
     let ended = scratch.run("prec report --debuginfod").says("DEBUGINFOD_URLS");
     assert_ne!(ended.code, Some(0));
+}
+
+#[test]
+fn fedoras_setting_works_and_is_told_that_signatures_go_unchecked() {
+    let (scratch, id, bytes) = recorded();
+    let (url, _requests) = serve(&id, bytes.clone(), bytes.len());
+    report(&scratch, &format!("'ima:enforcing {url}/ ima:ignore '"), "--debuginfod")
+        .has(&format!("hot {}", hot_line()))
+        .says_once("not their signatures");
+    scratch.sh("rm -r .cache/debuginfod_client");
+    report(&scratch, &format!("'ima:ignore {url}'"), "--debuginfod").without_warnings();
 }

@@ -57,6 +57,6 @@ fn a_container_has_its_own_binary_at_a_path_of_the_host() {
         let container =
             "unshare -mpf --mount-proc sh -c 'mount --bind image bin && exec bin/app done'";
         let _alive = record_and_keep_alive(&scratch, container);
-        Report::of(&scratch, "dso,sym", "").has("app inside").lacks("outside");
+        Report::of(&scratch, "dso,sym", "").has("app inside").lacks("outside").without_warnings();
     }
 }

@@ -100,3 +100,34 @@ fn stubs_libc_the_vdso_and_the_kernel_are_named() {
         report.counts
     );
 }
+
+#[test]
+fn a_program_with_no_section_headers_has_whole_stacks_and_its_exported_names() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!("{} -fomit-frame-pointer -rdynamic", named("hot", "full")));
+    scratch.sh(&format!(
+        "llvm-objcopy --strip-sections full app && {RECORD} --call-graph dwarf ./app"
+    ));
+    let stacks = scratch.sh("prec export --format folded -o - | grep ';run;'");
+    assert!(
+        stacks.lines().any(|it| it.starts_with("_start;") && it.contains(";main;run;")),
+        "{stacks}"
+    );
+}
+
+#[test]
+fn binaries_past_the_limit_of_mappings_are_read_or_else_refused_by_its_name() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!(
+        "{} && truncate -s '>20K' small && cp small large && truncate -s 2M large",
+        named("hot", "small")
+    ));
+    scratch.sh(&format!("{RECORD} sh -c './small; ./large'"));
+    // prec goes by what this file says, so the kernel's real limit need not change.
+    let line = "echo 0 > limit; unshare -m sh -c 'mount --bind limit /proc/sys/vm/max_map_count
+        prec report --json --sort dso,sym'";
+    Report::from(scratch.run(line), "dso,sym")
+        .has("small hot")
+        .lacks("large hot")
+        .says_once("too many files are mapped; raise vm.max_map_count");
+}

@@ -4,11 +4,13 @@
 //! are hit. So where `.debug_aranges` names an address's unit, and that unit refers to no other,
 //! addr2line is shown that unit alone.
 
+mod load;
 mod reader;
 mod sections;
 mod split;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use addr2line::{LookupContinuation, LookupResult};
@@ -28,10 +30,17 @@ const MAX_WHOLE_CONTEXTS: usize = 4;
 
 type Parsed<'a> = addr2line::Context<Reader<'a>>;
 
+struct ContextInput {
+    sections: Arc<Sections>,
+    /// Whether the first entry of every unit has been read. An address of zero is a base in
+    /// those, and marks dropped code in all others.
+    has_read_heads: AtomicBool,
+}
+
 self_cell::self_cell! {
     /// It serves one thread at a time.
     struct Context {
-        owner: Arc<Sections>,
+        owner: ContextInput,
         #[not_covariant]
         dependent: Parsed,
     }
@@ -43,6 +52,7 @@ type LazyContext = OnceLock<Option<Box<Mutex<Context>>>>;
 /// The DWARF of one binary.
 pub(super) struct DebugInfo {
     sections: Arc<Sections>,
+    has_lines: bool,
     /// Sorted by their starts.
     ranges: Vec<(Range<u64>, DebugInfoOffset)>,
     units: FxHashMap<DebugInfoOffset, LazyContext>,
@@ -53,17 +63,21 @@ pub(super) struct DebugInfo {
 impl DebugInfo {
     pub fn load(finder: &Arc<Finder>, binary: &Binary) -> Option<Self> {
         let sections = Arc::new(Sections::load(finder, binary)?);
-        let ranges = unit_ranges(&sections.main.borrow(reader)).unwrap_or_default();
+        let dwarf = sections.main.borrow(reader);
+        let has_lines = !dwarf.debug_line.reader().slice().is_empty();
+        let ranges = unit_ranges(&dwarf).unwrap_or_default();
         let units = ranges.iter().map(|(_, unit)| (*unit, OnceLock::new())).collect();
-        Some(Self { sections, ranges, units, whole: Default::default() })
+        Some(Self { sections, has_lines, ranges, units, whole: Default::default() })
     }
 
     /// Innermost first.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let find = |context: MutexGuard<Context>| {
-            let frames =
-                context.with_dependent(|sections, parsed| find_frames(sections, parsed, address));
-            frames.ok().filter(|frames| !frames.is_empty())
+            let frames = context
+                .with_dependent(|input, parsed| find_frames(&input.sections, parsed, address));
+            // gold leaves some dropped functions at other addresses than zero, but not their lines.
+            let is_live = |innermost: &Frame| innermost.file.is_some() || !self.has_lines;
+            frames.ok().filter(|frames| frames.first().is_some_and(is_live))
         };
         let frames =
             self.unit_context(address).and_then(find).or_else(|| find(self.whole_context()?));
@@ -79,23 +93,26 @@ impl DebugInfo {
         let before =
             &self.ranges[..self.ranges.partition_point(|(range, _)| range.start <= address)];
         let &(_, unit) = before.last().filter(|(range, _)| range.contains(&address))?;
-        let context = self.units.get(&unit)?.get_or_init(|| {
-            self.context(|sections| {
-                Parsed::from_dwarf(lone_unit(sections.main.borrow(reader), unit)?).ok()
-            })
-        });
+        let context = self
+            .units
+            .get(&unit)?
+            .get_or_init(|| self.context(|sections| lone_unit(sections.live_code(), unit), drop));
         Some(lock(context.as_ref()?))
     }
 
     fn whole_context(&self) -> Option<MutexGuard<'_, Context>> {
-        fn parse(sections: &Sections) -> Option<Parsed<'_>> {
-            let mut dwarf = sections.main.borrow_with_sup(sections.supplement.as_ref(), reader);
+        fn all_units(sections: &Sections) -> Option<Dwarf<Reader<'_>>> {
+            let mut dwarf = sections.live_code();
+            if let Some(supplement) = &sections.supplement {
+                dwarf.set_sup(supplement.borrow(reader));
+            }
             dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
-            let note = |error| sections.note("damaged", &format!("is damaged ({error})"), None);
-            Parsed::from_dwarf(dwarf).map_err(note).ok()
+            Some(dwarf)
         }
-        let context =
-            |index: usize| self.whole[index].get_or_init(|| self.context(parse)).as_deref();
+        let note = |error| self.sections.note("damaged", &format!("is damaged ({error})"), None);
+        let context = |index: usize| {
+            self.whole[index].get_or_init(|| self.context(all_units, note)).as_deref()
+        };
         context(0)?;
         let free = (0..MAX_WHOLE_CONTEXTS).find_map(|index| context(index)?.try_lock().ok());
         free.or_else(|| {
@@ -105,12 +122,29 @@ impl DebugInfo {
 
     fn context(
         &self,
-        parse: impl FnOnce(&Sections) -> Option<Parsed>,
+        units: impl FnOnce(&Sections) -> Option<Dwarf<Reader>>,
+        on_error: impl FnOnce(gimli::Error),
     ) -> Option<Box<Mutex<Context>>> {
-        let context =
-            Context::try_new(Arc::clone(&self.sections), |sections| parse(sections).ok_or(()));
+        let input =
+            ContextInput { sections: Arc::clone(&self.sections), has_read_heads: false.into() };
+        let context = Context::try_new(input, |ContextInput { sections, has_read_heads }| {
+            let dwarf = without_dropped_code(units(sections).ok_or(())?, has_read_heads);
+            let parsed = Parsed::from_dwarf(dwarf).map_err(on_error);
+            has_read_heads.store(true, Ordering::Relaxed);
+            parsed
+        });
         Some(Box::new(Mutex::new(context.ok()?)))
     }
+}
+
+/// Hides the functions that were dropped. [`Sections::live_code`] hides their lines and ranges.
+fn without_dropped_code<'a>(
+    mut dwarf: Dwarf<Reader<'a>>,
+    has_read_heads: &'a AtomicBool,
+) -> Dwarf<Reader<'a>> {
+    dwarf.debug_info = dwarf.debug_info.reader().hiding_dropped_code(has_read_heads).into();
+    dwarf.debug_addr = dwarf.debug_addr.reader().hiding_dropped_code(has_read_heads).into();
+    dwarf
 }
 
 fn lock(context: &Mutex<Context>) -> MutexGuard<'_, Context> {
@@ -160,8 +194,8 @@ fn lone_unit(mut dwarf: Dwarf<Reader<'_>>, offset: DebugInfoOffset) -> Option<Dw
     }
     let bytes =
         dwarf.debug_info.reader().slice().get(offset.0..)?.get(..header.length_including_self())?;
-    dwarf.debug_info = Reader::new(bytes, gimli::LittleEndian).into();
-    dwarf.debug_aranges = Reader::new(&[], gimli::LittleEndian).into();
+    dwarf.debug_info = Reader::new(bytes).into();
+    dwarf.debug_aranges = Reader::new(&[]).into();
     Some(dwarf)
 }
 
@@ -182,7 +216,8 @@ fn find_frames<'a>(
     let mut frames = Vec::new();
     while let Some(addr2line::Frame { function, location, .. }) = found.next()? {
         frames.push(Frame {
-            name: function.map(|function| function.name.to_string_lossy().into_owned()),
+            name: function
+                .map(|function| String::from_utf8_lossy(function.name.slice()).into_owned()),
             file: location.as_ref().and_then(|location| location.file).map(str::to_owned),
             line: location.and_then(|location| location.line),
         });

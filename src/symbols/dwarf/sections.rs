@@ -1,18 +1,20 @@
 //! A binary's DWARF sections, from all the files that they are spread over.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use addr2line::SplitDwarfLoad;
-use gimli::{Dwarf, DwarfPackageSections, DwarfSections, DwoId, LittleEndian, SectionId};
+use gimli::{Dwarf, DwarfPackageSections, DwarfSections, DwoId, RangeLists, SectionId};
 use rustc_hash::FxHashMap;
 
-use super::reader::{Reader, reader, sections_of};
+use super::load::sections_of;
+use super::reader::{Reader, reader};
 use super::split::{SplitUnit, find_dwo, find_package};
 use crate::binary::archive::member;
 use crate::binary::bytes::Bytes;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
-use crate::binary::notices::printable;
+use crate::escape::printable_path;
 use crate::sys::poison::IgnorePoison;
 use crate::{Error, ErrorKind};
 
@@ -22,8 +24,8 @@ pub(super) struct Sections {
     binary: Binary,
     debug: Elf,
     pub main: DwarfSections<Bytes>,
-    pub supplement: Option<DwarfSections<Bytes>>,
-    package: OnceLock<Option<DwarfPackageSections<Bytes>>>,
+    pub supplement: Option<Box<DwarfSections<Bytes>>>,
+    package: OnceLock<Option<Box<DwarfPackageSections<Bytes>>>>,
     /// A slot for each unit's `.dwo` file, handed out in the order of first use.
     split: Vec<OnceLock<Option<Box<DwarfSections<Bytes>>>>>,
     split_slots: Mutex<FxHashMap<DwoId, usize>>,
@@ -32,7 +34,7 @@ pub(super) struct Sections {
 impl Sections {
     pub fn load(finder: &Arc<Finder>, binary: &Binary) -> Option<Self> {
         let debug = finder.with_section(binary, ".debug_info")?;
-        let main = sections_of(&debug, |id| Some(id.name()));
+        let main = sections_of(finder, &debug, |id| Some(id.name()));
         let mut units = main.borrow(reader).units();
         let split = std::iter::from_fn(|| units.next().ok()?).map(|_| OnceLock::new()).collect();
         let supplement = finder.supplement(binary, &debug);
@@ -41,11 +43,23 @@ impl Sections {
             binary: binary.clone(),
             debug,
             main,
-            supplement: supplement.map(|elf| sections_of(&elf, |id| Some(id.name()))),
+            supplement: supplement
+                .map(|elf| sections_of(finder, &elf, |id| Some(id.name())).into()),
             package: OnceLock::new(),
             split,
             split_slots: Mutex::default(),
         })
+    }
+
+    /// The main file's DWARF, without the lines and address ranges of dropped code.
+    pub fn live_code(&self) -> Dwarf<Reader<'_>> {
+        static ALWAYS: AtomicBool = AtomicBool::new(true);
+        let live = self.main.borrow(|bytes| reader(bytes).hiding_dropped_code(&ALWAYS));
+        let mut dwarf = self.main.borrow(reader);
+        dwarf.debug_line = live.debug_line;
+        // Zeros end a list of the older sort, so linkers put other values there.
+        dwarf.ranges = RangeLists::new(*dwarf.ranges.debug_ranges(), *live.ranges.debug_rnglists());
+        dwarf
     }
 
     /// The part of a unit that `-gsplit-dwarf` left in a `.dwo` file, or that went into a `.dwp`.
@@ -80,21 +94,22 @@ impl Sections {
         id: DwoId,
         parent: &Dwarf<Reader<'a>>,
     ) -> Option<Dwarf<Reader<'a>>> {
-        let package = self.package.get_or_init(|| self.load_package()).as_ref()?;
-        let package = package.borrow(reader, Reader::new(&[], LittleEndian)).ok()?;
+        let package = self.package.get_or_init(|| self.load_package().map(Box::new)).as_ref()?;
+        let package = package.borrow(reader, Reader::new(&[])).ok()?;
         package.find_cu(id, parent).ok()?
     }
 
     fn load_package(&self) -> Option<DwarfPackageSections<Bytes>> {
         let elf = find_package(&self.finder, &self.binary, &self.debug)?;
         // The index must find even the sections that are never read.
-        let section =
-            |id: SectionId| id.dwo_name().and_then(|name| elf.section(name)).unwrap_or_default();
+        let section = |id: SectionId| {
+            id.dwo_name().and_then(|name| self.finder.section(&elf, name)).unwrap_or_default()
+        };
         DwarfPackageSections::load(|id| Ok::<_, gimli::Error>(section(id))).ok()
     }
 
     pub fn note(&self, topic: &str, fault: &str, remedy: Option<&str>) {
-        let name = printable(&self.binary.path);
+        let name = printable_path(&self.binary.path);
         let warning =
             Error::new(ErrorKind::InvalidData, format!("the debug information of {name} {fault}"));
         self.finder
@@ -113,7 +128,7 @@ pub(in crate::symbols) fn split_files(
     // Every skeleton needs this section, and looking saves decompressing all the others.
     let sections = debug.has_section(".debug_addr").then(|| Sections::load(finder, binary));
     let Some(sections) = sections.flatten() else { return Vec::new() };
-    let dwarf = sections.main.borrow_with_sup(sections.supplement.as_ref(), reader);
+    let dwarf = sections.main.borrow_with_sup(sections.supplement.as_deref(), reader);
     let mut headers = dwarf.units();
     let units = std::iter::from_fn(|| headers.next().ok()?).filter_map(|it| dwarf.unit(it).ok());
     let loose = units.filter_map(|unit| {

@@ -3,7 +3,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
 
-fn runner() -> TestRunner {
+pub(super) fn runner() -> TestRunner {
     TestRunner::new(Config {
         cases: 300,
         rng_seed: RngSeed::Fixed(1),
@@ -83,11 +83,36 @@ fn what_is_not_a_program_is_refused_with_its_reason() {
         ("directory", "not a regular file"),
         ("text", "ELF file"),
         ("empty", "ELF file"),
-        ("gone\x1b[2J", "gone\u{fffd}[2J: not found"),
+        ("gone\x1b[2J", "gone\\x1b[2J: not found"),
     ];
     for (name, reason) in cases {
         let (table, symbolizer) = shop.load(name);
         assert_eq!(name_at(&table, 0), None);
         assert!(warnings(&symbolizer).contains(reason), "{}", warnings(&symbolizer));
+    }
+}
+
+#[test]
+fn damaged_segments_and_stubs_give_answers_that_are_in_range() {
+    let shop = Workshop::new();
+    shop.sh("cc -O2 -s -shared -fPIC -nostartfiles -fuse-ld=lld -DNAME=hot $W/named.c -o app
+        llvm-objcopy --strip-sections app bare");
+    for name in ["app", "bare"] {
+        let original = fs::read(shop.path(name)).unwrap();
+        let size = original.len() as u64;
+        let check = |bytes| {
+            fs::write(shop.path("damaged"), bytes).unwrap();
+            let (table, _) = shop.load("damaged");
+            for offset in (0..size).step_by(16) {
+                let start = table.function(offset, 0).map_or(offset, |function| function.start);
+                prop_assert!(offset.wrapping_sub(start) < 1 << 32);
+            }
+            let elf = crate::binary::elf::Elf::open(&shop.path("damaged")).ok();
+            prop_assert!(
+                elf.and_then(|it| it.section(".eh_frame")).is_none_or(|it| it.len() as u64 <= size)
+            );
+            Ok(())
+        };
+        runner().run(&damaged(original), check).unwrap();
     }
 }

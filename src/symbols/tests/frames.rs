@@ -89,3 +89,37 @@ fn a_missing_dwo_file_leaves_names_and_lines_and_is_reported() {
     );
     assert!(warnings(&symbolizer).contains("app lacks .dwo files"));
 }
+
+#[test]
+fn functions_that_the_linker_dropped_give_no_frames() {
+    let shop = Workshop::new();
+    let named = "cc -O2 -ffunction-sections -DNAME=hot -c $W/named.c";
+    shop.sh(&format!("{named} -o plain.o; {named} -g; cc named.o -o reference"));
+    let expected = frames_in(&shop, "reference", "reference", "hot");
+    let nothing = vec![Vec::new(); expected.len()];
+    for dwarf in ["-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -gsplit-dwarf"] {
+        shop.sh(&format!(
+            "{named} {dwarf}; {named} {dwarf} -include $W/dropped.c -o both.o
+            cc -O2 {dwarf} -c $W/dropped.c -o whole.o; cc -O2 {dwarf} -ffunction-sections -c $W/dropped.c"
+        ));
+        for linker in ["bfd", "gold", "lld", "mold"] {
+            for (objects, expected) in [
+                ("dropped.o plain.o", &nothing),
+                ("whole.o plain.o", &nothing),
+                ("dropped.o named.o", &expected),
+                ("both.o", &expected),
+            ] {
+                // Clang writes no table of each unit's addresses.
+                shop.sh(&format!(
+                    "cc -pie -fuse-ld={linker} -Wl,--gc-sections {objects} -o app
+                    objcopy -R .debug_aranges app unindexed"
+                ));
+                for file in ["app", "unindexed"] {
+                    let found = frames_in(&shop, "app", file, "hot");
+                    assert_eq!(found[0], expected[0], "{dwarf} {linker} {objects} {file}");
+                    assert!(found == *expected, "{dwarf} {linker} {objects} {file}");
+                }
+            }
+        }
+    }
+}

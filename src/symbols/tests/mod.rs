@@ -3,6 +3,8 @@
 mod damage;
 mod frames;
 mod kernel;
+mod limits;
+mod names;
 mod stubs;
 
 use std::fs;
@@ -134,5 +136,29 @@ fn a_debug_file_alone_stands_in_for_its_binary() {
         let name = format!("f{index}");
         let start = shop.offset("app", shop.extent("app", &name).start);
         assert_eq!(table.function(start + 1, 0), Some(Function { name: &name, start }), "{flags}");
+    }
+}
+
+#[test]
+fn a_file_with_no_section_headers_has_its_exported_names_and_unwind_tables() {
+    let shop = Workshop::new();
+    shop.sh("cc -O2 -fPIC -DNAME=hot -c $W/named.c");
+    for flags in ["bfd -Wl,--hash-style=gnu", "bfd -Wl,--hash-style=sysv -no-pie", "lld -shared"] {
+        shop.sh(&format!("cc -rdynamic -fuse-ld={flags} named.o -o app"));
+        shop.sh("llvm-objcopy --strip-sections app bare");
+        let (table, _) = shop.load("bare");
+        for name in ["run", "main"] {
+            let start = shop.offset("app", shop.extent("app", name).start);
+            assert_eq!(table.function(start + 1, 0), Some(Function { name, start }), "{flags}");
+        }
+        let open = |name| crate::binary::elf::Elf::open(&shop.path(name)).unwrap();
+        let (app, bare) = (open("app"), open("bare"));
+        for name in [".eh_frame_hdr", ".eh_frame", ".dynsym", ".dynstr", ".init_array"] {
+            assert_eq!(
+                bare.addresses_of(name).unwrap().start,
+                app.addresses_of(name).unwrap().start
+            );
+            assert!(bare.section(name).unwrap().starts_with(&app.section(name).unwrap()), "{name}");
+        }
     }
 }
