@@ -7,8 +7,9 @@ use super::keys::Cell;
 use super::rows::{Grouping, percent};
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable;
-use crate::profile::{Event, Frame, Profile, Weight, plain_name};
+use crate::profile::{Event, Frame, Profile, Weight};
 use crate::sample::UNKNOWN;
+use crate::sample::plain_name;
 
 /// The most chance that two recordings of the same behaviour show any change at all.
 const FALSE_ALARM: f64 = 0.01;

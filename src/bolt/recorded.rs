@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Counts, Subject, Tally};
 use crate::binary::finder::{Absence, as_path};
-use crate::binary::notices::printable;
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable_path;
 use crate::process::Object;
 use crate::sample::Machine;
 use crate::sys::inode::is_same_file;
@@ -125,7 +125,7 @@ impl Recorded {
             && let Some(other) =
                 rest.iter().find(|it| it.path() != first.path() && it.local_build_id().is_none())
         {
-            let (first, other) = (printable(first.path()), printable(other.path()));
+            let (first, other) = (printable_path(first.path()), printable_path(other.path()));
             return Err(subject
                 .error(format_args!("may be {first} or {other}, which have no recorded build ids"))
                 .remedy("choose one with --dsos PATH"));
@@ -140,7 +140,7 @@ impl Recorded {
         let twin = own_id.and_then(optimized_id).and_then(|id| self.0.iter().find(|it| it.has(id)));
         if let Some(twin) = twin {
             let (twin, role) = (
-                printable(twin.path()),
+                printable_path(twin.path()),
                 if subject.inspection.optimized { "its original" } else { "its optimised copy" },
             );
             return subject
@@ -157,7 +157,10 @@ impl Recorded {
         };
         let own = own_id.map_or("no build id".to_owned(), |id| format!("the build id {id}"));
         subject
-            .error(format_args!("has {own}, but the recorded {} has {recorded}", printable(path)))
+            .error(format_args!(
+                "has {own}, but the recorded {} has {recorded}",
+                printable_path(path)
+            ))
             .remedy("name the build that was recorded, or record this one")
     }
 }
@@ -208,7 +211,7 @@ impl File {
                 Absence::Replaced => "is not the file that was recorded".to_owned(),
                 Absence::Unreadable(reason) => format!("is of no use: {reason}"),
             };
-            Error::new(ErrorKind::NotFound, format!("{} {reason}", printable(self.path())))
+            Error::new(ErrorKind::NotFound, format!("{} {reason}", printable_path(self.path())))
                 .remedy("name the recorded binary with -b, or a directory that has it with --symfs")
         })?;
         Ok(Subject::found(self.machine.symbolizer.finder(), &binary))

@@ -3,21 +3,18 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use super::format::{self, Format, Rendered};
-use super::functions::Functions;
-use super::{Counts, Inspection};
+use super::Inspection;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
-use crate::binary::layout::Layout;
-use crate::binary::notices::printable;
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable_path;
 
 /// An ELF file, and the file that has its symbols. They are read only to render a profile.
 #[derive(Clone)]
 pub(crate) struct Subject {
     pub elf: Elf,
     pub inspection: Inspection,
-    symbols: Elf,
+    pub(super) symbols: Elf,
 }
 
 impl Subject {
@@ -41,14 +38,11 @@ impl Subject {
         Self { symbols: twin.symbols, ..self }
     }
 
-    /// Fails rather than give an empty profile.
-    pub fn render(&self, counts: &Counts, format: Format) -> Result<Rendered> {
-        let (layout, functions) = (Layout::of(&self.elf), Functions::of(&self.symbols));
-        format::render(&format::Input { subject: self, layout, functions, counts }, format)
-    }
-
     /// `predicate` follows the binary's path.
     pub(super) fn error(&self, predicate: impl Display) -> Error {
-        Error::new(ErrorKind::InvalidData, format!("{} {predicate}", printable(&self.elf.path)))
+        Error::new(
+            ErrorKind::InvalidData,
+            format!("{} {predicate}", printable_path(&self.elf.path)),
+        )
     }
 }

@@ -38,9 +38,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-// The old path of `read_profile`.
-use self::input as analyse;
-use self::input::{reading_files, refuse_truncated_files};
+use self::input::reading_files;
 use crate::error::Result;
 use crate::sys::mapped_file;
 
@@ -77,8 +75,8 @@ enum Command {
     /// Show the hottest functions, live
     #[command(after_help = top::EXAMPLES)]
     Top(Box<top::Args>),
-    #[command(flatten)]
-    Export(export::Command),
+    /// Write a profile for other tools: Firefox Profiler, pprof, a flame graph, or Parquet
+    Export(Box<export::Args>),
     /// Copy a recording with its binaries and symbols, to be read on any machine
     Archive(Box<archive::Args>),
     #[command(flatten)]
@@ -130,7 +128,7 @@ fn run() -> Result<ExitCode> {
             mapped_file::survive_truncation();
             top::run(&args)
         }
-        Some(Command::Export(command)) => reading_files(|| export::run(command)),
+        Some(Command::Export(args)) => reading_files(|| export::run(*args)),
         Some(Command::Archive(args)) => reading_files(|| archive::run(&args).map(success)),
         Some(Command::Bolt(command)) => reading_files(|| bolt::run(command)),
         Some(Command::Service(action)) => service::run(action),

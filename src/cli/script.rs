@@ -119,6 +119,9 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         let written = script::write(&recording, &script, out, move |done| bar.set_position(done))?;
         out.flush()?;
         written.warnings.iter().for_each(message::warning);
+        if written.samples == 0 {
+            args.filter.warn_if_unmatched(&recording, &script.machine)?;
+        }
         if recording.losses()? != [0, 0] {
             message::warning("records were lost while recording; `prec info` counts them");
         }

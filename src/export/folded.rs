@@ -3,24 +3,25 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::chosen::Chosen;
-use super::chosen::list;
 use super::job::Job;
 use super::paths::{Path, Paths};
+use super::selection::Selection;
+use super::selection::list;
 use crate::error::{Error, Result};
 use crate::escape::printable;
 use crate::profile::{Event, Measure, Scale};
 
 const LINES_PER_WRITE: usize = 256;
 
-pub(super) fn check(chosen: &Chosen) -> Result<Option<String>> {
-    let shown = shown(chosen);
+pub(super) fn check(selection: &Selection) -> Result<Option<String>> {
+    let shown = shown(selection);
     let is_shown = |event: &Event| shown.iter().any(|(it, _)| it.label == event.label);
-    let left_out = list(chosen.sampled().filter(|event| !is_shown(event)));
+    let left_out = list(selection.sampled().filter(|event| !is_shown(event)));
     if left_out.is_empty() {
         Ok(None)
-    } else if chosen.is_named {
-        let cause = format!("folded stacks have one unit, and {} do not", list(chosen.sampled()));
+    } else if selection.is_named {
+        let cause =
+            format!("folded stacks have one unit, and {} do not", list(selection.sampled()));
         Err(Error::usage(cause).remedy("choose one with --event"))
     } else {
         Ok(Some(format!("folded stacks leave out {left_out}; choose with --event")))
@@ -28,25 +29,25 @@ pub(super) fn check(chosen: &Chosen) -> Result<Option<String>> {
 }
 
 /// The first event, and those that can be added to it. Tools add up all lines.
-fn shown<'a>(chosen: &'a Chosen) -> Vec<(&'a Event, Scale)> {
-    let Some(first) = chosen.sampled().next() else { return Vec::new() };
+fn shown<'a>(selection: &'a Selection) -> Vec<(&'a Event, Scale)> {
+    let Some(first) = selection.sampled().next() else { return Vec::new() };
     let is_off_cpu = |event: &Event| event.measure == Measure::OffCpu;
-    let as_time = first.as_time().is_some() && chosen.sampled().any(is_off_cpu);
+    let as_time = first.as_time().is_some() && selection.sampled().any(is_off_cpu);
     let with_scale = |(index, event): (usize, &'a Event)| {
         let fits = index == 0
             || event.is_twin_of(first)
             || (as_time && is_off_cpu(event))
-            || (chosen.is_named && event.is_time() && first.is_time());
+            || (selection.is_named && event.is_time() && first.is_time());
         let scale = if as_time { event.as_time()? } else { Scale::Exact };
         fits.then_some((event, scale))
     };
-    chosen.sampled().enumerate().filter_map(with_scale).collect()
+    selection.sampled().enumerate().filter_map(with_scale).collect()
 }
 
 pub(super) fn write(job: &Job, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let shown = shown(job.chosen);
+    let shown = shown(job.selection);
     for &(event, scale) in &shown {
-        let paths = Paths::of(&[(job.chosen, event)], job.options, clean);
+        let paths = Paths::of(&[(job.selection, event)], job.options, clean);
         let label = (shown.len() > 1).then(|| format!("[{}]", clean(&event.label)));
         let line = |mut text: Vec<u8>, same: &&[Path]| {
             let names = same[0].names.iter().map(|&name| &paths.names[name as usize]);

@@ -1,6 +1,6 @@
 //! What a format is written from.
 
-use super::chosen::Chosen;
+use super::selection::Selection;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -14,14 +14,14 @@ pub(crate) struct Options {
 }
 
 pub(crate) struct Job<'a> {
-    pub chosen: &'a Chosen<'a>,
+    pub selection: &'a Selection<'a>,
     /// What a flame graph is compared with.
-    pub baseline: Option<&'a Chosen<'a>>,
+    pub baseline: Option<&'a Selection<'a>>,
     pub options: &'a Options,
 }
 
 impl Job<'_> {
     pub(super) fn title(&self) -> String {
-        self.options.title.clone().unwrap_or_else(|| self.chosen.programs())
+        self.options.title.clone().unwrap_or_else(|| self.selection.programs())
     }
 }

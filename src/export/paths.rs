@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::chosen::Chosen;
 use super::code::{Category, name_of, pool_name};
 use super::job::Options;
+use super::selection::Selection;
 use crate::profile::{Event, Interner, Stack, Weight};
 
 /// Stacks that differ only in addresses mostly lie close together, and become one path.
@@ -40,7 +40,7 @@ impl<'a> Paths<'a> {
     /// `sides` has the current event, and may have its baseline. `clean` gives each name its
     /// final form, which may make names equal.
     pub fn of(
-        sides: &[(&Chosen, &'a Event)],
+        sides: &[(&Selection, &'a Event)],
         options: &Options,
         clean: fn(&str) -> Cow<str>,
     ) -> Self {
@@ -50,8 +50,8 @@ impl<'a> Paths<'a> {
             |name| *known.entry(name).or_insert_with_key(|it| names.id(clean(it).into_owned()));
         let mut root = (id("all".into()), Category::Other, false);
         let (mut steps, mut threads) = (Vec::new(), FxHashMap::default());
-        for &(chosen, event) in sides {
-            let frames = chosen.profile.frames().iter();
+        for &(selection, event) in sides {
+            let frames = selection.profile.frames().iter();
             steps.push(Vec::from_iter(
                 frames.map(|it| (id(name_of(it)), Category::of(it), it.inlined)),
             ));

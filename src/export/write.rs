@@ -32,7 +32,7 @@ impl Job<'_> {
     /// Refuses what a format cannot hold, and gives a warning if it leaves something out.
     pub fn check(&self, format: Format) -> Result<Option<String>> {
         match format {
-            Format::Folded => folded::check(self.chosen),
+            Format::Folded => folded::check(self.selection),
             Format::Svg => svg::check(self),
             _ => Ok(None),
         }
@@ -43,10 +43,10 @@ impl Job<'_> {
         match format {
             Format::Firefox => gzip::compress(out, |out| firefox::write(self, out)),
             Format::FirefoxPlain => firefox::write(self, out),
-            Format::Pprof => gzip::compress(out, |out| pprof::write(self.chosen, out)),
+            Format::Pprof => gzip::compress(out, |out| pprof::write(self.selection, out)),
             Format::Folded => folded::write(self, out),
             Format::Svg => svg::write(self, out),
-            Format::Parquet => parquet::write(self.chosen, out),
+            Format::Parquet => parquet::write(self.selection, out),
         }
     }
 }

@@ -20,7 +20,9 @@ use crate::record::Ending;
 use crate::record::options::Capture;
 use crate::record::session::Prepared;
 use crate::record::update::Update;
-use crate::sample::{Batch, LiveSource, Machine, Pass, Sample, Symbols, has_call_chains};
+use crate::sample::{
+    Batch, LiveSource, Machine, Pass, Sample, Symbols, are_twins, has_call_chains,
+};
 use crate::symbols::{self, Origin};
 use crate::sys::kernel_image;
 use crate::unwind::Unwinding;
@@ -51,8 +53,10 @@ pub(crate) struct Monitor {
 struct Seen {
     names: Names,
     weights: Weights,
-    /// By event.
-    samples: Vec<u64>,
+    /// Twins on different kinds of core are one entry.
+    events: Vec<Event>,
+    /// For each event of the source, its place in `events`.
+    places: Vec<usize>,
 }
 
 impl Monitor {
@@ -77,7 +81,7 @@ impl Monitor {
         let machine = Machine::new(symbols, this_machine())?;
         let prepared = Prepared::new(&capture, None, observer)?;
         let source = LiveSource::start(prepared, machine, observer)?;
-        let seen = Seen { samples: vec![0; source.events().len()], ..Seen::default() };
+        let seen = Seen::new(source.events());
         Ok(Self { source, started: Instant::now(), seen, warnings: BTreeSet::new() })
     }
 
@@ -124,15 +128,10 @@ impl Monitor {
 
     pub fn snapshot(&mut self) -> Snapshot {
         self.note_missing_symbols();
-        let (events, counts) = (self.source.events(), self.source.counts());
-        let event = |(event, &samples): (&EventDesc, _)| Event {
-            name: event.name.clone(),
-            has_callers: has_call_chains(&event.attr),
-            samples,
-        };
+        let counts = self.source.counts();
         Snapshot {
             elapsed: self.started.elapsed(),
-            events: events[..events.len() - 1].iter().zip(&self.seen.samples).map(event).collect(),
+            events: self.seen.events.clone(),
             lost_samples: counts.lost_samples,
             lost_side_band: counts.lost_side_band,
             throttles: counts.throttles,
@@ -167,20 +166,39 @@ impl Monitor {
 }
 
 impl Seen {
+    /// The last event only tracks processes.
+    fn new(all: &[EventDesc]) -> Self {
+        let mut this = Self::default();
+        for (index, event) in all[..all.len() - 1].iter().enumerate() {
+            let is_twin =
+                |it: &EventDesc| are_twins((&it.name, &it.attr), (&event.name, &event.attr));
+            if let Some(place) = all[..index].iter().position(is_twin).map(|it| this.places[it]) {
+                this.events[place].name += &format!(" + {}", event.name);
+                this.places.push(place);
+            } else {
+                let (name, has_callers) = (event.name.clone(), has_call_chains(event));
+                this.places.push(this.events.len());
+                this.events.push(Event { name, has_callers, samples: 0 });
+            }
+        }
+        this
+    }
+
     fn add<'m>(&mut self, batch: Batch<'m>) {
-        let (Self { names, weights, samples }, machine) = (self, batch.machine);
+        let (Self { names, weights, events, places }, machine) = (self, batch.machine);
         let (mut symbols, mut stack, mut functions) =
             (Symbols::new(machine), Vec::new(), Vec::new());
         let pass = Pass { callers: true, periods: true, ..Pass::new(machine) };
         batch.visit(pass, &mut |sample: &Sample<'_, 'm>| {
-            sample.stack(&mut stack);
+            let Some(&event) = places.get(sample.event) else { return };
+            symbols.stack(sample, &mut stack);
             functions.clear();
             functions.extend(stack.iter().map(|&address| {
                 names.function(sample.frame(address), sample.time(), machine, &mut symbols)
             }));
             let thread = names.thread(sample.fields.identity.tid, &sample.task.name);
-            samples[sample.event] += 1;
-            weights.add(sample.event, thread, &functions, sample.period);
+            events[event].samples += 1;
+            weights.add(event, thread, &functions, sample.period);
         });
         weights.limit();
     }

@@ -19,6 +19,7 @@ pub(crate) struct Snapshot {
     pub(super) labels: Labels,
 }
 
+#[derive(Clone)]
 pub(crate) struct Event {
     pub name: String,
     pub has_callers: bool,

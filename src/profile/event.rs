@@ -5,8 +5,7 @@ use prec_kernel_abi::feature::EventDesc;
 
 use super::stack::{Stack, Weight};
 use super::timeline::Timeline;
-use crate::event::are_modifiers;
-use crate::sample::has_call_chains;
+use crate::sample::{are_twins, has_call_chains, plain_name, without_pmu};
 
 const HW_CYCLES: u32 = 0;
 const HW_REF_CYCLES: u32 = 9;
@@ -31,6 +30,9 @@ impl Measure {
                 Self::Cycles
             }
             (event_type::TRACEPOINT, _) => Self::Tracepoint,
+            _ if matches!(without_pmu(&event.name), "cycles" | "cpu-cycles" | "cpu_cycles") => {
+                Self::Cycles
+            }
             _ => Self::Count,
         }
     }
@@ -63,7 +65,7 @@ impl Event {
             label: event.name.clone(),
             measure: Measure::of(event),
             attr: event.attr,
-            has_call_chains: has_call_chains(&event.attr),
+            has_call_chains: has_call_chains(event),
             weight: Weight::default(),
             filtered: Weight::default(),
             squared_periods: 0,
@@ -132,10 +134,7 @@ impl Event {
 
     /// Whether both count the same thing, on the two kinds of core of a hybrid CPU.
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
-        let (a, b) = (&self.attr, &other.attr);
-        [a.event_type, b.event_type] == [event_type::HARDWARE; 2]
-            && a.config != b.config
-            && a.config as u32 == b.config as u32
+        are_twins((&self.name, &self.attr), (&other.name, &other.attr))
     }
 }
 
@@ -154,9 +153,4 @@ impl Scale {
             Self::Estimate(factor) => (period as f64 * factor).round() as u64,
         }
     }
-}
-
-/// An event's name without modifiers such as `:ppp`.
-pub(crate) fn plain_name(name: &str) -> &str {
-    name.rsplit_once(':').filter(|(_, end)| are_modifiers(end)).map_or(name, |it| it.0)
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use prec_kernel_abi::sample::StackEnd;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use crate::process::{Object, ObjectKind};
 use crate::sample::{Machine, Mode};
+use crate::unwind::ShortStack;
 
 #[derive(Clone)]
 pub(super) struct FrameTable(pub Arc<Vec<Frame>>);
@@ -61,7 +61,7 @@ pub struct Frame {
     pub(crate) line: Option<u32>,
     pub(crate) inlined: bool,
     /// Why the stack ends here, if this stands for its missing frames.
-    pub(crate) end: Option<StackEnd>,
+    pub(crate) end: Option<ShortStack>,
 }
 
 impl Frame {

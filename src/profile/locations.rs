@@ -34,7 +34,7 @@ pub(super) struct Locations<'a> {
     ids: FxHashMap<Code, u32>,
     /// Only callers. Sampled addresses are many, and would push them out.
     recent: Memo<Option<(Question, u32)>>,
-    symbols: Symbols<'a>,
+    pub symbols: Symbols<'a>,
     /// Counts the answers that held only for their sample's time.
     pub fleeting_answers: u64,
 }

@@ -31,7 +31,7 @@ mod stack;
 mod timeline;
 
 pub use self::event::Event;
-pub(crate) use self::event::{Measure, Scale, plain_name};
+pub(crate) use self::event::{Measure, Scale};
 pub use self::frame::Frame;
 pub(crate) use self::frame::ObjectNames;
 pub(crate) use self::interner::Interner;
@@ -39,6 +39,7 @@ pub(crate) use self::lives::Lives;
 pub(crate) use self::losses::Loss;
 pub use self::model::Profile;
 pub use self::reader::Reader;
+pub(crate) use self::reader::thread_pool;
 pub(crate) use self::retention::{Detail, Inlines, Retention};
 pub use self::stack::Stack;
 pub(crate) use self::stack::{Origin, Weight};

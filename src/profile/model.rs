@@ -46,6 +46,11 @@ impl Profile {
         &self.warnings
     }
 
+    pub(crate) fn loss_warning(&self) -> Option<String> {
+        let lost = self.lost_samples;
+        (lost > 0).then(|| format!("samples were lost while recording: {lost}"))
+    }
+
     /// What stacks index. The frames of one address are adjacent, innermost first.
     pub(crate) fn frames(&self) -> &[Frame] {
         &self.frames.0

@@ -57,7 +57,9 @@ impl Retention {
         let mut warnings: Vec<_> =
             machine.symbolizer.warnings().iter().map(|it| it.to_string()).collect();
         warnings.extend(unreadable_warning(unreadable));
-        warnings.extend(stack_ends(&events).warning());
+        let mut ends = stack_ends(&events);
+        events.iter().filter(|_| self.callers).for_each(|event| ends.note_event(&event.attr));
+        warnings.extend(ends.warning());
         let pids: BTreeSet<_> = origins.iter().map(|origin| origin.pid).collect();
         let mut profile = Profile {
             events: shown(events, recording),
@@ -108,7 +110,7 @@ fn shown(events: Vec<Event>, recording: &Recording) -> Vec<Event> {
 fn stack_ends(events: &[Event]) -> StackEnds {
     let end_of = |stack: &Stack| {
         let mut ends = StackEnds::default();
-        ends.add(stack.frames().next_back().and_then(|frame| frame.end), stack.weight.samples);
+        ends.count(stack.frames().next_back().and_then(|frame| frame.end), stack.weight.samples);
         ends
     };
     let stacks = events.par_iter().flat_map(|event| event.stacks.par_iter().with_min_len(1024));

@@ -13,9 +13,9 @@ use crate::symbols;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Reader {
-    retention: Retention,
+    pub(crate) retention: Retention,
     symbols: symbols::Options,
-    jobs: usize,
+    pub(crate) jobs: usize,
 }
 
 impl Default for Reader {
@@ -60,18 +60,21 @@ impl Reader {
     /// missing, gives a profile with [warnings](Profile::warnings).
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Profile> {
         let path = path.as_ref();
-        thread_pool(self.jobs)?.install(|| {
-            let recording = Recording::open(path)?;
-            let machine = Machine::of(&recording, self.symbols.clone())?;
-            let mut profile = self.retention.run(&recording, &machine, |_| ())?;
-            profile.warnings.splice(..0, recording.warnings());
-            Ok(profile)
-        })
+        thread_pool(self.jobs)?.install(|| self.read_keeping(path, &self.retention))
+    }
+
+    /// Works on rayon's current pool.
+    pub(crate) fn read_keeping(&self, path: &Path, retention: &Retention) -> Result<Profile> {
+        let recording = Recording::open(path)?;
+        let machine = Machine::of(&recording, self.symbols.clone())?;
+        let mut profile = retention.run(&recording, &machine, |_| ())?;
+        profile.warnings.splice(..0, recording.warnings());
+        Ok(profile)
     }
 }
 
 /// `jobs` may be 0, for one thread for each CPU.
-fn thread_pool(jobs: usize) -> Result<rayon::ThreadPool> {
+pub(crate) fn thread_pool(jobs: usize) -> Result<rayon::ThreadPool> {
     rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(|error| {
         Error::new(ErrorKind::Other, format!("cannot start threads: {error}"))
             .remedy("ask for fewer jobs")

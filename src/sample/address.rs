@@ -1,8 +1,11 @@
 //! The code addresses in a sample.
 
 use prec_kernel_abi::attr::{Attr, BranchSampleType, SampleType};
+use prec_kernel_abi::feature::EventDesc;
 use prec_kernel_abi::record::misc;
 use prec_kernel_abi::sample::context;
+
+use super::payload::is_in_payload;
 
 /// Whose code an address belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,8 +59,10 @@ impl Address {
 }
 
 /// Whether samples of this event have callers.
-pub(crate) fn has_call_chains(attr: &Attr) -> bool {
-    attr.sample_type.contains(SampleType::CALLCHAIN) || has_branch_call_stacks(attr)
+pub(crate) fn has_call_chains(event: &EventDesc) -> bool {
+    event.attr.sample_type.contains(SampleType::CALLCHAIN)
+        || has_branch_call_stacks(&event.attr)
+        || is_in_payload(event)
 }
 
 #[inline]

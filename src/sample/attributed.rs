@@ -3,11 +3,12 @@
 use prec_kernel_abi::Words;
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::record::Record;
-use prec_kernel_abi::sample::{self, Branch, StackEnd, context};
+use prec_kernel_abi::sample::{self, Branch, context};
 
 use super::address::{Address, Mode, has_branch_call_stacks};
 use super::frame::StackFrame;
 use crate::process::Snapshot;
+use crate::unwind::ShortStack;
 
 /// One sample of one event. `'m` is the life of the machine whose mappings it refers to.
 pub(crate) struct Sample<'s, 'm> {
@@ -81,11 +82,11 @@ impl<'s, 'm> Sample<'s, 'm> {
 
     /// Why the stack is not whole, if prec knows that it is not.
     #[inline]
-    pub fn end(&self) -> Option<StackEnd> {
-        StackEnd::of_chain(self.chain)
+    pub fn end(&self) -> Option<ShortStack> {
+        ShortStack::of_chain(self.chain)
     }
 
-    /// Whether `ip` and `chain` alone determine [`Self::stack`].
+    /// Whether `ip` and `chain` alone determine the stack.
     #[inline]
     pub fn is_all_in_chain(&self) -> bool {
         self.open_calls.is_empty()
@@ -108,18 +109,6 @@ impl<'s, 'm> Sample<'s, 'm> {
         walked
             .filter(move |address| calls.is_empty() || address.mode != Mode::User)
             .chain(branched.map(|address| Address::exact(address.get(), Mode::User)))
-    }
-
-    /// Replaces `stack` with the sample's `ip`, and then its callers.
-    pub fn stack(&self, stack: &mut Vec<Address>) {
-        stack.clear();
-        // `extend` would take each address through every layer of the iterator.
-        self.call_chain().for_each(|address| stack.push(address));
-        match stack.first_mut() {
-            // That is where the interrupt came; `ip` is the same place, or a more precise one.
-            Some(first) if first.mode == self.mode => *first = self.ip(),
-            _ => stack.insert(0, self.ip()),
-        }
     }
 }
 

@@ -1,16 +1,17 @@
 //! The one place where a record becomes samples.
 
 use prec_kernel_abi::record::Record;
-use prec_kernel_abi::sample;
+use prec_kernel_abi::{Words, sample};
 
 use super::address::{Address, Mode};
 use super::attributed::{Sample, Visitor, open_calls};
-use super::counters::{Counter, Counters};
+use super::counters::{CounterId, CounterValues};
 use super::filter::{Filter, Sieve};
 use super::machine::Machine;
-use super::tasks::Tasks;
+use super::payload::{self, is_in_payload};
+use super::tasks::TaskCache;
 use crate::data::read::Events;
-use crate::unwind::{Unwinder, needs_unwinding};
+use crate::unwind::{Unwinder, may_lack_leaf_caller, needs_unwinding};
 
 /// What visitors need of each sample. Whatever is left out costs nothing.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ impl<'m> Pass<'m> {
 
     /// Whether some periods are the growth of a counter since the record before.
     pub(super) fn reads_counters(&self, events: &Events) -> bool {
-        self.periods && events.iter().any(|event| Counters::are_in(&event.attr))
+        self.periods && events.iter().any(|event| CounterValues::are_in(&event.attr))
     }
 }
 
@@ -46,7 +47,7 @@ pub(crate) fn unreadable_warning(count: u64) -> Option<String> {
 pub(crate) struct Attributor<'m> {
     pass: Pass<'m>,
     events: &'m Events,
-    tasks: Tasks<'m>,
+    tasks: TaskCache<'m>,
     sieve: Option<Sieve<'m>>,
     /// It is made for the first sample that needs it.
     unwinder: Option<Box<Unwinder>>,
@@ -58,7 +59,7 @@ pub(crate) struct Attributor<'m> {
 impl<'m> Attributor<'m> {
     pub(super) fn new(pass: Pass<'m>, events: &'m Events) -> Self {
         let (tasks, sieve) =
-            (Tasks::new(&pass.machine.processes), pass.filter.and_then(Sieve::new));
+            (TaskCache::new(&pass.machine.processes), pass.filter.and_then(Sieve::new));
         Self { pass, events, tasks, sieve, unwinder: None, members: Vec::new(), unreadable: 0 }
     }
 
@@ -68,7 +69,7 @@ impl<'m> Attributor<'m> {
         &mut self,
         record: Record,
         leader: Option<usize>,
-        growth: impl FnMut(Counter, u64) -> u64,
+        growth: impl FnMut(CounterId, u64) -> u64,
         visitor: &mut impl Visitor<'m>,
     ) {
         if let Some(leader) = leader
@@ -86,16 +87,24 @@ impl<'m> Attributor<'m> {
         record: Record,
         leader: usize,
         fields: &sample::Sample,
-        mut growth: impl FnMut(Counter, u64) -> u64,
+        mut growth: impl FnMut(CounterId, u64) -> u64,
         visitor: &mut impl Visitor<'m>,
     ) {
-        let Self { pass, events, tasks, sieve, unwinder, members, .. } = self;
-        let (attr, mode) = (&events[leader].attr, Mode::of_record(record.header.misc));
+        let Self { pass, events, tasks, sieve, unwinder, members, unreadable } = self;
+        let unpacked;
+        let (fields, mode) = if is_in_payload(&events[leader]) {
+            unpacked = payload::unpack(fields);
+            let Some(fields) = &unpacked else { return *unreadable += 1 };
+            (fields, Mode::User)
+        } else {
+            (fields, Mode::of_record(record.header.misc))
+        };
+        let attr = &events[leader].attr;
         let members = if !pass.periods {
             &[(leader, fields.period)][..]
-        } else if Counters::are_in(attr) {
+        } else if CounterValues::are_in(attr) {
             members.clear();
-            members.extend(Counters::read(fields, attr).filter_map(|(counter, value)| {
+            members.extend(CounterValues::read(fields, attr).filter_map(|(counter, value)| {
                 let period = growth(counter, value);
                 Some((events.index_of_id(counter.id).filter(|_| period > 0)?, period))
             }));
@@ -114,14 +123,18 @@ impl<'m> Attributor<'m> {
             }
         }
         let is_unwound = pass.callers && needs_unwinding(attr);
-        let (chain, open_calls) = if is_unwound {
-            let unwinder = unwinder.get_or_insert_with(|| pass.machine.unwinder().into());
-            (unwinder.unwind(fields, attr, task.user, pass.machine), open_calls(fields, attr))
-        } else if pass.callers {
-            (fields.callchain, open_calls(fields, attr))
+        let new_unwinder = || pass.machine.unwinder().into();
+        let chain = if !pass.callers {
+            Words::default()
+        } else if is_unwound {
+            unwinder.get_or_insert_with(new_unwinder).unwind(fields, attr, task.user, pass.machine)
+        } else if may_lack_leaf_caller(attr) {
+            let unwinder = unwinder.get_or_insert_with(new_unwinder);
+            unwinder.with_leaf_caller(fields, attr, task.user, pass.machine)
         } else {
-            Default::default()
+            fields.callchain
         };
+        let open_calls = if pass.callers { open_calls(fields, attr) } else { &[] };
         for &(event, period) in members {
             visitor.visit(&Sample {
                 event,

@@ -13,7 +13,7 @@ use crate::error::Result;
 
 /// One counter in the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Counter {
+pub(super) struct CounterId {
     /// The id of the member event.
     pub id: u64,
     /// Inherited counters share an id, but each thread counts for itself.
@@ -22,9 +22,9 @@ pub(super) struct Counter {
 
 /// The last value seen of each counter. Samples must come in the order of their ring.
 #[derive(Clone, Default)]
-pub(super) struct Counters(FxHashMap<Counter, u64>);
+pub(super) struct CounterValues(FxHashMap<CounterId, u64>);
 
-impl Counters {
+impl CounterValues {
     /// Whether samples of this event stand for their members.
     #[inline]
     pub fn are_in(attr: &Attr) -> bool {
@@ -35,13 +35,13 @@ impl Counters {
     pub fn read<'a>(
         sample: &Sample<'a>,
         attr: &Attr,
-    ) -> impl Iterator<Item = (Counter, u64)> + use<'a> {
+    ) -> impl Iterator<Item = (CounterId, u64)> + use<'a> {
         let thread = if attr.flags.contains(Flags::INHERIT) { sample.identity.tid } else { 0 };
-        sample.reading.counts().map(move |count| (Counter { id: count.id, thread }, count.value))
+        sample.reading.counts().map(move |count| (CounterId { id: count.id, thread }, count.value))
     }
 
     /// Notes a value, and gives the period of the member's sample. Zero means no sample.
-    pub fn advance(&mut self, counter: Counter, value: u64) -> u64 {
+    pub fn advance(&mut self, counter: CounterId, value: u64) -> u64 {
         // A counter that went back has started again: its thread's id was reused.
         value.checked_sub(self.0.insert(counter, value).unwrap_or(0)).unwrap_or(value)
     }
@@ -50,7 +50,7 @@ impl Counters {
     pub fn before_each_chunk(recording: &Recording) -> Result<Vec<Self>> {
         let (events, chunks) = (recording.events(), recording.chunks());
         let runs_in = |buffer: &mut ChunkBuffer, (number, chunk)| {
-            let mut runs = FxHashMap::<Counter, Run>::default();
+            let mut runs = FxHashMap::<CounterId, Run>::default();
             recording.read_samples(chunk, buffer, |event, _, sample| {
                 for (counter, last_value) in Self::read(sample, &events[event].attr) {
                     let run =
@@ -74,7 +74,7 @@ impl Counters {
 /// The readings of one counter in one chunk.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Run {
-    counter: Counter,
+    counter: CounterId,
     start: u64,
     chunk: usize,
     last_value: u64,

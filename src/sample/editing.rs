@@ -26,14 +26,16 @@ impl<'m> Editing<'m> {
     }
 
     pub fn into_ends(self) -> StackEnds {
-        self.ends.into_inner().ignore_poison()
+        let mut ends = self.ends.into_inner().ignore_poison();
+        self.events.iter().for_each(|event| ends.note_event(&event.attr));
+        ends
     }
 
     fn verdict(&self, sample: &Sample) -> Verdict {
         if !sample.is_unwound {
             return Verdict::Keep;
         }
-        self.ends.lock().ignore_poison().add(sample.end(), 1);
+        self.ends.lock().ignore_poison().count(sample.end(), 1);
         let mut bytes = Vec::new();
         rewrite::sample(sample.record, sample.fields, sample.attr, 0, sample.chain, &mut bytes);
         Verdict::Replace(bytes)

@@ -1,9 +1,8 @@
 //! The kinds of frame that a stack can hold.
 
-use prec_kernel_abi::sample::StackEnd;
-
 use super::address::{Address, Mode};
 use crate::process::{Mapping, ObjectKind, Snapshot};
+use crate::unwind::ShortStack;
 
 /// What perf calls code that is in no mapping.
 pub(crate) const UNKNOWN: &str = "[unknown]";
@@ -18,7 +17,7 @@ pub(crate) enum StackFrame<'m> {
     Jit(Address, &'m Mapping),
     Unmapped(Address),
     /// It stands for the frames that are missing.
-    End(Address, StackEnd),
+    End(Address, ShortStack),
 }
 
 impl<'m> StackFrame<'m> {
@@ -37,7 +36,7 @@ impl<'m> StackFrame<'m> {
             Some(it) if it.object.kind == ObjectKind::Anonymous => Self::Jit(address, it),
             Some(it) => Self::Native(address, it),
             None => {
-                StackEnd::of(value).map_or(Self::Unmapped(address), |it| Self::End(address, it))
+                ShortStack::of(value).map_or(Self::Unmapped(address), |it| Self::End(address, it))
             }
         }
     }
@@ -57,7 +56,7 @@ impl<'m> StackFrame<'m> {
         }
     }
 
-    pub fn end(self) -> Option<StackEnd> {
+    pub fn end(self) -> Option<ShortStack> {
         if let Self::End(_, reason) = self { Some(reason) } else { None }
     }
 

@@ -18,8 +18,11 @@ mod memo;
 mod off_cpu;
 mod ordered;
 mod parallel;
+mod payload;
+mod skid;
 mod symbols;
 mod tasks;
+mod twins;
 
 pub(crate) use self::address::{Address, Mode, has_call_chains};
 pub(crate) use self::attributed::{Sample, Visitor};
@@ -31,4 +34,6 @@ pub(crate) use self::live::{Batch, LiveSource};
 pub(crate) use self::machine::Machine;
 pub(crate) use self::memo::Memo;
 pub(crate) use self::ordered::TextVisitor;
+pub(crate) use self::payload::is_in_payload;
 pub(crate) use self::symbols::Symbols;
+pub(crate) use self::twins::{are_twins, is_called, plain_name, without_pmu};

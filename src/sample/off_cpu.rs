@@ -15,13 +15,13 @@ use crate::event::off_cpu;
 pub(super) struct OffCpu {
     event: Option<usize>,
     /// By thread, and then by time.
-    changes: Vec<(i32, u64, Change)>,
+    changes: Vec<(i32, u64, Transition)>,
     /// When the recorder stopped watching, in order. The last is the recording's end.
     stops: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
+enum Transition {
     Exited,
     Blocked,
     Preempted,
@@ -48,7 +48,7 @@ impl OffCpu {
         let parts = recording.chunks().par_iter().map_init(ChunkBuffer::default, of_chunk);
         let (changes, newest): (Vec<_>, Vec<_>) = parts.collect::<Result<_>>()?;
         let mut changes = changes.concat();
-        let stops = changes.extract_if(.., |change| change.2 == Change::Stop);
+        let stops = changes.extract_if(.., |change| change.2 == Transition::Stop);
         let mut stops: Vec<_> = stops.map(|stop| stop.1).chain(newest.into_iter().max()).collect();
         stops.sort_unstable();
         changes.par_sort_unstable();
@@ -69,40 +69,40 @@ impl OffCpu {
         let at = self.changes.partition_point(|&(other, when, _)| (other, when) < (tid, time));
         let change = |index: usize| self.changes.get(index).filter(|it| it.0 == tid && tid > 0);
         let has_exited =
-            at.checked_sub(1).and_then(change).is_some_and(|it| it.2 == Change::Exited);
-        change(at).filter(|it| it.2 == Change::Blocked && !has_exited)?;
+            at.checked_sub(1).and_then(change).is_some_and(|it| it.2 == Transition::Exited);
+        change(at).filter(|it| it.2 == Transition::Blocked && !has_exited)?;
         let stop = *self.stops.get(self.stops.partition_point(|&stop| stop < time))?;
         match change(at + 1) {
             Some(&(_, next, change)) if next <= stop => {
                 // Anything else means that the record of its return was lost.
-                (change == Change::Resumed).then_some(next - time)
+                (change == Transition::Resumed).then_some(next - time)
             }
             _ => Some(stop - time),
         }
     }
 }
 
-fn change_in(record: Record, events: &Events, off_cpu: usize) -> Option<Change> {
+fn change_in(record: Record, events: &Events, off_cpu: usize) -> Option<Transition> {
     let bits = record.header.misc;
     match record.header.record_type {
-        record_type::EXIT => Some(Change::Exited),
+        record_type::EXIT => Some(Transition::Exited),
         record_type::SAMPLE => None,
         _ if events.index_of(record) != Some(off_cpu) => None,
         record_type::SWITCH | record_type::SWITCH_CPU_WIDE => {
             Some(match (bits & misc::SWITCH_OUT, bits & misc::SWITCH_OUT_PREEMPT) {
-                (0, _) => Change::Resumed,
-                (_, 0) => Change::Blocked,
-                _ => Change::Preempted,
+                (0, _) => Transition::Resumed,
+                (_, 0) => Transition::Blocked,
+                _ => Transition::Preempted,
             })
         }
-        record_type::LOST_SAMPLES => Some(Change::Stop),
+        record_type::LOST_SAMPLES => Some(Transition::Stop),
         _ => None,
     }
 }
 
 #[test]
 fn a_block_lasts_until_its_thread_runs_or_the_recorder_stops() {
-    use Change::{Blocked, Exited, Preempted, Resumed};
+    use Transition::{Blocked, Exited, Preempted, Resumed};
     let changes = vec![
         (1, 11, Blocked),
         (1, 30, Resumed),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::attributed::Visitor;
 use super::attributor::{Attributor, Pass};
-use super::counters::Counters;
+use super::counters::CounterValues;
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::error::Result;
 
@@ -35,7 +35,8 @@ impl<'m> Pass<'m> {
         progress: impl Fn(u64) + Sync,
     ) -> Result<Visited<V>> {
         let (events, chunks, next) = (recording.events(), recording.chunks(), AtomicUsize::new(0));
-        let before = self.reads_counters(events).then(|| Counters::before_each_chunk(recording));
+        let before =
+            self.reads_counters(events).then(|| CounterValues::before_each_chunk(recording));
         let before = before.transpose()?.unwrap_or_default();
         let work = |_| {
             let (mut attributor, mut visitor) = (Attributor::new(self, events), start());

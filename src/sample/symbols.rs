@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use object::{Architecture, Object as _};
 use rustc_hash::FxHashMap;
 
 use super::frame::StackFrame;
 use super::machine::Machine;
+use crate::binary::bytes::Bytes;
 use crate::process::{AddressSpace, Mapping, Object, ObjectKind};
 use crate::symbols::{self, Function, Table};
 use crate::tracepoint::KernelSymbols;
@@ -14,11 +16,12 @@ use crate::tracepoint::KernelSymbols;
 pub(crate) struct Symbols<'a> {
     machine: &'a Machine,
     tables: FxHashMap<u64, Option<Arc<Table>>>,
+    code: FxHashMap<u64, Option<Bytes>>,
 }
 
 impl<'a> Symbols<'a> {
     pub fn new(machine: &'a Machine) -> Self {
-        Self { machine, tables: FxHashMap::default() }
+        Self { machine, tables: FxHashMap::default(), code: FxHashMap::default() }
     }
 
     /// What a frame is called. A caller has the name of the function that made the call.
@@ -69,6 +72,18 @@ impl<'a> Symbols<'a> {
         space: &'s AddressSpace,
     ) -> impl KernelSymbols + use<'s, 'a> {
         InKernel { symbols: self, space }
+    }
+
+    /// The bytes of an object's file, if it is there and holds x86 code.
+    pub(super) fn x86_code(&mut self, object: &Object) -> Option<Bytes> {
+        let load = || {
+            let elf =
+                (object.kind == ObjectKind::File).then(|| self.machine.binary(object))?.ok()?.elf;
+            let is_x86 =
+                matches!(elf.parse()?.architecture(), Architecture::X86_64 | Architecture::I386);
+            is_x86.then_some(elf.bytes)
+        };
+        self.code.entry(object.id).or_insert_with(load).clone()
     }
 
     fn table(&mut self, object: &Object) -> Option<&Table> {

@@ -6,12 +6,12 @@ use super::memo::Memo;
 use crate::process::{Processes, Snapshot};
 
 /// One thread's cache of [`Processes::at`].
-pub(super) struct Tasks<'a> {
+pub(super) struct TaskCache<'a> {
     processes: &'a Processes,
     recent: Memo<Option<([i32; 2], Snapshot<'a>)>>,
 }
 
-impl<'a> Tasks<'a> {
+impl<'a> TaskCache<'a> {
     pub fn new(processes: &'a Processes) -> Self {
         Self { processes, recent: Memo::new(8) }
     }

@@ -1,4 +1,4 @@
-//! The main loop: windows, the pauses between them, and orders from outside.
+//! The main loop: windows, the pauses between them, and signals from outside.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 const TICK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Order {
+pub(crate) enum Signal {
     Stop,
     Reload,
 }
@@ -43,7 +43,7 @@ impl Setup {
 
 struct Daemon<'a> {
     setup: &'a Setup,
-    orders: &'a Receiver<Order>,
+    signals: &'a Receiver<Signal>,
     config: Config,
     saver: Saver,
     supervisor: Supervisor,
@@ -53,19 +53,19 @@ struct Daemon<'a> {
 }
 
 /// Runs until it is told to stop. Only a failure to start, or the loss of the store, is an error.
-pub(crate) fn run(setup: &Setup, orders: &Receiver<Order>, print: fn(Message)) -> Result<()> {
+pub(crate) fn run(setup: &Setup, signals: &Receiver<Signal>, print: fn(Message)) -> Result<()> {
     let (config, store) = setup.read()?;
     let mut journal = Journal::new(print);
     let saver = Saver::open(&store, &mut journal)?;
     let (supervisor, announced) = (Supervisor::new(), String::new());
-    let mut this = Daemon { setup, orders, config, saver, supervisor, journal, announced };
+    let mut this = Daemon { setup, signals, config, saver, supervisor, journal, announced };
     let mut window = Window::open(&this.config, &mut this.journal)?;
     this.supervisor.tell(&[NotifyState::Ready], &mut this.journal);
     loop {
         let started = Instant::now();
-        let (fold, order) = this.sample(window, started);
+        let (fold, signal) = this.sample(window, started);
         this.save(fold)?;
-        if order.or_else(|| this.wait(started + this.config.interval)) == Some(Order::Stop) {
+        if signal.or_else(|| this.wait(started + this.config.interval)) == Some(Signal::Stop) {
             return Ok(());
         }
         let opened = Window::open(&this.config, &mut this.journal);
@@ -74,26 +74,26 @@ pub(crate) fn run(setup: &Setup, orders: &Receiver<Order>, print: fn(Message)) -
 }
 
 impl Daemon<'_> {
-    /// Also gives the order that cut the window short.
+    /// Also gives the signal that cut the window short.
     fn sample(
         &mut self,
         window: Option<Window>,
         started: Instant,
-    ) -> (Option<Fold>, Option<Order>) {
+    ) -> (Option<Fold>, Option<Signal>) {
         let Some(mut window) = window else { return (None, None) };
         self.announce(window.fold());
         let end = started + self.config.window;
-        let order = loop {
-            let order = self.wait(end.min(Instant::now() + TICK));
-            if order.is_some() || Instant::now() >= end {
-                break order;
+        let signal = loop {
+            let signal = self.wait(end.min(Instant::now() + TICK));
+            if signal.is_some() || Instant::now() >= end {
+                break signal;
             }
             if let Err(error) = window.advance() {
                 self.journal.warn(error);
                 break None;
             }
         };
-        (window.close().map_err(|error| self.journal.warn(error)).ok(), order)
+        (window.close().map_err(|error| self.journal.warn(error)).ok(), signal)
     }
 
     fn announce(&mut self, fold: &Fold) {
@@ -117,8 +117,8 @@ impl Daemon<'_> {
         Ok(())
     }
 
-    /// Waits for the deadline, for an order to stop, or for new settings to come into force.
-    fn wait(&mut self, deadline: Instant) -> Option<Order> {
+    /// Waits for the deadline, for a signal to stop, or for new settings to come into force.
+    fn wait(&mut self, deadline: Instant) -> Option<Signal> {
         loop {
             let optimizing = self.saver.tend_optimizer(&self.config, &mut self.journal);
             let wakes = [
@@ -126,14 +126,14 @@ impl Daemon<'_> {
                 optimizing.then(|| Instant::now() + TICK),
             ];
             match self
-                .orders
+                .signals
                 .recv_deadline(wakes.into_iter().flatten().fold(deadline, Instant::min))
             {
-                Ok(Order::Stop) => {
+                Ok(Signal::Stop) => {
                     self.supervisor.tell(&[NotifyState::Stopping], &mut self.journal);
-                    return Some(Order::Stop);
+                    return Some(Signal::Stop);
                 }
-                Ok(Order::Reload) if self.reload() => return Some(Order::Reload),
+                Ok(Signal::Reload) if self.reload() => return Some(Signal::Reload),
                 _ if Instant::now() >= deadline => return None,
                 _ => {}
             }

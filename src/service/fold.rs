@@ -25,12 +25,12 @@ pub(super) struct Fold {
     /// One for each event. They differ only in their cgroups and PMUs.
     samplers: Vec<Option<Sampler>>,
     pub totals: Totals,
-    pub builds: BTreeMap<BuildId, Sampled>,
+    pub builds: BTreeMap<BuildId, Build>,
     open_files: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Sampled {
+pub(super) struct Build {
     pub unsaved: Unsaved,
     /// The binary, if it is not at its path but could be reached through a process.
     pub file: Option<File>,
@@ -76,7 +76,7 @@ impl Fold {
                 *self.totals.without_build_id.entry(path).or_default() += counts.samples;
                 continue;
             };
-            let Sampled { unsaved, file } = self.builds.entry(id).or_default();
+            let Build { unsaved, file } = self.builds.entry(id).or_default();
             let at_path = unsaved.summary.at_path || build_id_at(path.as_ref()) == Some(id);
             if at_path {
                 *file = None;

@@ -12,7 +12,7 @@ mod survey;
 mod window;
 
 pub(crate) use self::config::Config;
-pub(crate) use self::daemon::{Order, Setup, run};
+pub(crate) use self::daemon::{Setup, Signal, run};
 pub(crate) use self::journal::Message;
 pub(crate) use self::store::{State, Store, default_store, now};
 pub(crate) use self::survey::{Candidate, Lack, Survey};

@@ -25,14 +25,14 @@ const NICE: i32 = 10;
 const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub(super) struct Optimizer {
-    job: Option<Job>,
+pub(super) struct Scheduler {
+    job: Option<Optimization>,
     /// The samples that each build had when it was last tried. A failure counts only until a
     /// reload or a restart, by which time its cause may have been put right.
     tried: BTreeMap<BuildId, u64>,
 }
 
-struct Job {
+struct Optimization {
     id: BuildId,
     binary: PathBuf,
     samples: u64,
@@ -54,7 +54,7 @@ pub(super) fn allowed<'a>(config: &'a Config, journal: &mut Journal) -> Vec<(Bui
     config.optimize.iter().filter_map(identify).collect()
 }
 
-impl Optimizer {
+impl Scheduler {
     pub fn is_busy(&self) -> bool {
         self.job.is_some()
     }
@@ -76,7 +76,8 @@ impl Optimizer {
             writer.samples(id) >= config.min_samples.max(last.saturating_mul(2))
         };
         if let Some((id, binary)) = allowed(config, journal).into_iter().find(is_due) {
-            self.job = Job::start(id, binary, writer).map_err(|error| journal.warn(error)).ok();
+            self.job =
+                Optimization::start(id, binary, writer).map_err(|error| journal.warn(error)).ok();
         }
     }
 
@@ -111,7 +112,7 @@ impl Optimizer {
     }
 }
 
-impl Job {
+impl Optimization {
     fn start(id: BuildId, binary: &Path, writer: &Writer) -> Result<Self> {
         // The job of a service that was killed may still be writing, under another name.
         let directory = writer.work_directory()?.join(format!("optimize-{}", std::process::id()));
@@ -142,7 +143,7 @@ impl Job {
     }
 }
 
-impl Drop for Job {
+impl Drop for Optimization {
     fn drop(&mut self) {
         // SIGTERM has it end llvm-bolt too. Until it is waited for, its id can be no other's.
         let (pid, deadline) = (Pid::from_child(&self.child), Instant::now() + GRACE);

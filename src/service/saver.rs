@@ -8,9 +8,9 @@ use std::path::Path;
 use prec_kernel_abi::side_band::BuildId;
 
 use super::config::Config;
-use super::fold::{Fold, Sampled, Unsaved};
+use super::fold::{Build, Fold, Unsaved};
 use super::journal::Journal;
-use super::optimizer::{self, Optimizer};
+use super::optimizer::{self, Scheduler};
 use super::store::{Writer, now};
 use crate::error::Result;
 use crate::sys::host;
@@ -22,7 +22,7 @@ const COPY_SHARE: u64 = 20;
 
 pub(super) struct Saver {
     // The job goes first, so that it has ended when the store's lock is released.
-    optimizer: Optimizer,
+    optimizer: Scheduler,
     writer: Writer,
     unsaved: BTreeMap<BuildId, Unsaved>,
 }
@@ -30,7 +30,7 @@ pub(super) struct Saver {
 impl Saver {
     pub fn open(directory: &Path, journal: &mut Journal) -> Result<Self> {
         let writer = Writer::open(directory, journal)?;
-        Ok(Self { optimizer: Optimizer::default(), writer, unsaved: BTreeMap::new() })
+        Ok(Self { optimizer: Scheduler::default(), writer, unsaved: BTreeMap::new() })
     }
 
     pub fn directory(&self) -> &Path {
@@ -58,7 +58,7 @@ impl Saver {
                 fold.totals.samples,
                 builds.len()
             );
-            for (id, Sampled { unsaved, file, .. }) in builds {
+            for (id, Build { unsaved, file, .. }) in builds {
                 self.unsaved.entry(id).or_default().merge(unsaved);
                 files.extend(file.map(|file| (id, file)));
             }

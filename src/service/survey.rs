@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::store::{Store, Summary};
 use crate::binary::finder::{Absence, Binary, Finder, first, under};
-use crate::binary::notices::printable;
 use crate::binary::origin::Origin;
 use crate::bolt::{Counts, Inspection, Readiness, Sampled, Subject};
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable_path;
 use crate::symbols::Options;
 
 pub(crate) struct Survey {
@@ -90,7 +90,7 @@ impl Survey {
         let path = given.as_ref().map_or(summary.path().into(), |it| it.elf.path.clone());
         let find = || {
             let binary = self.locate(*id, summary).map_err(|lack| {
-                let cause = format!("{} {}", printable(&path), lack.cause);
+                let cause = format!("{} {}", printable_path(&path), lack.cause);
                 Error::new(ErrorKind::NotFound, cause).remedy(lack.remedy)
             })?;
             Ok(Subject::found(&self.finder, &binary))

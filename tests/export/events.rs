@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::consumers::{Firefox, browse, duckdb, pprof_functions};
+use crate::consumers::{Firefox, browse, duckdb, parquet_functions, pprof_functions};
 use crate::stream::Stream;
 use crate::support::Scratch;
 use crate::{ALL_FORMATS, MS, functions};
@@ -94,4 +94,40 @@ fn events_are_chosen_by_name() {
         .says("choose from faults, cpu-clock, off-cpu");
     scratch.run("prec export -o p.svg -o p.folded -e faults -e off-cpu").exits(2).says("one unit");
     assert_eq!(scratch.sh("find . -name 'p.*'"), "");
+}
+
+#[test]
+fn both_kinds_of_core_count_in_every_format() {
+    for event in ["cycles", "l3_miss"] {
+        let scratch = Scratch::new();
+        let [core, atom] = ["core", "atom"].map(|kind| format!("cpu_{kind}/{event}/"));
+        let mut stream = Stream::new(&scratch, &[&core, &atom], "one", 1);
+        stream.samples(3, &core, 10, 100, "main fast").samples(2, &atom, 10, 100, "main slow");
+        stream.save("perf.data");
+        scratch.sh(&format!("prec export -e {event} {ALL_FORMATS}"));
+
+        let both = functions([("main", 0, 500), ("fast", 300, 300), ("slow", 200, 200)]);
+        assert_eq!(pprof_functions(&scratch, "p.pb.gz"), both);
+        assert_eq!(parquet_functions(&scratch, "p.parquet"), both);
+        let folded = format!("[{core}];main;fast 300\n[{atom}];main;slow 200\n");
+        assert_eq!(scratch.sh("cat p.folded"), folded);
+        let picture = scratch.sh("cat p.svg");
+        assert!(picture.contains("300 events in 3") && picture.contains("200 events in 2"));
+        if event == "cycles" {
+            assert_eq!(Firefox::load(&scratch, "p.json.gz").functions("t-0"), both);
+        }
+    }
+}
+
+#[test]
+fn newer_perfs_waits_are_read_from_their_payload() {
+    let scratch = Scratch::new();
+    let mut stream = Stream::new(&scratch, &["cpu-clock", "offcpu-time"], "one", 1);
+    stream.start(11, b"sleeper").packed_wait(11, 700 * MS, "main sleep").save("perf.data");
+    let folded = scratch.sh("prec export -o - --format folded --by-thread --tid 11");
+    assert_eq!(folded, "sleeper;main;sleep 700000000\n");
+    let script = scratch.sh("prec script -F comm,tid,period,ip,sym | tr -s ' \t\n' ' '");
+    assert_eq!(script.trim(), "sleeper 11 700000000 10008 sleep 10018 main");
+    let row = &scratch.json("prec report --json -s sym")["events"][1]["rows"][0];
+    assert_eq!([&row["sym"], &row["children_period"]], [&json!("main"), &json!(700 * MS)]);
 }

@@ -20,6 +20,8 @@ const FIELDS: SampleType = SampleType::IDENTIFIER
     .union(SampleType::CPU)
     .union(SampleType::PERIOD)
     .union(SampleType::CALLCHAIN);
+const PAYLOAD_FIELDS: SampleType = FIELDS.difference(SampleType::CALLCHAIN).union(SampleType::RAW);
+const BPF_OUTPUT: u64 = 10;
 const PROGRAM: u64 = 0x40_0000;
 const TEXT: u64 = 0x1_0000;
 const ANONYMOUS: u64 = 0x7000_0000;
@@ -44,12 +46,15 @@ impl<'a> Stream<'a> {
         for (&name, id) in events.iter().zip(1u64..) {
             let (kind, config) = match name {
                 "cycles" => (event_type::HARDWARE, 0),
+                "cpu_core/cycles/" => (event_type::HARDWARE, 4 << 32),
+                "cpu_atom/cycles/" => (event_type::HARDWARE, 10 << 32),
+                "offcpu-time" => (event_type::SOFTWARE, BPF_OUTPUT),
                 "cpu-clock" => (event_type::SOFTWARE, config::SW_CPU_CLOCK),
                 _ => (event_type::SOFTWARE, id + 1),
             };
             let flags = Flags::SAMPLE_ID_ALL | Flags::FREQ;
-            let attr =
-                Attr { sample_type: FIELDS, flags, sample_period: 1000, ..Attr::new(kind, config) };
+            let sample_type = if name == "offcpu-time" { PAYLOAD_FIELDS } else { FIELDS };
+            let attr = Attr { sample_type, flags, sample_period: 1000, ..Attr::new(kind, config) };
             record::encode(record_type::HEADER_ATTR, 0, &mut bytes, |out| {
                 attr.encode(128, out);
                 out.extend(id.to_le_bytes());
@@ -172,6 +177,21 @@ impl<'a> Stream<'a> {
             out.extend([id, chain[1], task, time, 3, period, chain.len() as u64].as_bytes());
             out.extend(chain.as_bytes());
         });
+    }
+
+    /// A wait of `tid` as perf 6.16 records it: inside a kernel sample of the idle task.
+    pub fn packed_wait(&mut self, tid: i32, period: u64, stack: &str) -> &mut Self {
+        let chain: Vec<_> = stack.rsplit(' ').map(|name| self.address(name.as_bytes())).collect();
+        let id = self.events.iter().position(|&it| it == "offcpu-time").unwrap() as u64 + 1;
+        let SampleId { pid, time, .. } = self.next(tid);
+        let head = [pid as u64 | (tid as u64) << 32, period, chain.len() as u64 + 1, context::USER];
+        let raw = [head.as_bytes(), chain.as_bytes(), &[0; 12]].concat();
+        record::encode(record_type::SAMPLE, misc::KERNEL, &mut self.bytes, |out| {
+            out.extend([id, KERNEL, 0, time, 3, 1].as_bytes());
+            out.extend((raw.len() as u32).to_le_bytes());
+            out.extend(&raw);
+        });
+        self
     }
 
     fn address(&mut self, name: &[u8]) -> u64 {

@@ -2,7 +2,7 @@
 
 use object::{Object, ObjectSegment};
 
-use super::{Input, summed};
+use super::input::{Input, summed};
 use crate::binary::elf::Elf;
 use crate::bolt::OUTSIDE;
 

@@ -1,6 +1,6 @@
 //! BOLT's `.fdata` without branches: a header, and then `1 FUNCTION OFFSET COUNT`.
 
-use super::{Input, summed};
+use super::input::{Input, summed};
 use crate::bolt::functions::Naming;
 use crate::bolt::translation::Translation;
 use crate::error::Result;

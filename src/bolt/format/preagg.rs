@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Input, summed};
+use super::input::{Input, summed};
 use crate::bolt::{OUTSIDE, Taken};
 
 pub(super) fn render(input: &Input) -> Option<Vec<u8>> {

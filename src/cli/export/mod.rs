@@ -2,6 +2,7 @@
 
 mod exports;
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,7 +14,7 @@ use crate::cli::input::InputArgs;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
-use crate::export::{Chosen, Format, Job, Options, check_event_names, retention};
+use crate::export::{Format, Job, Options, Outputs, Selection, check_event_names, retention};
 use crate::profile::{Inlines, Profile, Retention};
 
 const EXAMPLES: &str = "\
@@ -23,16 +24,9 @@ Examples:
   prec export -o diff.svg --baseline main.data     colour what grew and what shrank
   prec export -o - --format folded --by-thread     for another tool, through a pipe";
 
-#[derive(Debug, clap::Subcommand)]
-pub(super) enum Command {
-    /// Write a profile for other tools: Firefox Profiler, pprof, a flame graph, or Parquet
-    #[command(after_help = EXAMPLES)]
-    Export(Box<Args>),
-}
-
 #[derive(Debug, clap::Args)]
 #[group(id = "export")]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, after_help = EXAMPLES)]
 pub(super) struct Args {
     #[command(flatten)]
     input: InputArgs,
@@ -97,11 +91,18 @@ impl FormatName {
     }
 }
 
-pub(super) fn run(Command::Export(args): Command) -> Result<ExitCode> {
+pub(super) fn run(args: Args) -> Result<ExitCode> {
     let input = args.input.named().unwrap_or(Path::new("perf.data"));
     let recordings: Vec<_> = [input].into_iter().chain(args.baseline.as_deref()).collect();
-    let exports = Exports::check_as(&args.output, args.format, &recordings)?;
-    let formats = exports.formats();
+    let format_of = |path: &Path| {
+        args.format.map_or_else(|| Format::of_name(path), |name| Ok(name.for_file(path)))
+    };
+    let exports = Exports(Outputs::check(&args.output, format_of, &recordings)?);
+    if exports.0.stream.is_some_and(Format::is_binary) && io::stdout().is_terminal() {
+        return Err(Error::usage("that format is binary, and standard output is a terminal")
+            .remedy("pipe it to a reader, or name a file"));
+    }
+    let formats = exports.0.formats();
     args.refuse_idle_flags(&formats)?;
 
     let recording = args.input.open()?;
@@ -110,17 +111,17 @@ pub(super) fn run(Command::Export(args): Command) -> Result<ExitCode> {
     let baseline = args.baseline.as_deref().map(open).transpose()?;
     let current = args.load(recording, &formats)?;
     let baseline = baseline.map(|it| args.load(it, &[Format::Svg])).transpose()?;
-    let baseline = baseline.as_ref().map(|it| Chosen::new(it, &[]));
+    let baseline = baseline.as_ref().map(|it| Selection::new(it, &[]));
     if baseline.as_ref().is_some_and(|baseline| baseline.samples() == 0) {
         return Err(Error::new(ErrorKind::InvalidData, "the baseline has no samples")
             .remedy("record it for longer, or filter less"));
     }
     let is_cropped = args.filter.has_time();
-    let Args { by_thread, merge_threads, title, .. } = *args;
+    let Args { by_thread, merge_threads, title, .. } = args;
     let options = &Options { by_thread, merge_threads, is_cropped, title };
     let baseline = baseline.as_ref();
     exports.write(
-        &Job { chosen: &Chosen::new(&current, &args.event), baseline, options },
+        &Job { selection: &Selection::new(&current, &args.event), baseline, options },
         args.quiet,
     )?;
     // Exiting frees it all at once.
@@ -159,6 +160,6 @@ impl Args {
         let inlines = if self.no_inline { Inlines::None } else { Inlines::All };
         let retention =
             Retention { filter: self.filter.filter(&recording)?, inlines, ..retention(formats) };
-        exports::read(recording, &retention, &self.symbols)
+        exports::read(recording, &retention, &self.symbols, Some(&self.filter))
     }
 }

@@ -139,7 +139,7 @@ impl Args {
     /// Fills in the defaults that depend on the recording, and warns of what that lacks.
     fn options(&self, recording: &Recording, filter: &mut Filter) -> ReportOptions {
         let attrs = || recording.events().iter().map(|event| &event.attr);
-        let has_chains = attrs().any(has_call_chains);
+        let has_chains = recording.events().iter().any(has_call_chains);
         let asked =
             self.call_graph.map(|style| style.shape).or(self.inverted.then_some(Shape::Graph));
         if !has_chains && (self.children || asked.is_some_and(|shape| shape != Shape::None)) {

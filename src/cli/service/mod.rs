@@ -14,7 +14,7 @@ use super::output::to_stdout;
 use super::{message, signals};
 use crate::error::Result;
 use crate::escape::printable_lines;
-use crate::service::{self, Message, Order, Setup};
+use crate::service::{self, Message, Setup, Signal};
 use crate::sys::{mapped_file, signal};
 
 pub(super) const EXAMPLES: &str = "\
@@ -67,7 +67,7 @@ fn serve(RunArgs { config, store, check }: RunArgs) -> Result<()> {
     mapped_file::survive_truncation();
     let (sender, orders) = crossbeam_channel::unbounded();
     signals::forward([SIGHUP, SIGINT, SIGTERM], move |signal| {
-        let _ = sender.send(if signal == SIGHUP { Order::Reload } else { Order::Stop });
+        let _ = sender.send(if signal == SIGHUP { Signal::Reload } else { Signal::Stop });
     })?;
     service::run(&setup, &orders, |it| match it {
         Message::Note(text) => message::note(printable_lines(text)),

@@ -1,6 +1,6 @@
 //! Which events share a thread's track. A track has one unit, so each other event gets its own.
 
-use crate::export::chosen::Chosen;
+use crate::export::selection::Selection;
 use crate::profile::{Measure, Scale};
 
 const DEFAULT_INTERVAL: u64 = 1_000_000;
@@ -33,13 +33,13 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn of(chosen: &Chosen) -> Self {
-        let first = chosen.sampled().next();
+    pub fn of(selection: &Selection) -> Self {
+        let first = selection.sampled().next();
         let only_tracepoints = first.is_some_and(|it| it.measure == Measure::Tracepoint);
         let shares_with_off_cpu = first.is_some_and(|it| it.as_time().is_some())
-            && chosen.sampled().any(|it| it.measure == Measure::OffCpu);
+            && selection.sampled().any(|it| it.measure == Measure::OffCpu);
         let (mut list, mut roles) = (Vec::new(), Vec::new());
-        for event in &chosen.events {
+        for event in &selection.events {
             let is_off_cpu = event.measure == Measure::OffCpu;
             let cpu = event.as_time().filter(|_| !is_off_cpu);
             let is_twin = first.is_some_and(|first| event.is_twin_of(first));
@@ -59,7 +59,7 @@ impl Layout {
             roles.push(Role { kind, weight, cpu });
         }
         list.resize(list.len().max(1), TrackKind::default());
-        let interval = chosen.sampled().find_map(|it| it.interval()).unwrap_or(DEFAULT_INTERVAL);
+        let interval = selection.sampled().find_map(|it| it.interval()).unwrap_or(DEFAULT_INTERVAL);
         Self { list, roles, interval }
     }
 }

@@ -2,18 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::CATEGORIES;
+use super::categories::CATEGORIES;
 use super::layout::Layout;
 use super::tracks::Tracks;
-use crate::export::chosen::Chosen;
 use crate::export::job::Job;
+use crate::export::selection::Selection;
 
 const PROCESSED_VERSION: u32 = 66;
 /// That of Firefox's own raw format, which the profiler only shows.
 const GECKO_VERSION: u32 = 32;
 
 pub(super) fn describe(job: &Job, layout: &Layout, tracks: &Tracks) -> Value {
-    let (chosen, facts) = (job.chosen, &job.chosen.profile.facts);
+    let (selection, facts) = (job.selection, &job.selection.profile.facts);
     let milliseconds = |nanoseconds: f64| nanoseconds / 1e6;
     let categories = CATEGORIES
         .map(|(name, color)| json!({ "name": name, "color": color, "subcategories": ["Other"] }));
@@ -36,14 +36,14 @@ pub(super) fn describe(job: &Job, layout: &Layout, tracks: &Tracks) -> Value {
         "usesOnlyOneStackType": true,
         "sourceCodeIsNotOnSearchfox": true,
         "interval": milliseconds(layout.interval as f64),
-        "startTime": milliseconds(chosen.profile.times.clock.at(tracks.start) as f64),
+        "startTime": milliseconds(selection.profile.times.clock.at(tracks.start) as f64),
         "profilingStartTime": 0,
         "profilingEndTime": milliseconds(length as f64),
         "sampleUnits": { "time": "ms", "eventDelay": "ms", "threadCPUDelta": "ns" },
         "categories": categories,
         "markerSchema": marker_schema(),
         "initialSelectedThreads": [(0..tracks.list.len()).rev().max_by_key(activity)],
-        "extra": [{ "label": "Recording", "entries": entries(chosen) }],
+        "extra": [{ "label": "Recording", "entries": entries(selection) }],
     });
     for (key, value) in [
         ("oscpu", facts.kernel_release.as_ref().map(|release| format!("Linux {release}").into())),
@@ -59,10 +59,10 @@ pub(super) fn describe(job: &Job, layout: &Layout, tracks: &Tracks) -> Value {
     meta
 }
 
-fn entries(chosen: &Chosen) -> Vec<Value> {
-    let host = chosen.profile.facts.host.as_ref().map(|host| ("Host", "string", json!(host)));
-    let events = chosen.events.iter().map(|it| (&*it.label, "integer", json!(it.samples())));
-    let lost = ("Lost samples", "integer", json!(chosen.profile.lost_samples()));
+fn entries(selection: &Selection) -> Vec<Value> {
+    let host = selection.profile.facts.host.as_ref().map(|host| ("Host", "string", json!(host)));
+    let events = selection.events.iter().map(|it| (&*it.label, "integer", json!(it.samples())));
+    let lost = ("Lost samples", "integer", json!(selection.profile.lost_samples()));
     let entry =
         |(label, format, value)| json!({ "label": label, "format": format, "value": value });
     host.into_iter().chain(events).chain([lost]).map(entry).collect()

@@ -1,5 +1,6 @@
 //! Firefox Profiler's processed format. Later releases of the profiler upgrade it as they load it.
 
+mod categories;
 mod layout;
 mod meta;
 mod tables;
@@ -14,43 +15,19 @@ use self::layout::Layout;
 use self::tables::Tables;
 use self::thread::Context;
 use self::tracks::Tracks;
-use super::code::Category;
 use super::job::Job;
 use super::json::Json;
 
-/// Names and colours. The first grey one is the profiler's default.
-const CATEGORIES: [(&str, &str); 7] = [
-    ("Other", "grey"),
-    ("User", "yellow"),
-    ("Kernel", "orange"),
-    ("JIT", "green"),
-    ("Off-CPU", "lightblue"),
-    ("Tracepoint", "purple"),
-    ("Loss", "red"),
-];
-const OFF_CPU: u32 = 4;
-const TRACEPOINT: u32 = 5;
-const LOSS: u32 = 6;
-
-fn category_index(category: Category) -> u32 {
-    match category {
-        Category::Other => 0,
-        Category::User => 1,
-        Category::Kernel => 2,
-        Category::Jit => 3,
-    }
-}
-
 pub(super) fn write(job: &Job, out: &mut dyn Write) -> io::Result<()> {
-    let chosen = job.chosen;
-    let layout = Layout::of(chosen);
-    let (tables, tracks) = rayon::join(|| Tables::of(chosen), || Tracks::of(job, &layout));
-    let context = Context::new(chosen, &layout, &tables, &tracks);
+    let selection = job.selection;
+    let layout = Layout::of(selection);
+    let (tables, tracks) = rayon::join(|| Tables::of(selection), || Tracks::of(job, &layout));
+    let context = Context::new(selection, &layout, &tables, &tracks);
     let (head, threads) = rayon::join(
         || {
             let mut json = Json::default();
             json.raw("{").key("meta").value(&meta::describe(job, &layout, &tracks));
-            tables.write(chosen, &mut json);
+            tables.write(selection, &mut json);
             json.key("threads").raw("[");
             json
         },

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use prec_kernel_abi::side_band::BuildId;
 use serde_json::json;
 
-use super::{OFF_CPU, category_index};
-use crate::export::chosen::Chosen;
+use super::categories::{OFF_CPU, category_index};
 use crate::export::code::{Category, name_of};
 use crate::export::json::Json;
+use crate::export::selection::Selection;
 use crate::profile::{Frame, Interner, Measure, Stack};
 
 const LIBRARY_RESOURCE: &str = "1";
@@ -98,14 +98,14 @@ impl<'a> Builder<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn of(chosen: &Chosen<'a>) -> Self {
+    pub fn of(selection: &Selection<'a>) -> Self {
         let (mut builder, mut line_of) = (Builder::default(), Vec::new());
-        for frames in chosen.profile.frames().split_inclusive(|frame| !frame.inlined) {
+        for frames in selection.profile.frames().split_inclusive(|frame| !frame.inlined) {
             builder.add(frames, &mut line_of);
         }
         let mut stacks = Interner::default();
         let (mut stack_of, mut event_names) = (Vec::new(), Vec::new());
-        for event in &chosen.events {
+        for event in &selection.events {
             let innermost = (event.measure == Measure::OffCpu).then(|| builder.off_cpu());
             // Each line of the stack before, and its stack. Neighbours share most callers.
             let mut path: Vec<(u32, u32)> = Vec::new();
@@ -138,8 +138,8 @@ impl<'a> Tables<'a> {
         }
     }
 
-    pub fn write(&self, chosen: &Chosen, json: &mut Json) {
-        let arch = chosen.profile.facts.architecture.as_deref().unwrap_or_default();
+    pub fn write(&self, selection: &Selection, json: &mut Json) {
+        let arch = selection.profile.facts.architecture.as_deref().unwrap_or_default();
         json.column("libs", &self.libraries, |json, &Library { path, name, build_id, .. }| {
             json.value(&json!({
                 "arch": arch, "name": name, "path": path, "debugName": name, "debugPath": path,

@@ -3,18 +3,18 @@
 use prec_kernel_abi::attr::SampleType;
 use rustc_hash::FxHashMap;
 
+use super::categories::{LOSS, TRACEPOINT};
 use super::layout::Layout;
 use super::tables::Tables;
 use super::tracks::{Marker, Task, Track, Tracks};
-use super::{LOSS, TRACEPOINT};
-use crate::export::chosen::Chosen;
 use crate::export::code::pool_name;
 use crate::export::json::Json;
+use crate::export::selection::Selection;
 
 const INSTANT: &str = "0";
 
 pub(super) struct Context<'a> {
-    chosen: &'a Chosen<'a>,
+    selection: &'a Selection<'a>,
     layout: &'a Layout,
     tables: &'a Tables<'a>,
     tracks: &'a Tracks<'a>,
@@ -25,13 +25,13 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(
-        chosen: &'a Chosen,
+        selection: &'a Selection,
         layout: &'a Layout,
         tables: &'a Tables,
         tracks: &'a Tracks,
     ) -> Self {
         let (starts, process_ends) = Default::default();
-        let mut this = Self { chosen, layout, tables, tracks, starts, process_ends };
+        let mut this = Self { selection, layout, tables, tracks, starts, process_ends };
         for track in &tracks.list {
             for &(id, start) in &track.threads {
                 let starts = this.starts.entry(id).or_default();
@@ -155,7 +155,7 @@ impl<'a> Context<'a> {
                     _ = json.key("type").string("loss").key("count").integer(count)
                 }
                 Marker::Trace { event, tick } => {
-                    let (stack_of, event) = (&tables.stack_of[event], self.chosen.events[event]);
+                    let (stack_of, event) = (&tables.stack_of[event], self.selection.events[event]);
                     let text = event.timeline.fields.get(tick).map_or(&[][..], |text| text);
                     let tick = event.timeline.ticks[tick];
                     json.key("type").string("tracepoint");

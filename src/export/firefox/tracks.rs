@@ -105,7 +105,7 @@ impl Sorter<'_> {
     }
 
     fn add_series(&mut self, index: usize, layout: &Layout, (first, last): (u64, u64)) {
-        let (event, role) = (self.job.chosen.events[index], layout.roles[index]);
+        let (event, role) = (self.job.selection.events[index], layout.roles[index]);
         let piece = ((last - first) / PIECES_PER_SPAN)
             .max(layout.interval)
             .max(event.period() / MAX_PIECES);
@@ -151,11 +151,11 @@ fn pieces_of(block: Point, count: u64) -> impl Iterator<Item = Point> {
 
 impl<'a> Tracks<'a> {
     pub fn of(job: &Job<'a>, layout: &Layout) -> Self {
-        let (lives, losses) = (&job.chosen.profile.lives, &job.chosen.profile.losses);
+        let (lives, losses) = (&job.selection.profile.lives, &job.selection.profile.losses);
         let (tracks, by_key, by_thread) = Default::default();
         let mut sorter = Sorter { job, lives, tracks, by_key, by_thread };
-        let span = job.chosen.span().unwrap_or_default();
-        (0..job.chosen.events.len()).for_each(|index| sorter.add_series(index, layout, span));
+        let span = job.selection.span().unwrap_or_default();
+        (0..job.selection.events.len()).for_each(|index| sorter.add_series(index, layout, span));
         if sorter.tracks.is_empty() {
             sorter.track(-1, -1, None, 0);
         }

@@ -17,27 +17,27 @@ use rayon::prelude::*;
 
 use self::columns::COLUMNS;
 use self::rows::Table;
-use super::chosen::Chosen;
+use super::selection::Selection;
 
 const ROWS_PER_GROUP: usize = 128 << 10;
 /// Deep stacks have many names, and a column that outgrows its dictionary repeats them in full.
 const MAX_DICTIONARY_SIZE: usize = 32 << 20;
 
-pub(super) fn write(chosen: &Chosen, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    write_file(chosen, out).map_err(|error| match error {
+pub(super) fn write(selection: &Selection, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    write_file(selection, out).map_err(|error| match error {
         // The cause may be a full disk, which has a remedy.
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |it| *it),
         error => io::Error::other(error),
     })
 }
 
-fn write_file(chosen: &Chosen, out: &mut (dyn Write + Send)) -> Result<()> {
+fn write_file(selection: &Selection, out: &mut (dyn Write + Send)) -> Result<()> {
     let fields: String = COLUMNS.iter().map(|column| column.declaration()).collect();
     let schema = Arc::new(parse_message_type(&format!("message sample {{ {fields} }}"))?);
     let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties()))?;
     let (descriptions, properties) = (file.schema_descr().clone(), file.properties().clone());
-    let table = Table::of(chosen.profile);
-    for event in &chosen.events {
+    let table = Table::of(selection.profile);
+    for event in &selection.events {
         for ticks in event.timeline.ticks.chunks(ROWS_PER_GROUP) {
             let rows = table.rows(event, ticks);
             // Each column is encoded in memory, on any thread.

@@ -7,10 +7,11 @@ use prost::Message;
 use rayon::prelude::*;
 
 use self::proto::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
-use super::chosen::Chosen;
 use super::code::name_of;
+use super::selection::Selection;
 use crate::process::ObjectKind;
 use crate::profile::{Event, Frame, Interner, Measure, ObjectNames, Stack};
+use crate::sample::without_pmu;
 
 mod proto;
 
@@ -26,16 +27,20 @@ impl<'a> Strings<'a> {
 }
 
 /// Messages that follow each other are read as one, so the samples go out in pieces.
-pub(super) fn write(chosen: &Chosen, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
     let mut strings = Strings(Interner::default());
     strings.id("");
-    let mut profile = heading(chosen, &mut strings);
-    let location_of = add_code(&mut profile, chosen, &mut strings);
+    let mut profile = heading(selection, &mut strings);
+    let location_of = add_code(&mut profile, selection, &mut strings);
     let [thread, pid, tid] = ["thread", "pid", "tid"].map(|key| strings.id(key));
-    for (index, event) in chosen.events.iter().enumerate() {
+    let (types, twins) = (profile.sample_type.len(), twins(selection));
+    for (index, event) in selection.events.iter().enumerate() {
         let sample = |(stack, &name): (&Stack, &i64)| {
-            let mut value = vec![0; 2 * chosen.events.len()];
+            let mut value = vec![0; types];
             value[2 * index..][..2].copy_from_slice(&[stack.samples(), stack.period()].map(signed));
+            if twins.contains(&index) {
+                value[types - 1] = signed(stack.period());
+            }
             let number = |key, id: i32| Label { key, num: id.into(), ..Label::default() };
             let label = vec![
                 Label { key: thread, str: name, ..Label::default() },
@@ -59,10 +64,20 @@ pub(super) fn write(chosen: &Chosen, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(&profile.encode_to_vec())
 }
 
-/// Each event has two types: its number of samples, and the sum of their periods.
-fn heading(chosen: &Chosen, strings: &mut Strings) -> Profile {
+/// The first event that has samples and its twins on other kinds of core, if it has any.
+fn twins(selection: &Selection) -> Vec<usize> {
+    let Some(first) = selection.sampled().next() else { return Vec::new() };
+    let is_one = |event: &Event| event.label == first.label || event.is_twin_of(first);
+    let all: Vec<_> =
+        (0..selection.events.len()).filter(|&it| is_one(selection.events[it])).collect();
+    if all.len() > 1 { all } else { Vec::new() }
+}
+
+/// Each event has two types: its number of samples, and the sum of their periods. Twins also have
+/// one type for their sum, which pprof then shows first.
+fn heading(selection: &Selection, strings: &mut Strings) -> Profile {
     let mut profile = Profile::default();
-    for (index, event) in chosen.events.iter().enumerate() {
+    for (index, event) in selection.events.iter().enumerate() {
         let [samples, periods] = match (index, event.measure) {
             // The names that Go's own CPU profiles have, and that other tools look for.
             (0, Measure::CpuTime) => ["samples".to_owned(), "cpu".to_owned()],
@@ -73,18 +88,23 @@ fn heading(chosen: &Chosen, strings: &mut Strings) -> Profile {
             profile.sample_type.push(ValueType { kind: strings.id(name), unit: strings.id(unit) });
         }
     }
-    let shown = chosen.events.iter().position(|it| it.samples() > 0).unwrap_or(0);
+    let shown = selection.events.iter().position(|it| it.samples() > 0).unwrap_or(0);
     profile.default_sample_type = profile.sample_type.get(2 * shown + 1).map_or(0, |it| it.kind);
+    if let Some(event) = twins(selection).first().map(|&index| selection.events[index]) {
+        let kind = strings.id(format!("{}-all-cores", without_pmu(&event.name)));
+        profile.sample_type.push(ValueType { kind, unit: strings.id(event.unit()) });
+        profile.default_sample_type = kind;
+    }
     profile.period_type = profile.sample_type.get(1).copied();
     let mean = |it: &&Event| it.period().checked_div(it.samples());
-    profile.period = chosen.events.first().and_then(mean).map_or(0, signed);
-    if let Some((first, last)) = chosen.profile.times.recorded {
-        profile.time_nanos = chosen.profile.times.clock.at(first);
+    profile.period = selection.events.first().and_then(mean).map_or(0, signed);
+    if let Some((first, last)) = selection.profile.times.recorded {
+        profile.time_nanos = selection.profile.times.clock.at(first);
         profile.duration_nanos = signed(last - first);
     }
-    let lost = chosen.profile.lost_samples();
+    let lost = selection.profile.lost_samples();
     let comments = [
-        chosen.profile.facts.host.as_ref().map(|host| format!("host: {host}")),
+        selection.profile.facts.host.as_ref().map(|host| format!("host: {host}")),
         (lost > 0).then(|| format!("lost samples: {lost}")),
     ];
     profile.comment = comments.into_iter().flatten().map(|text| strings.id(text)).collect();
@@ -94,13 +114,13 @@ fn heading(chosen: &Chosen, strings: &mut Strings) -> Profile {
 /// Gives each frame's location, except that an inlined frame has none of its own.
 fn add_code<'a>(
     profile: &mut Profile,
-    chosen: &Chosen<'a>,
+    selection: &Selection<'a>,
     strings: &mut Strings<'a>,
 ) -> Vec<Option<u64>> {
     let (mut functions, mut objects) = (Interner::default(), Interner::default());
     let mut location_of = Vec::new();
     let mut program = None;
-    for frames in chosen.profile.frames().split_inclusive(|frame| !frame.inlined) {
+    for frames in selection.profile.frames().split_inclusive(|frame| !frame.inlined) {
         let outer = &frames[frames.len() - 1];
         let mut location =
             Location { id: profile.location.len() as u64 + 1, ..Location::default() };

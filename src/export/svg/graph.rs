@@ -3,9 +3,9 @@
 use super::labels::{amount, counted};
 use super::palette::{self, Colour};
 use crate::escape::printable;
-use crate::export::chosen::Chosen;
 use crate::export::job::Job;
 use crate::export::paths::Paths;
+use crate::export::selection::Selection;
 use crate::export::tree::{BASELINE, CURRENT, Node, Tree};
 use crate::profile::{Event, Measure};
 
@@ -30,10 +30,10 @@ impl Graph {
     pub fn of(
         job: &Job,
         event: &Event,
-        baseline: Option<(&Chosen, &Event)>,
+        baseline: Option<(&Selection, &Event)>,
         graphs: usize,
     ) -> Self {
-        let sides: Vec<_> = [(job.chosen, event)].into_iter().chain(baseline).collect();
+        let sides: Vec<_> = [(job.selection, event)].into_iter().chain(baseline).collect();
         let mut tree = Tree::of(Paths::of(&sides, job.options, |it| printable(it)));
         let (root, is_time) = (tree.nodes[0], event.is_time());
         let total = |side: usize| amount(root.total[side].period, is_time);

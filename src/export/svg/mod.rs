@@ -14,16 +14,17 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use self::graph::Graph;
-use super::chosen::Chosen;
-use super::chosen::list;
 use super::job::Job;
+use super::selection::Selection;
+use super::selection::list;
 use crate::error::{Error, ErrorKind, Result};
-use crate::profile::{Event, plain_name};
+use crate::profile::Event;
+use crate::sample::plain_name;
 
 const MAX_GRAPHS: usize = 8;
 
 pub(super) fn check(job: &Job) -> Result<Option<String>> {
-    let shown = || shown(job.chosen);
+    let shown = || shown(job.selection);
     if let Some(baseline) = job.baseline {
         let alone: Vec<_> = shown().filter(|event| partner(event, baseline).is_none()).collect();
         if !alone.is_empty() {
@@ -35,13 +36,13 @@ pub(super) fn check(job: &Job) -> Result<Option<String>> {
             return Err(Error::new(ErrorKind::InvalidData, cause).remedy(remedy));
         }
     }
-    let rest = list(job.chosen.sampled().skip(shown().count()));
+    let rest = list(job.selection.sampled().skip(shown().count()));
     Ok((!rest.is_empty())
         .then(|| format!("the flame graph leaves out {rest}; choose with --event")))
 }
 
 pub(super) fn write(job: &Job, out: &mut dyn Write) -> io::Result<()> {
-    let shown: Vec<_> = shown(job.chosen).collect();
+    let shown: Vec<_> = shown(job.selection).collect();
     let graph = |event: &&Event| {
         let baseline = job.baseline.and_then(|it| Some((it, partner(event, it)?)));
         Graph::of(job, event, baseline, shown.len())
@@ -50,12 +51,12 @@ pub(super) fn write(job: &Job, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(picture::draw(job, &graphs).as_bytes())
 }
 
-fn shown<'a>(chosen: &'a Chosen) -> impl Iterator<Item = &'a Event> {
-    chosen.sampled().take(if chosen.is_named { usize::MAX } else { MAX_GRAPHS })
+fn shown<'a>(selection: &'a Selection) -> impl Iterator<Item = &'a Event> {
+    selection.sampled().take(if selection.is_named { usize::MAX } else { MAX_GRAPHS })
 }
 
 /// The same event in the baseline, even if its modifiers differ.
-fn partner<'a>(event: &Event, baseline: &'a Chosen) -> Option<&'a Event> {
+fn partner<'a>(event: &Event, baseline: &'a Selection) -> Option<&'a Event> {
     let exact = baseline.sampled().find(|it| it.label == event.label);
     exact
         .or_else(|| baseline.sampled().find(|it| plain_name(&it.label) == plain_name(&event.label)))

@@ -68,16 +68,16 @@ pub(super) fn draw(job: &Job, graphs: &[Graph]) -> String {
 }
 
 fn subtitle(job: &Job) -> String {
-    let (chosen, lost) = (job.chosen, job.chosen.profile.lost_samples());
+    let (selection, lost) = (job.selection, job.selection.profile.lost_samples());
     let parts = [
-        chosen
+        selection
             .profile
             .times
             .recorded
             .map(|(first, last)| format!("recorded for {}", amount(last - first, true))),
-        chosen.profile.facts.architecture.clone(),
+        selection.profile.facts.architecture.clone(),
         (lost > 0).then(|| format!("{} lost", counted(lost, "sample"))),
-        (!chosen.profile.is_complete()).then(|| "incomplete".to_owned()),
+        (!selection.profile.is_complete()).then(|| "incomplete".to_owned()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

@@ -118,7 +118,7 @@ impl<'m> Stacks<'m> {
         let (cpu, &Sample { event, task, fields, .. }) = (self.cpu_of(sample), sample);
         let Previous { context, addresses, locations, origin } = &mut self.previous;
         let incoming = &mut self.incoming;
-        sample.stack(incoming);
+        self.locations.symbols.stack(sample, incoming);
         let own_context = Some((task.user.version(), task.kernel.version(), sample.mode));
         let pairs = incoming.iter().rev().zip(addresses.iter().rev());
         let shared = pairs.take_while(|(own, old)| own == old && *context == own_context).count();

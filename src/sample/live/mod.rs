@@ -7,7 +7,7 @@ use prec_kernel_abi::record::{Records, record_type};
 use self::inbox::Inbox;
 use super::attributed::Visitor;
 use super::attributor::{Attributor, Pass};
-use super::counters::Counters;
+use super::counters::CounterValues;
 use super::machine::Machine;
 use crate::data::read::Events;
 use crate::error::{Error, Result};
@@ -20,7 +20,7 @@ pub(crate) struct LiveSource {
     session: Option<Session>,
     inbox: Inbox,
     tracking: Tracking,
-    counters: Counters,
+    counters: CounterValues,
     /// What the rings have reported.
     counts: Counts,
     pub machine: Machine,
@@ -31,7 +31,7 @@ pub(crate) struct Batch<'m> {
     pub machine: &'m Machine,
     events: &'m Events,
     /// The values of group members in the batches before.
-    counters: Option<&'m mut Counters>,
+    counters: Option<&'m mut CounterValues>,
     records: Vec<u8>,
 }
 

@@ -5,11 +5,11 @@ use prec_kernel_abi::record::record_type;
 use prec_kernel_abi::sample::Sample;
 
 use crate::data::read::{Entry, Events};
-use crate::sample::counters::Counters;
+use crate::sample::counters::CounterValues;
 
 #[derive(Default)]
 pub(super) struct Periods {
-    counters: Counters,
+    counters: CounterValues,
     list: Vec<u64>,
     /// Where each entry of the batch starts in `list`, and then where the last one ends.
     starts: Vec<usize>,
@@ -24,7 +24,7 @@ impl Periods {
                 && let Some(attr) = entry.event.map(|event| &events[event].attr)
                 && let Ok(sample) = Sample::decode(entry.record.body(), attr)
             {
-                let values = Counters::read(&sample, attr);
+                let values = CounterValues::read(&sample, attr);
                 self.list.extend(values.map(|(it, value)| self.counters.advance(it, value)));
             }
             self.starts.push(self.list.len());

@@ -11,6 +11,7 @@ use super::text::Text;
 use crate::data::read::{Layout, Recording};
 use crate::error::{Error, Result};
 use crate::escape::printable;
+use crate::sample::is_in_payload;
 
 /// The types of all other PMUs count as this one.
 const OTHER_TYPE: u32 = event_type::BREAKPOINT + 1;
@@ -28,8 +29,8 @@ const NEEDS: [(Field, SampleType, &str, &str); 14] = [
     (Field::InterruptRegisters, SampleType::REGS_INTR, "IREGS", "--intr-regs"),
     (Field::UserRegisters, SampleType::REGS_USER, "UREGS", "--user-regs"),
     (Field::PhysicalAddress, SampleType::PHYS_ADDR, "PHYS_ADDR", "--phys-data"),
-    (Field::DataPageSize, SampleType::DATA_PAGE_SIZE, "DATA_PAGE_SIZE", "perf's --data-page-size"),
-    (Field::CodePageSize, SampleType::CODE_PAGE_SIZE, "CODE_PAGE_SIZE", "perf's --code-page-size"),
+    (Field::DataPageSize, SampleType::DATA_PAGE_SIZE, "DATA_PAGE_SIZE", "--data-page-size"),
+    (Field::CodePageSize, SampleType::CODE_PAGE_SIZE, "CODE_PAGE_SIZE", "--code-page-size"),
     (Field::Latency, SampleType::WEIGHT_STRUCT, "WEIGHT_STRUCT", "-W"),
 ];
 
@@ -157,5 +158,5 @@ fn type_of(event: &EventDesc) -> u32 {
 }
 
 fn records_chains(event: &EventDesc) -> bool {
-    event.attr.sample_type.contains(SampleType::CALLCHAIN)
+    event.attr.sample_type.contains(SampleType::CALLCHAIN) || is_in_payload(event)
 }

@@ -7,6 +7,8 @@ mod frames;
 mod header;
 mod printer;
 mod registers;
+mod settings;
+mod shown;
 mod side_band;
 mod text;
 
@@ -20,8 +22,8 @@ pub(crate) use self::fields::{Request, help as fields_help};
 pub(crate) use self::frames::Depth;
 pub(crate) use self::header::text as header_text;
 use self::printer::Printer;
-pub(crate) use self::printer::Script;
-pub(crate) use self::side_band::Shown;
+pub(crate) use self::settings::Script;
+pub(crate) use self::shown::Shown;
 use crate::data::read::Recording;
 use crate::escape::printable;
 use crate::sample::{Pass, unreadable_warning};
@@ -55,6 +57,7 @@ fn warnings(script: &Script, printers: &[Printer]) -> Vec<String> {
         script.machine.symbolizer.warnings().iter().map(ToString::to_string).collect();
     let events = script.events.iter().zip(&script.columns);
     let mut stack_ends = StackEnds::default();
+    script.events.iter().for_each(|event| stack_ends.note_event(&event.attr));
     printers.iter().for_each(|printer| stack_ends += printer.stack_ends);
     all.extend(stack_ends.warning());
     for (event, _) in events.filter(|(_, columns)| columns.fields.has(Field::Trace)) {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
 use crate::escape::printable;
-use crate::profile::{Event, Profile, Tick, plain_name};
+use crate::profile::{Event, Profile, Tick};
+use crate::sample::is_called;
 
-pub(crate) struct Chosen<'a> {
+pub(crate) struct Selection<'a> {
     pub(super) profile: &'a Profile,
     /// In the order in which formats show them.
     pub(super) events: Vec<&'a Event>,
@@ -15,7 +16,7 @@ pub(crate) struct Chosen<'a> {
     pub(super) is_named: bool,
 }
 
-impl<'a> Chosen<'a> {
+impl<'a> Selection<'a> {
     /// The events with these names, or all if there are none.
     pub fn new(profile: &'a Profile, names: &[String]) -> Self {
         let is_named = !names.is_empty();
@@ -58,10 +59,6 @@ impl<'a> Chosen<'a> {
             (Some((name, _)), count) => format!("{name} and {} more", count - 1),
         }
     }
-}
-
-fn is_called(event: &str, name: &str) -> bool {
-    event == name || plain_name(event) == name
 }
 
 /// Refuses a name that is not that of one of a recording's events.

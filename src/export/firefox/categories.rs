@@ -1,0 +1,26 @@
+//! The categories by which the profiler colours frames and markers.
+
+use crate::export::code::Category;
+
+/// Names and colours. The first grey one is the profiler's default.
+pub(super) const CATEGORIES: [(&str, &str); 7] = [
+    ("Other", "grey"),
+    ("User", "yellow"),
+    ("Kernel", "orange"),
+    ("JIT", "green"),
+    ("Off-CPU", "lightblue"),
+    ("Tracepoint", "purple"),
+    ("Loss", "red"),
+];
+pub(super) const OFF_CPU: u32 = 4;
+pub(super) const TRACEPOINT: u32 = 5;
+pub(super) const LOSS: u32 = 6;
+
+pub(super) fn category_index(category: Category) -> u32 {
+    match category {
+        Category::Other => 0,
+        Category::User => 1,
+        Category::Kernel => 2,
+        Category::Jit => 3,
+    }
+}
