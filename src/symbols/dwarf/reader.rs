@@ -1,7 +1,8 @@
 //! A reader of DWARF that hides the code which the linker dropped.
 //!
 //! Linkers leave the functions and lines of such code at address zero, from where they overlap
-//! live code. gimli and addr2line skip only what has DWARF's own mark, the highest address.
+//! live code. This moves them to a high address that no sample has. gimli skips the rows of a line
+//! table that go backwards, and so also the later ones that gold leaves a little above zero.
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -81,7 +82,7 @@ impl gimli::Reader for Reader<'_> {
     fn read_address(&mut self, size: u8) -> Result<u64> {
         Ok(match self.bytes.read_address(size)? {
             // Relaxed: the lock of the context orders it.
-            0 if self.zero_is_dropped.load(Ordering::Relaxed) => u64::MAX >> (64 - 8 * size),
+            0 if self.zero_is_dropped.load(Ordering::Relaxed) => 0xf << (8 * size - 4),
             address => address,
         })
     }
