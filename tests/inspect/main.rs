@@ -13,6 +13,7 @@ mod self_test;
 mod stat_counts;
 mod stat_output;
 mod stat_timing;
+mod topdown;
 // libpfm4 has only the tables of its own architecture.
 #[cfg(target_arch = "x86_64")]
 mod vendor_names;
