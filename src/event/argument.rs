@@ -1,6 +1,7 @@
 //! Errors that point at a place in an `-e` argument.
 
 use crate::error::Error;
+use crate::escape::printable;
 
 /// The whole of one `-e` argument.
 #[derive(Clone, Copy, Debug)]
@@ -14,9 +15,9 @@ impl Argument<'_> {
         let Some(before) = self.0.get(..offset) else {
             return Error::usage(format!("{cause}, in `{}`", self.0));
         };
-        let indent = before.chars().count();
-        let line = self.0.replace(char::is_control, " ");
-        let marks = " ".repeat(indent) + &"^".repeat(part.chars().count().max(1));
+        let indent = printable(before).chars().count();
+        let line = printable(self.0);
+        let marks = " ".repeat(indent) + &"^".repeat(printable(part).chars().count().max(1));
         Error::usage(format!("{cause}, at column {}:\n    {line}\n    {marks}", indent + 1))
     }
 

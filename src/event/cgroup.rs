@@ -1,43 +1,37 @@
 //! Confining events to cgroups.
 
-use std::fs::File;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 
-use super::{Event, Group};
+use super::definition::{Cgroup, Event, Group};
 use crate::error::{Error, Result};
 use crate::sys::cgroup;
 use crate::sys::perf_event::{Place, Subject};
 
-#[derive(Clone, Debug)]
-pub(crate) struct Cgroup {
-    /// As it was typed.
-    pub name: String,
-    directory: Arc<File>,
-}
-
-impl PartialEq for Cgroup {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-/// Gives each event in turn the next cgroup, or none for an empty name. A single name is for all.
+/// Gives each event that was typed the next cgroup, or none for an empty name. A single name is
+/// for all.
 pub(crate) fn set_cgroups(groups: &mut [Group], names: &[String], system_wide: bool) -> Result<()> {
-    let events: Vec<_> = groups.iter_mut().flat_map(|group| &mut group.events).collect();
-    if !names.is_empty() && !system_wide {
+    if names.is_empty() {
+        return Ok(());
+    }
+    if !system_wide {
         return Err(Error::usage("cgroups can be watched only system-wide").remedy("add -a"));
     }
-    if names.len() > events.len() {
+    let open = |name: &String| {
+        let cgroup = |directory| Cgroup { name: name.clone(), directory: Arc::new(directory) };
+        (!name.is_empty()).then(|| cgroup::open(name).map(cgroup)).transpose()
+    };
+    let mut events: Vec<_> = groups.iter_mut().flat_map(|group| &mut group.events).collect();
+    events.sort_by_key(|event| event.mention);
+    let typed: Vec<_> = events.chunk_by_mut(|a, b| a.mention == b.mention).collect();
+    if names.len() > typed.len() {
         return Err(Error::usage("there are more cgroups than events")
             .remedy("give an event for each cgroup"));
     }
-    let names_in_turn =
-        names.iter().cycle().take(if names.len() == 1 { events.len() } else { names.len() });
-    for (event, name) in events.into_iter().zip(names_in_turn).filter(|(_, name)| !name.is_empty())
-    {
-        event.cgroup =
-            Some(Cgroup { name: name.clone(), directory: Arc::new(cgroup::open(name)?) });
+    let cgroups = names.iter().map(open).collect::<Result<Vec<_>>>()?;
+    for (index, copies) in typed.into_iter().enumerate() {
+        let cgroup = cgroups.get(if names.len() == 1 { 0 } else { index }).and_then(Option::as_ref);
+        copies.iter_mut().for_each(|event| event.cgroup = cgroup.cloned());
     }
     Ok(())
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use prec_kernel_abi::attr::{Attr, Flags};
 
-use super::Event;
 use super::pmu::{Pmu, SYSFS_PMUS};
 use super::tracefs::{Tracefs, Tracepoint};
-use crate::sys::perf_event::{PerfEvent, Place, Subject};
+use super::{Event, open};
+use crate::sys::perf_event::{Place, Subject};
 
 /// Where names are looked up. Nothing is read until a name needs it.
 #[derive(Debug)]
@@ -46,5 +46,7 @@ impl Lookup {
 /// Whether the kernel takes the event in its least demanding form.
 pub(crate) fn opens(event: &Event) -> bool {
     let attr = Attr { flags: Flags::DISABLED | Flags::EXCLUDE_KERNEL, ..event.attr };
-    PerfEvent::open(&attr, Place { subject: Subject::ThisThread, cpu: None }, None).is_ok()
+    let cpu = event.cpus.as_ref().and_then(|cpus| cpus.iter().next());
+    let mut modest = Event { attr, side_chosen: false, ..event.clone() };
+    open::settle(&mut modest, Place { subject: Subject::ThisThread, cpu }).is_ok()
 }

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::attr::event_type::{HARDWARE, HW_CACHE};
 
 use super::{Event, Unit, glob};
-use crate::sys::{CpuMap, value_file};
+use crate::sys::{CpuMap, host, value_file};
 
 pub(super) const SYSFS_PMUS: &str = "/sys/bus/event_source/devices";
 
@@ -61,6 +62,18 @@ impl Pmu {
         let mut pmus: Vec<_> = entries(root).filter_map(load).collect();
         pmus.sort_by_key(|pmu| pmu.event_type);
         pmus
+    }
+
+    /// This machine's PMU with that type. Its CPUs are those at the first call.
+    pub fn of_type(event_type: u32) -> Option<&'static Self> {
+        static ALL: LazyLock<Vec<Pmu>> = LazyLock::new(|| Pmu::all(Path::new(SYSFS_PMUS)));
+        ALL.iter().find(|pmu| pmu.event_type == event_type)
+    }
+
+    /// Whether it writes a trace instead of samples. sysfs has no mark for that.
+    pub fn is_trace(&self) -> bool {
+        const TRACES: [&str; 5] = ["intel_pt", "intel_bts", "cs_etm", "arm_spe", "hisi_ptt"];
+        TRACES.iter().any(|family| self.name.starts_with(family))
     }
 
     pub fn is_core(&self) -> bool {
@@ -123,6 +136,24 @@ impl Pmu {
         let bits: CpuMap = bits.parse().ok()?;
         let mask = bits.iter().try_fold(0, |mask, bit| Some(mask | 1u64.checked_shl(bit)?))?;
         Some(Field { mask, ..Field::whole(word)? })
+    }
+}
+
+impl Event {
+    /// An uncore PMU lists one CPU for each package, die or core that it serves, but takes any
+    /// other CPU of that part too. This picks one of `chosen` for each part that has some.
+    pub fn read_through(&mut self, chosen: &CpuMap) {
+        let Some(readers) = self.cpus.as_ref().filter(|_| self.uncore) else { return };
+        let stand_in = |reader| {
+            let topology = host::cpu_topology(reader);
+            let parts = [topology.package_cpus, topology.die_cpus, topology.core_cpus];
+            let mut parts = parts.into_iter().filter_map(|list| list?.parse::<CpuMap>().ok());
+            let own =
+                parts.find(|part| readers.iter().filter(|&cpu| part.contains(cpu)).count() == 1);
+            own?.iter().find(|&cpu| chosen.contains(cpu))
+        };
+        let choose = |cpu| if chosen.contains(cpu) { cpu } else { stand_in(cpu).unwrap_or(cpu) };
+        self.cpus = Some(readers.iter().map(choose).collect());
     }
 }
 

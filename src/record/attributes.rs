@@ -48,11 +48,7 @@ pub(super) fn configure(
         attr.sample_regs_user = arch::all_registers();
     }
     if event.sample_read {
-        attr.sample_type |= SampleType::READ;
-        if group_size > 1 {
-            attr.read_format |= ReadFormat::GROUP;
-            attr.flags -= Flags::INHERIT;
-        }
+        configure_reading(&mut attr, group_size);
     }
     if event.highest_precision {
         attr.set_precise_ip(3);
@@ -68,11 +64,20 @@ pub(super) fn configure(
     Ok(())
 }
 
-/// Turns a group's member into a counter that its leader's samples read.
-pub(super) fn follow_leader(member: &mut Attr, leader: &Attr) {
-    member.flags -= Flags::FREQ;
-    member.sample_period = 0;
-    member.sample_type |= leader.sample_type;
+/// Puts the counts of the event's group in its samples.
+pub(super) fn configure_reading(attr: &mut Attr, group_size: usize) {
+    attr.sample_type |= SampleType::READ;
+    attr.read_format.set(ReadFormat::GROUP, group_size > 1);
+}
+
+/// Turns an event into a counter that another one's samples read. Those have `fields`.
+pub(super) fn only_count(event: &mut Event, fields: SampleType) {
+    let attr = &mut event.attr;
+    attr.flags -= Flags::FREQ;
+    attr.sample_period = 0;
+    attr.sample_type |= fields;
+    // x86 refuses precision without samples.
+    attr.set_precise_ip(0);
 }
 
 fn inherits(capture: &Capture) -> bool {

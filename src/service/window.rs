@@ -62,17 +62,14 @@ impl Window {
 
 fn capture(config: &Config, cgroups: &[String], with_branches: bool) -> Result<Capture> {
     let mut capture = Capture::new(Target::system());
-    // A hybrid processor has an event for each type of core.
-    let mut cycles = event::parse("cycles:u")?;
-    let mut events = 0;
-    for event in cycles.iter_mut().flat_map(|group| &mut group.events) {
-        // Branches are exact anyway, and not every PMU has them together with precision.
-        event.highest_precision = !with_branches;
-        events += 1;
+    for _ in 0..cgroups.len().max(1) {
+        capture.groups.extend(event::parse("cycles:u")?);
     }
-    capture.groups = std::iter::repeat_n(cycles, cgroups.len().max(1)).flatten().collect();
-    capture.cgroups =
-        cgroups.iter().flat_map(|it| std::iter::repeat_n(it.clone(), events)).collect();
+    for event in capture.groups.iter_mut().flat_map(|group| &mut group.events) {
+        // Branches are exact anyway.
+        event.highest_precision = !with_branches;
+    }
+    capture.cgroups = cgroups.to_vec();
     capture.rate = Some(Rate::Frequency(config.frequency));
     if with_branches {
         capture.branches = BranchSampleType::ANY | BranchSampleType::USER;

@@ -2,10 +2,12 @@
 
 use prec_kernel_abi::attr::{Flags, SampleType, event_type};
 
-use super::refusal::Reason;
 use crate::event::Event;
 use crate::sys::perf_event::{self, Place, Subject};
 use crate::sys::{limits, procfs};
+
+/// A cause and its remedy.
+pub(super) type Reason = (String, String);
 
 /// Above this level, Debian's and Ubuntu's kernels can deny everything, even with CAP_PERFMON.
 const HIGHEST_UPSTREAM_LEVEL: i64 = 2;

@@ -4,11 +4,12 @@ use std::io;
 
 use prec_kernel_abi::attr::{Attr, BranchSampleType, Flags, SampleType, event_type};
 
-use super::denial::{is_filtered, why_denied};
+use super::denial::{Reason, is_filtered, why_denied};
+use super::text::place_text;
 use crate::error::{Error, ErrorKind};
-use crate::event::Event;
+use crate::event::{Event, PreciseSampling, precise_sampling};
 use crate::sys::perf_event::{Place, Subject};
-use crate::sys::{host, limits, procfs};
+use crate::sys::{host, limits};
 
 /// Whether the error means that this machine does not have the event.
 pub(crate) fn is_unsupported(error: &io::Error) -> bool {
@@ -18,13 +19,30 @@ pub(crate) fn is_unsupported(error: &io::Error) -> bool {
     )
 }
 
+/// For an event that was refused under its leader.
+pub(crate) fn explain_member(event: &Event, place: Place, error: io::Error) -> Error {
+    if error.raw_os_error() != Some(libc::EINVAL) || event.is_share_of_slots() {
+        return explain(event, place, error);
+    }
+    Error::io(format_args!("add {} to its group", event.name), error)
+        .remedy("a group must fit one PMU's counters at once: split it")
+}
+
 pub(crate) fn explain(event: &Event, place: Place, error: io::Error) -> Error {
-    let attempt = format!("open {}{}", event.name, describe(place));
+    let place = event.confine(place);
+    let attempt = format!("open {}{}", event.name, place_text(place));
     let refused = |kind, (cause, remedy): Reason| {
         Error::new(kind, format!("cannot {attempt}: {cause}")).remedy(remedy)
     };
     let reason = |cause: &str, remedy: &str| (cause.to_owned(), remedy.to_owned());
     match error.raw_os_error().unwrap_or(0) {
+        libc::ENODATA => refused(
+            ErrorKind::Unsupported,
+            reason(
+                "this processor tells where a load found its data only behind mem-loads-aux",
+                "use -e '{mem-loads-aux,mem-loads:P}', and name the PMU if there are two kinds of core",
+            ),
+        ),
         libc::EACCES | libc::EPERM => {
             refused(ErrorKind::PermissionDenied, why_denied(event, place))
         }
@@ -63,27 +81,10 @@ pub(crate) fn explain(event: &Event, place: Place, error: io::Error) -> Error {
         }
         errno if matches!(errno, libc::EINVAL | libc::E2BIG) || is_unsupported(&error) => {
             let too_old = why_too_old(&event.attr);
-            let reason = too_old.unwrap_or_else(|| why_unsupported(&event.attr, errno));
+            let reason = too_old.unwrap_or_else(|| why_unsupported(event, place, errno));
             refused(ErrorKind::Unsupported, reason)
         }
         _ => Error::io(attempt, error),
-    }
-}
-
-/// A cause and its remedy.
-pub(super) type Reason = (String, String);
-
-fn describe(place: Place) -> String {
-    match (place.subject, place.cpu) {
-        (Subject::Thread(tid), _) if procfs::owner_of(tid) == Some(tid) => {
-            format!(" for process {tid}")
-        }
-        (Subject::Thread(tid), _) => format!(" for thread {tid}"),
-        // Events are tried here before they are opened on their targets.
-        (Subject::ThisThread, _) => String::new(),
-        (Subject::Cgroup(_), _) => " for a cgroup".to_owned(),
-        (Subject::Everything, Some(cpu)) => format!(" system-wide on CPU {cpu}"),
-        (Subject::Everything, None) => " system-wide".to_owned(),
     }
 }
 
@@ -104,7 +105,8 @@ fn why_too_old(attr: &Attr) -> Option<Reason> {
     ))
 }
 
-fn why_unsupported(attr: &Attr, errno: i32) -> Reason {
+fn why_unsupported(event: &Event, place: Place, errno: i32) -> Reason {
+    let attr = &event.attr;
     let max_rate = limits::kernel_setting("perf_event_max_sample_rate").unwrap_or(i64::MAX) as u64;
     if attr.flags.contains(Flags::FREQ) && attr.sample_period > max_rate {
         let cause = format!("the kernel allows at most {max_rate} samples a second");
@@ -113,7 +115,13 @@ fn why_unsupported(attr: &Attr, errno: i32) -> Reason {
             "lower the frequency, or raise kernel.perf_event_max_sample_rate".to_owned(),
         );
     }
-    let (cause, remedy) = if attr.sample_type.contains(SampleType::BRANCH_STACK) {
+    let precision = (attr.precise_ip() > 0 && !event.highest_precision).then(precise_sampling);
+    let (cause, remedy) = if event.is_share_of_slots() {
+        (
+            "it is a share of `slots`, which must lead its group, and neither can take samples",
+            "count '{slots,topdown-retiring}', or record '{slots,cycles,topdown-retiring}:S'",
+        )
+    } else if attr.sample_type.contains(SampleType::BRANCH_STACK) {
         (
             "this machine or event has no branch stacks",
             "use a hardware event on a CPU with LBR or BRBE, or leave out -b, -j and `--call-graph lbr`",
@@ -123,11 +131,23 @@ fn why_unsupported(attr: &Attr, errno: i32) -> Reason {
             "this machine cannot count it (virtual machines often have no PMU)",
             "choose another event, such as cpu-clock",
         )
-    } else if attr.precise_ip() > 0 {
+    } else if precision == Some(PreciseSampling::Ibs) || event.is_ibs() {
+        (
+            "AMD's precise sampling has only cycles and micro-operations, up to `pp`, and takes neither `u` nor `k`",
+            match place.subject {
+                Subject::Everything => "use `cycles:P` for the best there is",
+                _ => {
+                    "use `cycles:P` for the best there is; an older kernel also needs -a, without -G"
+                }
+            },
+        )
+    } else if precision == Some(PreciseSampling::Checked) {
         (
             "this PMU does not have that precision",
             "use fewer `p` modifiers, or `P` for the best there is",
         )
+    } else if event.side_chosen && errno == libc::EOPNOTSUPP {
+        ("its PMU cannot count in guests, or not as asked", "leave out the modifiers `G` and `H`")
     } else if attr.event_type == event_type::BREAKPOINT {
         (
             "the processor has no such breakpoint",

@@ -7,6 +7,7 @@ use prec_kernel_abi::attr::event_type::{BREAKPOINT, HW_CACHE, RAW, TRACEPOINT};
 use prec_kernel_abi::attr::{Attr, SampleType};
 
 use super::argument::Argument;
+use super::definition::Mention;
 use super::lookup::Lookup;
 use super::pmu::Pmu;
 use super::syntax::{self, Head, Item, Spec};
@@ -48,7 +49,9 @@ impl<'a> Resolver<'a> {
         let mut members = Vec::new();
         for spec in &item.members {
             let (events, modifiers) = self.spec(spec)?;
-            members.extend(events.into_iter().map(|event| (event, modifiers)));
+            events.iter().try_for_each(|event| self.refuse_trace(spec, event))?;
+            let mention = Mention::default();
+            members.extend(events.into_iter().map(|event| (Event { mention, ..event }, modifiers)));
         }
         let sets = if item.braced {
             self.split_by_pmu(members)

@@ -1,7 +1,7 @@
 //! Events that belong to a PMU, and the copies of an event for each PMU that has it.
 
 use prec_kernel_abi::attr::Attr;
-use prec_kernel_abi::attr::event_type::{HARDWARE, HW_CACHE, RAW};
+use prec_kernel_abi::attr::event_type::{BREAKPOINT, HARDWARE, HW_CACHE, RAW};
 
 use super::{Member, Resolver};
 use crate::error::Result;
@@ -71,6 +71,20 @@ impl<'a> Resolver<'a> {
             pmu.adopt(&mut event);
         }
         Ok(event)
+    }
+
+    /// The kernel would open a trace, but its data goes to a second ring, which prec does not map.
+    pub(super) fn refuse_trace(&self, spec: &Spec, event: &Event) -> Result<()> {
+        let event_type = event.attr.event_type;
+        // The fixed types are no traces, and need no look at sysfs.
+        let pmus = if event_type > BREAKPOINT { self.lookup.pmus() } else { &[] };
+        let Some(pmu) = pmus.iter().find(|pmu| pmu.event_type == event_type && pmu.is_trace())
+        else {
+            return Ok(());
+        };
+        let cause = format!("{} is a hardware trace, which prec does not record", pmu.name);
+        let error = self.argument.error(spec.text, cause);
+        Err(error.remedy("record it with perf, or sample the latest branches with -b"))
     }
 
     /// The event, or on a hybrid processor one for each kind of core.

@@ -1,11 +1,13 @@
 //! Opening counters on a target.
 
+mod attach;
+mod births;
+mod marks;
 mod reading;
 mod sites;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io;
-use std::time::{Duration, Instant};
 
 use prec_kernel_abi::attr::{Attr, Flags, ReadFormat, SampleType};
 
@@ -20,9 +22,6 @@ use crate::record::target::{GROUP_ATTEMPTS, Running, Target, Tasks};
 use crate::sys::limits;
 use crate::sys::perf_event::{PerfEvent, Place};
 
-/// Attaching starts over if a thread appeared meanwhile: this often, and then for this long.
-const ATTACH_RETRIES: usize = 3;
-const ATTACH_PATIENCE: Duration = Duration::from_millis(500);
 const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
 
 /// The counters of a set of events. They can be opened again for each run.
@@ -68,6 +67,9 @@ impl Counters {
             for mut event in events {
                 let (sample_type, read_format) = (SampleType::empty(), TIMES);
                 event.attr = Attr { sample_period: 0, sample_type, read_format, ..event.attr };
+                // Precision is for samples, and x86 refuses it without them.
+                event.attr.set_precise_ip(0);
+                event.highest_precision = false;
                 let column = this.column_to_share(&event).unwrap_or_else(|| {
                     this.columns.push(Column { event: event.clone(), group, supported: true });
                     this.columns.len() - 1
@@ -99,28 +101,15 @@ impl Counters {
         breakdown: Breakdown,
     ) -> Result<()> {
         limits::raise_descriptors();
-        let started = Instant::now();
-        for retry in 0.. {
-            self.open.clear();
-            self.site_clocks.clear();
-            self.sites = sites::find(target, running, command, breakdown)?;
-            for site in 0..self.sites.len() {
-                self.open_site(site, target.tasks == Tasks::Command && !self.is_delayed)?;
-            }
-            // A new thread may or may not have inherited counters, and there is no way to ask.
-            // Counters of its own could count it twice, so only a new start can help it.
-            let known: HashSet<_> = self.sites.iter().filter_map(|site| site.tid).collect();
-            let threads = running.map(Running::threads).unwrap_or_default();
-            let new = threads.iter().filter(|(thread, _)| !known.contains(&thread.tid)).count();
-            if new == 0 {
-                break;
-            }
-            if retry >= ATTACH_RETRIES && started.elapsed() >= ATTACH_PATIENCE {
-                let cause =
-                    format!("{new} threads were born during the attach, and may not be counted");
-                let remedy = "start the program under prec, or count its cgroup";
-                self.refusals.push(Error::new(ErrorKind::Other, cause).remedy(remedy));
-                break;
+        if let Some(cpus) = &target.cpus {
+            self.groups.iter_mut().flatten().for_each(|member| member.event.read_through(cpus));
+        }
+        self.close_all();
+        match running {
+            Some(running) => self.attach(target, running, breakdown)?,
+            None => {
+                let at_exec = target.tasks == Tasks::Command && !self.is_delayed;
+                self.open_sites(sites::find(target, command, breakdown)?, at_exec)?;
             }
         }
         self.columns.iter_mut().for_each(|column| column.supported = column.event.timer.is_some());
@@ -132,6 +121,24 @@ impl Counters {
             column.supported = true;
         }
         Ok(())
+    }
+
+    fn open_sites(&mut self, sites: Vec<Site>, at_exec: bool) -> Result<()> {
+        let first = self.sites.len();
+        self.sites.extend(sites);
+        (first..self.sites.len()).try_for_each(|site| self.open_site(site, at_exec))
+    }
+
+    fn close_all(&mut self) {
+        self.open.clear();
+        self.site_clocks.clear();
+        self.sites.clear();
+    }
+
+    /// The threads that have inherited its counters lose them too.
+    fn close_thread(&mut self, tid: u32) {
+        self.open.retain(|counter| self.sites[counter.site].tid != Some(tid));
+        self.site_clocks.retain(|&site, _| self.sites[site].tid != Some(tid));
     }
 
     fn open_site(&mut self, site: usize, at_exec: bool) -> Result<()> {
@@ -195,40 +202,29 @@ impl Counters {
     ) -> Result<Option<PerfEvent>> {
         let leader = leader.map(|index| &self.open[index].event);
         let flags = if leader.is_some() { leader_flags & Flags::INHERIT } else { leader_flags };
-        let attempt = |event: &Event| {
-            open::open(
-                event,
-                &Attr { flags: event.attr.flags | flags, ..event.attr },
-                place,
-                leader,
-            )
-        };
         let Member { event, supported, .. } = &mut self.groups[group][member];
-        // Settling costs an extra close, and closing a tracepoint takes tens of milliseconds.
-        let needs_settling = event.highest_precision && supported.is_none();
-        let opened = match (!needs_settling).then(|| attempt(event)) {
-            Some(Ok(opened)) => opened,
-            _ => match open::settle(event, place) {
-                Ok(privilege) => {
-                    self.narrowed |= privilege == Privilege::UserOnly;
-                    attempt(event)?
-                }
-                Err(error) if error.raw_os_error() == Some(libc::ESRCH) => None,
-                Err(error) if error.raw_os_error() == Some(libc::EMFILE) => {
-                    return Err(self.too_many());
-                }
-                Err(error) if supported.is_none() && is_absent(&error) => {
-                    *supported = Some(false);
-                    self.refusals.push(open::explain(event, place, error));
-                    None
-                }
-                Err(error) => return Err(open::explain(event, place, error)),
-            },
+        let error = match open::open_settled(event, flags, place, leader) {
+            Ok((opened, privilege)) => {
+                open::set_filter(event, &opened)?;
+                self.narrowed |= privilege == Privilege::UserOnly;
+                *supported = Some(true);
+                return Ok(Some(opened));
+            }
+            Err(error) => error,
         };
-        if opened.is_some() {
-            *supported = Some(true);
+        match error.raw_os_error() {
+            Some(libc::ESRCH) => Ok(None),
+            Some(libc::EMFILE) => Err(self.too_many()),
+            _ if leader.is_some() && open::opens_alone(event, place) => {
+                Err(open::explain_member(event, place, error))
+            }
+            _ if supported.is_none() && is_absent(&error) => {
+                *supported = Some(false);
+                self.refusals.push(open::explain(event, place, error));
+                Ok(None)
+            }
+            _ => Err(open::explain(event, place, error)),
         }
-        Ok(opened)
     }
 
     fn too_many(&self) -> Error {

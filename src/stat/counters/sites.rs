@@ -1,7 +1,7 @@
 //! The threads and CPUs that a target's counters are opened on.
 
 use crate::error::Result;
-use crate::record::target::{Running, Target, Tasks};
+use crate::record::target::{Target, Tasks};
 use crate::stat::tally::Scope;
 use crate::stat::topology::TopologyLevel;
 use crate::sys::perf_event::{Place, Subject};
@@ -30,24 +30,30 @@ impl Site {
     }
 }
 
+/// The sites of a target that is not made of running threads.
 pub(super) fn find(
     target: &Target,
-    running: Option<&Running>,
     command: Option<u32>,
     breakdown: Breakdown,
 ) -> Result<Vec<Site>> {
     let inherit = target.inherit.unwrap_or(true);
-    let threads: Vec<_> = match (running, &target.tasks) {
-        (Some(running), _) => {
-            running.threads().iter().map(|&(thread, inherit)| (Some(thread.tid), inherit)).collect()
-        }
-        (None, Tasks::Command) => command.map(|pid| (Some(pid), inherit)).into_iter().collect(),
-        (None, _) if breakdown == Breakdown::PerThread => {
+    let threads: Vec<_> = match &target.tasks {
+        Tasks::Command => command.map(|pid| (Some(pid), inherit)).into_iter().collect(),
+        _ if breakdown == Breakdown::PerThread => {
             let threads = procfs::processes().into_iter().flat_map(procfs::threads_of);
             threads.map(|thread| (Some(thread.tid), inherit)).collect()
         }
-        (None, _) => vec![(None, false)],
+        _ => vec![(None, false)],
     };
+    of_threads(target, threads, breakdown)
+}
+
+/// Each thread comes with whether its counters are inherited. `None` stands for all threads.
+pub(super) fn of_threads(
+    target: &Target,
+    threads: impl IntoIterator<Item = (Option<u32>, bool)>,
+    breakdown: Breakdown,
+) -> Result<Vec<Site>> {
     let online = target.online_cpus()?;
     let parts = match breakdown {
         Breakdown::PerPart(level) => level.parts(&online),

@@ -1,0 +1,116 @@
+//! What an event is, once its name has been looked up.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use prec_kernel_abi::attr::Attr;
+
+use super::sampling::{CallGraph, Rate};
+use crate::sys::CpuMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Sampling,
+    Counting,
+}
+
+/// Events that the kernel schedules together. A lone event is a group of one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Group {
+    pub name: Option<String>,
+    /// The leader comes first.
+    pub events: Vec<Event>,
+}
+
+impl From<Event> for Group {
+    fn from(event: Event) -> Self {
+        Self { name: None, events: vec![event] }
+    }
+}
+
+/// One event, as its syntax describes it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Event {
+    /// What reports call it.
+    pub name: String,
+    pub mention: Mention,
+    /// What to count, and its modifiers. Recording and counting add the rest.
+    pub attr: Attr,
+    /// The only CPUs that its PMU works on.
+    pub cpus: Option<CpuMap>,
+    /// Take the highest precision that the PMU accepts.
+    pub highest_precision: bool,
+    /// The user named privilege levels, so they may not be narrowed to fit permissions.
+    pub privilege_chosen: bool,
+    /// The user named host or guest, so that may not be dropped to suit a PMU.
+    pub side_chosen: bool,
+    /// The leader's samples hold the counts of the whole group.
+    pub sample_read: bool,
+    /// Overrides the recording's rate.
+    pub rate: Option<Rate>,
+    /// Overrides the recording's call graphs.
+    pub call_graph: Option<CallGraph>,
+    /// In a system-wide place, it sees only this.
+    pub cgroup: Option<Cgroup>,
+    /// A tracepoint filter.
+    pub filter: Option<CString>,
+    /// The PMU that `cpus` comes from.
+    pub pmu: Option<String>,
+    /// Its PMU serves a whole package, and cannot follow a thread.
+    pub uncore: bool,
+    /// How to show its count.
+    pub unit: Option<Unit>,
+    /// Counting may break up its group if that does not fit the PMU.
+    pub weak: bool,
+    /// Counting takes it from this timer, and `attr` means nothing.
+    pub timer: Option<Timer>,
+}
+
+/// One name on the command line. It can stand for several events: one for each kind of core, for
+/// each instance of an uncore PMU, or for each tracepoint that it matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mention(u64);
+
+impl Default for Mention {
+    /// A new one, which sorts after all before it.
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cgroup {
+    /// As it was typed.
+    pub name: String,
+    pub(super) directory: Arc<File>,
+}
+
+impl PartialEq for Cgroup {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// A count times `scale` is a number of `name`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Unit {
+    pub name: String,
+    pub scale: f64,
+}
+
+/// A time that is measured without a perf event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timer {
+    Elapsed,
+    User,
+    System,
+}
+
+impl Event {
+    pub fn runs_on(&self, cpu: Option<u32>) -> bool {
+        self.cpus.as_ref().zip(cpu).is_none_or(|(cpus, cpu)| cpus.contains(cpu))
+    }
+}
