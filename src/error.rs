@@ -109,3 +109,8 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The text of a warning that has a remedy, laid out as an error's is.
+pub(crate) fn advice(cause: impl Into<String>, remedy: impl Into<String>) -> String {
+    Error::new(ErrorKind::Other, cause).remedy(remedy).to_string()
+}

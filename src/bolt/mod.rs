@@ -6,10 +6,13 @@
 //!    [`Readiness`] ranks it.
 //! 3. A [`Subject`] is an ELF file with its symbols. It renders counts in a [`Format`].
 //!    [`Names`] gives each binary a file name of its own, and [`write_whole`] writes the file.
+//!    A [`Batch`] does so for many binaries.
 //! 4. An [`Optimizer`] runs llvm-bolt on a subject. [`find_tool`] finds that program.
 //!
 //! For recordings, [`Recorded`] joins the threads' tallies, and matches their files with binaries.
 
+mod batch;
+mod best_counts;
 mod counts;
 mod format;
 mod functions;
@@ -22,6 +25,8 @@ mod tally;
 mod tool;
 mod translation;
 
+pub(crate) use self::batch::{Batch, Outcome, ProfileRequest};
+pub(crate) use self::best_counts::best_counts;
 pub(crate) use self::counts::{Branch, Counts, OUTSIDE, Taken};
 pub(crate) use self::format::Format;
 pub(crate) use self::inspection::{Inspection, Readiness};

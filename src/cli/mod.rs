@@ -17,9 +17,12 @@ mod input;
 mod list;
 mod manual;
 mod message;
+mod optimize;
 mod output;
+mod profile_args;
 mod record;
 mod report;
+mod sample_args;
 mod script;
 mod selection;
 mod service;
@@ -79,8 +82,12 @@ enum Command {
     Export(Box<export::Args>),
     /// Copy a recording with its binaries and symbols, to be read on any machine
     Archive(Box<archive::Args>),
-    #[command(flatten)]
-    Bolt(bolt::Command),
+    /// Write BOLT or AutoFDO profiles for many binaries in one pass
+    #[command(after_help = bolt::EXAMPLES)]
+    Bolt(Box<bolt::Args>),
+    /// Optimise a binary with llvm-bolt, from a recording, the service's store or a training run
+    #[command(after_help = optimize::EXAMPLES)]
+    Optimize(Box<optimize::Args>),
     /// Keep collecting BOLT profiles of everything that runs
     #[command(subcommand, after_help = service::EXAMPLES)]
     Service(service::Action),
@@ -130,7 +137,8 @@ fn run() -> Result<ExitCode> {
         }
         Some(Command::Export(args)) => reading_files(|| export::run(*args)),
         Some(Command::Archive(args)) => reading_files(|| archive::run(&args).map(success)),
-        Some(Command::Bolt(command)) => reading_files(|| bolt::run(command)),
+        Some(Command::Bolt(args)) => reading_files(|| bolt::run(&args)),
+        Some(Command::Optimize(args)) => reading_files(|| optimize::run(&args).map(success)),
         Some(Command::Service(action)) => service::run(action),
         Some(Command::Info(args)) => reading_files(|| info::run(&args).map(success)),
         Some(Command::Convert(args)) => reading_files(|| convert::run(&args).map(success)),

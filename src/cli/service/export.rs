@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use rayon::prelude::*;
 
-use crate::bolt::Subject;
-use crate::cli::bolt::{OutputArgs, Request};
+use crate::bolt::{ProfileRequest, Subject};
 use crate::cli::message;
-use crate::error::{Error, ErrorKind, Result};
+use crate::cli::profile_args::ProfileArgs;
+use crate::error::Result;
 use crate::escape::printable_lines;
-use crate::service::{Candidate, Survey, default_store};
+use crate::service::{Survey, candidate_of, default_store};
 use crate::symbols::{Debuginfod, Options};
 
 #[derive(Debug, clap::Args)]
@@ -32,11 +32,11 @@ pub(in crate::cli) struct Args {
     #[arg(conflicts_with = "binary")]
     debuginfod: Option<Option<String>>,
     #[command(flatten)]
-    output: OutputArgs,
+    output: ProfileArgs,
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
-    let writer = args.output.writer()?;
+    let batch = args.output.batch()?;
     let stores = if args.store.is_empty() { &[default_store()][..] } else { &args.store };
     let servers = |urls: &Option<String>| Debuginfod::from_environment(urls.as_deref());
     let debuginfod = args.debuginfod.as_ref().map(servers).transpose()?;
@@ -48,32 +48,15 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     candidates.retain(|it| it.summary.samples >= args.min_samples);
 
     let requests = if args.binary.is_empty() {
-        candidates.par_iter().map(|it| Request::optional(survey.sampled(it, None))).collect()
+        candidates.par_iter().map(|it| ProfileRequest::optional(survey.sampled(it, None))).collect()
     } else {
         let request = |path| {
             let subject = Subject::open(path)?;
             let candidate = candidate_of(&subject, &candidates, args.min_samples)?;
             let binary = survey.sampled(candidate, Some(subject));
-            Ok(Request { binary, output: None, is_required: true })
+            Ok(ProfileRequest { binary, output: None, is_required: true })
         };
         args.binary.iter().map(|path| request(path)).collect::<Result<Vec<_>>>()?
     };
-    writer.write(&requests, samples)
-}
-
-fn candidate_of<'a>(
-    subject: &Subject,
-    candidates: &'a [Candidate],
-    min_samples: u64,
-) -> Result<&'a Candidate> {
-    let name = subject.elf.path.display();
-    let id = subject.elf.build_id.ok_or_else(|| {
-        let cause = format!("{name} has no build id, which the store goes by");
-        Error::new(ErrorKind::InvalidData, cause).remedy("link it with -Wl,--build-id")
-    })?;
-    candidates.iter().find(|it| it.id.matches(&id)).ok_or_else(|| {
-        let amount = if min_samples > 1 { "too few" } else { "no" };
-        Error::new(ErrorKind::NotFound, format!("{name} (build id {id}) has {amount} samples"))
-            .remedy("check with `prec service status` that this is the build that ran")
-    })
+    args.output.write(&batch, &requests, samples)
 }

@@ -12,7 +12,7 @@ use crate::cli::message;
 use crate::cli::output::progress_bar;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, advice};
 use crate::escape::printable;
 use crate::sample::{Pass, unreadable_warning};
 use crate::sys::inode::is_same_file;
@@ -65,13 +65,18 @@ impl SampleArgs {
 
     fn add(&self, recording: &Recording, label: &str, recorded: &mut Recorded) -> Result<u64> {
         let samplers = recording.events().iter().map(|event| {
-            let is_wanted = self.event.is_empty() || self.event.iter().any(|it| is_called(&event.name, it));
+            let is_wanted =
+                self.event.is_empty() || self.event.iter().any(|it| is_called(&event.name, it));
             let sampler = Sampler::new(&event.name, &event.attr);
-            if is_wanted && event.attr.sample_type.contains(SampleType::BRANCH_STACK) && !sampler.has_every_branch() {
-                message::warning(format_args!(
-                    "{label}the branch stacks of {} lack some kinds of branch, and are not used\n  fix: record with -j any,u",
-                    printable(&event.name)
-                ));
+            if is_wanted
+                && event.attr.sample_type.contains(SampleType::BRANCH_STACK)
+                && !sampler.has_every_branch()
+            {
+                let name = printable(&event.name);
+                let cause = format!(
+                    "{label}the branch stacks of {name} lack some kinds of branch, and are not used"
+                );
+                message::warning(advice(cause, "record with -j any,u"));
             }
             is_wanted.then_some(sampler)
         });

@@ -1,40 +1,19 @@
-//! Where `prec optimize` gets its samples.
+//! Finding the samples of a binary that the user has named.
 
 use std::path::PathBuf;
 
-use super::samples::SampleArgs;
-use crate::bolt::{Counts, Sampled, Subject};
-use crate::cli::message;
+use super::{Candidate, Store, default_store};
+use crate::bolt::{Counts, Subject};
 use crate::error::{Error, ErrorKind, Result};
-use crate::service::{Store, default_store};
 use crate::sys::inode::is_same_file;
-
-/// Samples, and the optimised copy that they were taken in if they are not the binary's own.
-type Samples = (Counts, Option<Subject>);
-
-/// The binary's own samples, or those of its optimised copy if that has more.
-pub(super) fn from_recordings(
-    binary: &Subject,
-    inputs: &[PathBuf],
-    args: &SampleArgs,
-) -> Result<Samples> {
-    let (recorded, _) = args.read(inputs)?;
-    let (own, copy) = (recorded.of(binary.clone()), recorded.of_optimized_copy(binary));
-    recorded.warnings().iter().for_each(message::warning);
-    match copy.filter(|copy| copy.counts.samples > own.counts.samples) {
-        Some(Sampled { counts, subject: Ok(copy), .. })
-            if copy.inspection.translatable || own.subject.is_err() =>
-        {
-            Ok((counts, Some(copy)))
-        }
-        Some(Sampled { subject: Err(error), .. }) if own.subject.is_err() => Err(error),
-        _ => own.subject.map(|_| (own.counts, None)),
-    }
-}
 
 /// Only the binary's own samples. All its optimised copies have one build id, so a store mixes
 /// the samples of different layouts.
-pub(super) fn from_stores(binary: &Subject, named: &[PathBuf]) -> Result<Samples> {
+pub(crate) fn stored_counts(
+    binary: &Subject,
+    named: &[PathBuf],
+    mut warn: impl FnMut(Error),
+) -> Result<Counts> {
     const OTHER_WAYS: &str = "name a recording with -i, or train with --instrument";
     let name = binary.elf.path.display();
     let directories = if named.is_empty() { &[default_store()][..] } else { named };
@@ -53,12 +32,29 @@ pub(super) fn from_stores(binary: &Subject, named: &[PathBuf]) -> Result<Samples
             }
             _ => error,
         })?;
-        store.counts(&id, &mut message::warning)?.iter().for_each(|more| counts.merge(more));
+        store.counts(&id, &mut warn)?.iter().for_each(|more| counts.merge(more));
     }
     if counts.samples == 0 {
         let cause = format!("{name} (build id {id}) has no samples in the store");
         return Err(Error::new(ErrorKind::NotFound, cause)
             .remedy(format!("see what has with `prec service status`, or {OTHER_WAYS}")));
     }
-    Ok((counts, None))
+    Ok(counts)
+}
+
+pub(crate) fn candidate_of<'a>(
+    subject: &Subject,
+    candidates: &'a [Candidate],
+    min_samples: u64,
+) -> Result<&'a Candidate> {
+    let name = subject.elf.path.display();
+    let id = subject.elf.build_id.ok_or_else(|| {
+        let cause = format!("{name} has no build id, which the store goes by");
+        Error::new(ErrorKind::InvalidData, cause).remedy("link it with -Wl,--build-id")
+    })?;
+    candidates.iter().find(|it| it.id.matches(&id)).ok_or_else(|| {
+        let amount = if min_samples > 1 { "too few" } else { "no" };
+        Error::new(ErrorKind::NotFound, format!("{name} (build id {id}) has {amount} samples"))
+            .remedy("check with `prec service status` that this is the build that ran")
+    })
 }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::samples::{SampleArgs, protect};
-use super::sources::{from_recordings, from_stores};
-use super::table::mixtures;
-use crate::bolt::{Evidence, Optimized, Optimizer, Subject, find_tool};
+use crate::bolt::{Evidence, Optimized, Optimizer, Subject, best_counts, find_tool};
 use crate::cli::message;
+use crate::cli::sample_args::{SampleArgs, protect};
 use crate::cli::signals::StopSignals;
-use crate::error::Result;
+use crate::error::{Result, advice};
+use crate::service::stored_counts;
+use crate::view::bolt::mixtures;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +27,7 @@ const OTHER_SOURCES: [&str; 2] = ["store", "instrument"];
 #[command(mut_group("ReadingArgs", for_recordings), mut_group("FilterArgs", for_recordings))]
 #[command(mut_group("SymbolArgs", for_recordings))]
 #[command(mut_arg("event", |flag| flag.requires("input").conflicts_with_all(OTHER_SOURCES)))]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     /// The program or library, with its symbols; it is never changed
     binary: PathBuf,
     /// The optimised binary
@@ -72,15 +72,16 @@ pub(super) fn run(args: &Args) -> Result<()> {
     Optimizer::accepts(&binary, &args.output)?;
     protect(&args.input, &args.output)?;
     let llvm_bolt = &find_tool("llvm-bolt", args.llvm_bolt.as_deref())?;
-    let sampled = (!args.instrument)
-        .then(|| {
-            if args.input.is_empty() {
-                from_stores(&binary, &args.store)
-            } else {
-                from_recordings(&binary, &args.input, &args.samples)
-            }
-        })
-        .transpose()?;
+    let sampled = if args.instrument {
+        None
+    } else if args.input.is_empty() {
+        Some((stored_counts(&binary, &args.store, message::warning)?, None))
+    } else {
+        let (recorded, _) = args.samples.read(&args.input)?;
+        let best = best_counts(&recorded, &binary);
+        recorded.warnings().iter().for_each(message::warning);
+        Some(best?)
+    };
     let name = args.binary.display();
     let evidence = match &sampled {
         None => Evidence::Training(&args.training),
@@ -89,7 +90,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
                 .iter()
                 .for_each(|text| message::warning(format_args!("{name} {text}")));
             if let Some((obstacle, remedy)) = binary.inspection.readiness().obstacle() {
-                message::warning(format_args!("{name} {obstacle}\n  fix: {remedy}"));
+                message::warning(advice(format!("{name} {obstacle}"), remedy));
             }
             copy.as_ref()
                 .map_or(Evidence::Counts(counts), |copy| Evidence::CountsOfCopy(counts, copy))
@@ -111,9 +112,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
         let _ = io::stderr().write_all(log.as_bytes());
     }
     if check_was_blind {
-        message::warning(
-            "the check never opened the new binary\n  fix: write {} or $PREC_BINARY where the check names it",
-        );
+        message::warning(advice(
+            "the check never opened the new binary",
+            "write {} or $PREC_BINARY where the check names it",
+        ));
     }
     let source = match &sampled {
         None => "a training run".to_owned(),
