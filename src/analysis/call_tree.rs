@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::keys::Function;
+use super::keys::FunctionName;
 use super::rows::{Grouping, Part, Row, percent};
 use crate::profile::{Event, Frame, Interner, Stack, Weight};
 
@@ -41,8 +41,8 @@ pub(crate) struct TreeOptions {
 
 /// A run of frames with no fork in it. In a list, it is a whole chain.
 #[derive(Default)]
-pub(crate) struct Branch<'a> {
-    pub functions: Vec<Function<'a>>,
+pub(crate) struct CallBranch<'a> {
+    pub functions: Vec<FunctionName<'a>>,
     pub weight: Weight,
     pub percent: f64,
     /// The number of branches between it and the row.
@@ -59,14 +59,14 @@ struct Chain<'a> {
 
 /// A branch whose functions are not known yet, with the chains that take it from step `start`.
 struct Fork<'a, 'c, 's> {
-    branch: Branch<'a>,
+    branch: CallBranch<'a>,
     chains: &'c mut [Chain<'s>],
     start: usize,
 }
 
 pub(crate) struct CallTrees<'a> {
     options: TreeOptions,
-    functions: Vec<Function<'a>>,
+    functions: Vec<FunctionName<'a>>,
     /// For each frame, an index into `functions`.
     function_of: Vec<u32>,
 }
@@ -74,7 +74,8 @@ pub(crate) struct CallTrees<'a> {
 impl<'a> CallTrees<'a> {
     pub fn new(frames: &'a [Frame], options: TreeOptions) -> Self {
         let mut functions = Interner::default();
-        let function_of = frames.iter().map(|frame| functions.id(Function::of(frame))).collect();
+        let function_of =
+            frames.iter().map(|frame| functions.id(FunctionName::of(frame))).collect();
         Self { options, functions: functions.into_values(), function_of }
     }
 
@@ -85,7 +86,7 @@ impl<'a> CallTrees<'a> {
         grouping: &Grouping<'a>,
         event: &'a Event,
         whole: u64,
-    ) -> Vec<Vec<Branch<'a>>> {
+    ) -> Vec<Vec<CallBranch<'a>>> {
         let has_graph = |row: &&Row| {
             self.options.shape == Shape::Fractal
                 || percent(row.total.period, whole) >= self.options.threshold
@@ -131,17 +132,17 @@ impl<'a> CallTrees<'a> {
         (from..).map_while(move |step| self.step(chain, step))
     }
 
-    fn named(&self, steps: impl Iterator<Item = u32>) -> Vec<Function<'a>> {
+    fn named(&self, steps: impl Iterator<Item = u32>) -> Vec<FunctionName<'a>> {
         steps.map(|function| self.functions[function as usize]).collect()
     }
 
-    fn list(&self, chains: &mut [Chain], whole: u64) -> Vec<Branch<'a>> {
+    fn list(&self, chains: &mut [Chain], whole: u64) -> Vec<CallBranch<'a>> {
         chains.sort_unstable_by(|a, b| self.steps(a, 0).cmp(self.steps(b, 0)));
         let groups = chains.chunk_by(|a, b| self.steps(a, 0).eq(self.steps(b, 0)));
         let branches = groups.filter_map(|same| {
             let (weight, percent) = self.weigh(same, whole)?;
             let functions = self.named(self.steps(&same[0], 0));
-            Some(Branch { functions, weight, percent, ..Branch::default() })
+            Some(CallBranch { functions, weight, percent, ..CallBranch::default() })
         });
         let mut branches: Vec<_> = branches.collect();
         branches.sort_by_key(|branch| Reverse(branch.weight));
@@ -150,7 +151,7 @@ impl<'a> CallTrees<'a> {
 
     /// Chains are sorted into place one level at a time, so a branch that is too light to show
     /// is never built. There is no recursion, since a stack can have thousands of frames.
-    fn tree(&self, chains: &mut [Chain], whole: u64) -> Vec<Branch<'a>> {
+    fn tree(&self, chains: &mut [Chain], whole: u64) -> Vec<CallBranch<'a>> {
         let mut branches = Vec::new();
         let mut pending = self.forks(chains, 0, 0, whole);
         while let Some(Fork { mut branch, chains, start }) = pending.pop() {
@@ -187,7 +188,7 @@ impl<'a> CallTrees<'a> {
             let same = rest.split_off_mut(..group.len())?;
             group[0].0?;
             let (weight, percent) = self.weigh(same, whole)?;
-            let branch = Branch { weight, percent, depth, ..Branch::default() };
+            let branch = CallBranch { weight, percent, depth, ..CallBranch::default() };
             Some(Fork { branch, chains: same, start: step })
         });
         let mut forks: Vec<_> = forks.collect();

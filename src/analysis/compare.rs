@@ -31,10 +31,10 @@ impl<T> Sides<T> {
 pub(crate) struct Comparison<'a> {
     pub events: Sides<&'a Event>,
     /// The largest comes first.
-    pub changes: Vec<Change<'a>>,
+    pub changes: Vec<ShareChange<'a>>,
 }
 
-pub(crate) struct Change<'a> {
+pub(crate) struct ShareChange<'a> {
     pub cells: Vec<Cell<'a>>,
     pub weights: Sides<Weight>,
     pub percents: Sides<f64>,
@@ -42,7 +42,7 @@ pub(crate) struct Change<'a> {
     pub margin: f64,
 }
 
-impl Change<'_> {
+impl ShareChange<'_> {
     /// In percentage points.
     pub fn growth(&self) -> f64 {
         self.percents.new - self.percents.old
@@ -67,7 +67,7 @@ impl<'a> Comparison<'a> {
         let change = |(cells, weights): (_, Sides<Weight>)| {
             let old = percent(weights.old.period, events.old.period());
             let percents = Sides { old, new: percent(weights.new.period, events.new.period()) };
-            Change { cells, weights, percents, margin: margin(percents, sizes, tests) }
+            ShareChange { cells, weights, percents, margin: margin(percents, sizes, tests) }
         };
         let mut changes: Vec<_> = joined.into_iter().map(change).collect();
         changes.sort_by(|a, b| b.growth().abs().total_cmp(&a.growth().abs()));

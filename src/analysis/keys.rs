@@ -23,18 +23,18 @@ pub(crate) enum SortKey {
 pub(crate) enum Cell<'a> {
     Number(Option<i64>),
     Text(Cow<'a, str>),
-    Function(Function<'a>),
+    Function(FunctionName<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Function<'a> {
+pub(crate) struct FunctionName<'a> {
     /// Code without a symbol goes by its offset.
     pub name: Result<&'a str, u64>,
     pub mode: Mode,
     pub inlined: bool,
 }
 
-impl<'a> Function<'a> {
+impl<'a> FunctionName<'a> {
     pub fn of(frame: &'a Frame) -> Self {
         let nowhere = (frame.object.is_none() && frame.offset == 0).then_some(UNKNOWN);
         Self {
@@ -50,7 +50,7 @@ impl<'a> Function<'a> {
     }
 }
 
-impl fmt::Display for Function<'_> {
+impl fmt::Display for FunctionName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.bare_name(), if self.inlined { " (inlined)" } else { "" })
     }
@@ -110,12 +110,12 @@ impl SortKey {
         let file = || source.file().and_then(|path| path.rsplit('/').next());
         Some(Cell::Text(match self {
             Self::Comm | Self::Pid | Self::Tid | Self::Cpu => return None,
-            Self::Sym => return Some(Cell::Function(Function::of(frame))),
+            Self::Sym => return Some(Cell::Function(FunctionName::of(frame))),
             Self::Dso => frame.object.as_ref().map_or(UNKNOWN, |names| &names.short).into(),
             Self::Srcfile => file().unwrap_or(UNKNOWN).into(),
             Self::Srcline => match file().zip(source.line) {
                 Some((file, line)) => format!("{file}:{line}").into(),
-                None => Function::of(frame).bare_name(),
+                None => FunctionName::of(frame).bare_name(),
             },
         }))
     }

@@ -1,6 +1,6 @@
 //! The rows of each event, with their call trees.
 
-use super::call_tree::{Branch, CallTrees, Shape, TreeOptions};
+use super::call_tree::{CallBranch, CallTrees, Shape, TreeOptions};
 use super::keys::SortKey;
 use super::rows::{Grouping, Row, percent};
 use crate::profile::{Event, Profile, Weight};
@@ -34,7 +34,7 @@ pub(crate) struct Section<'a> {
     pub whole: u64,
     pub rows: Vec<Row<'a>>,
     /// One for each row, or none at all.
-    pub trees: Vec<Vec<Branch<'a>>>,
+    pub trees: Vec<Vec<CallBranch<'a>>>,
 }
 
 impl<'a> Report<'a> {

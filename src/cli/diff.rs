@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::analysis::compare::{Change, Comparison, Sides, comparable_frames, pair_events};
+use crate::analysis::compare::{Comparison, ShareChange, Sides, comparable_frames, pair_events};
 use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::rows::{Grouping, take_objects};
 use crate::analysis::unmatched::why_unmatched;
@@ -14,7 +14,6 @@ use crate::cli::output::{print_json, to_stdout};
 use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
 use crate::error::{Error, ErrorKind, Result};
-use crate::escape::printable;
 use crate::profile::{Frame, Profile, Retention};
 use crate::view::diff;
 
@@ -76,13 +75,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     } else {
         to_stdout(|out| Ok(diff::write(out, &args.sort, &comparisons)?))?;
     }
-    for change in &failures {
-        let name = change.cells.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
-        let (name, growth) = (printable(&name), change.growth());
-        message::error(format_args!(
-            "{name} grew by {growth:.2} points, more than --fail-above allows"
-        ));
-    }
+    failures.iter().copied().map(diff::failure).for_each(message::error);
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -127,7 +120,7 @@ impl Args {
         Grouping::new(frames, &self.sort, self.children, objects)
     }
 
-    fn fails(&self, change: &Change) -> bool {
+    fn fails(&self, change: &ShareChange) -> bool {
         change.is_significant() && self.fail_above.is_some_and(|limit| change.growth() > limit)
     }
 }

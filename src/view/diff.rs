@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::table::{Table, json_row};
-use crate::analysis::compare::{Change, Comparison, Sides};
+use crate::analysis::compare::{Comparison, ShareChange, Sides};
 use crate::analysis::keys::SortKey;
 use crate::escape::printable;
 use crate::profile::Weight;
@@ -39,7 +39,7 @@ pub(crate) fn write(
 
 pub(crate) fn json(keys: &[SortKey], comparisons: &[Comparison], failed: bool) -> Value {
     let side = |Weight { samples, period }, percent: f64| json!({ "samples": samples, "period": period, "percent": percent });
-    let row = |change: &Change| {
+    let row = |change: &ShareChange| {
         let mut fields = json_row(keys, &change.cells);
         fields["old"] = side(change.weights.old, change.percents.old);
         fields["new"] = side(change.weights.new, change.percents.new);
@@ -55,4 +55,10 @@ pub(crate) fn json(keys: &[SortKey], comparisons: &[Comparison], failed: bool) -
         json!({ "name": events.new.name(), "old": old, "new": new, "rows": rows })
     };
     json!({ "failed": failed, "events": comparisons.iter().map(event).collect::<Value>() })
+}
+
+pub(crate) fn failure(change: &ShareChange) -> String {
+    let name = change.cells.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let (name, growth) = (printable(&name), change.growth());
+    format!("{name} grew by {growth:.2} points, more than --fail-above allows")
 }

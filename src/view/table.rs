@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value};
 
-use crate::analysis::keys::{Cell, Function, SortKey};
+use crate::analysis::keys::{Cell, FunctionName, SortKey};
 use crate::escape::printable;
 
 /// A longer name pushes the rest of its own line aside, instead of widening every line.
@@ -102,7 +102,7 @@ pub(super) fn json_row(keys: &[SortKey], cells: &[Cell]) -> Value {
             Cell::Function(function) => function.bare_name().into(),
         };
         fields.insert(key.name().into(), value);
-        if let Cell::Function(Function { inlined: true, .. }) = cell {
+        if let Cell::Function(FunctionName { inlined: true, .. }) = cell {
             fields.insert("inlined".into(), true.into());
         }
     }

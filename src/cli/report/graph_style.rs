@@ -3,7 +3,7 @@
 use crate::analysis::call_tree::{Direction, Shape};
 use crate::cli::values;
 use crate::error::{Error, Result};
-use crate::view::report::Unit;
+use crate::view::report::BranchFigure;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct GraphStyle {
@@ -11,7 +11,7 @@ pub(super) struct GraphStyle {
     /// In percent.
     pub threshold: Option<f64>,
     pub direction: Option<Direction>,
-    pub unit: Unit,
+    pub unit: BranchFigure,
 }
 
 impl GraphStyle {
@@ -26,9 +26,9 @@ impl GraphStyle {
                 "folded" => style.shape = Shape::Folded,
                 "caller" => style.direction = Some(Direction::Caller),
                 "callee" => style.direction = Some(Direction::Callee),
-                "percent" => style.unit = Unit::Percent,
-                "period" => style.unit = Unit::Period,
-                "count" => style.unit = Unit::Count,
+                "percent" => style.unit = BranchFigure::Percent,
+                "period" => style.unit = BranchFigure::Period,
+                "count" => style.unit = BranchFigure::Count,
                 // Frames are always told apart by function.
                 "function" => {}
                 _ => {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::analysis::call_tree::Branch;
+use crate::analysis::call_tree::CallBranch;
 use crate::analysis::report::{Report, ReportOptions, Section};
 use crate::analysis::rows::{Row, percent};
 use crate::view::table::json_row;
@@ -22,7 +22,7 @@ pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
     fields
 }
 
-fn row(options: &ReportOptions, row: &Row, chains: Option<&Vec<Branch>>, whole: u64) -> Value {
+fn row(options: &ReportOptions, row: &Row, chains: Option<&Vec<CallBranch>>, whole: u64) -> Value {
     let mut fields = json_row(&options.keys, &row.cells);
     fields["samples"] = row.own.samples.into();
     fields["period"] = row.own.period.into();
@@ -33,7 +33,7 @@ fn row(options: &ReportOptions, row: &Row, chains: Option<&Vec<Branch>>, whole: 
         fields["children_percent"] = percent(row.total.period, whole).into();
     }
     if let Some(chains) = chains {
-        let chain = |Branch { functions, weight, .. }: &Branch| {
+        let chain = |CallBranch { functions, weight, .. }: &CallBranch| {
             let frames: Vec<_> = functions.iter().map(ToString::to_string).collect();
             json!({ "frames": frames, "samples": weight.samples, "period": weight.period })
         };

@@ -4,4 +4,4 @@ mod json;
 mod text;
 
 pub(crate) use self::json::json;
-pub(crate) use self::text::{Figures, Unit, write};
+pub(crate) use self::text::{BranchFigure, Figures, write};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::analysis::call_tree::{Branch, Shape};
+use crate::analysis::call_tree::{CallBranch, Shape};
 use crate::analysis::report::{Report, Section};
 use crate::analysis::rows::{Row, percent};
 use crate::escape::printable;
@@ -20,12 +20,12 @@ const CLOSED: &str = "           ";
 pub(crate) struct Figures {
     pub samples: bool,
     pub period: bool,
-    pub unit: Unit,
+    pub unit: BranchFigure,
 }
 
 /// What the branches of a call tree are measured in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub(crate) enum BranchFigure {
     #[default]
     Percent,
     Period,
@@ -88,20 +88,25 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, shown: Figures) -> io
     Ok(())
 }
 
-fn amount(unit: Unit, branch: &Branch) -> String {
+fn amount(unit: BranchFigure, branch: &CallBranch) -> String {
     match unit {
-        Unit::Percent => format!("{:.2}%", branch.percent),
-        Unit::Period => branch.weight.period.to_string(),
-        Unit::Count => branch.weight.samples.to_string(),
+        BranchFigure::Percent => format!("{:.2}%", branch.percent),
+        BranchFigure::Period => branch.weight.period.to_string(),
+        BranchFigure::Count => branch.weight.samples.to_string(),
     }
 }
 
-fn names(branch: &Branch, separator: &str) -> String {
+fn names(branch: &CallBranch, separator: &str) -> String {
     let names = branch.functions.iter().map(|it| printable(&it.to_string()).into_owned());
     names.collect::<Vec<_>>().join(separator)
 }
 
-fn write_list(out: &mut impl Write, shape: Shape, unit: Unit, chains: &[Branch]) -> io::Result<()> {
+fn write_list(
+    out: &mut impl Write,
+    shape: Shape,
+    unit: BranchFigure,
+    chains: &[CallBranch],
+) -> io::Result<()> {
     const LINE: &str = "\n                ";
     chains.iter().try_for_each(|chain| match shape {
         Shape::Folded => writeln!(out, "{} {}", amount(unit, chain), names(chain, ";")),
@@ -109,7 +114,12 @@ fn write_list(out: &mut impl Write, shape: Shape, unit: Unit, chains: &[Branch])
     })
 }
 
-fn write_tree(out: &mut impl Write, unit: Unit, row: &Row, branches: &[Branch]) -> io::Result<()> {
+fn write_tree(
+    out: &mut impl Write,
+    unit: BranchFigure,
+    row: &Row,
+    branches: &[CallBranch],
+) -> io::Result<()> {
     // The indent of the branches at each depth, down to the current one.
     let mut ends = vec![MARGIN.len()];
     let mut indent = MARGIN.to_owned();
