@@ -50,3 +50,32 @@ impl Format {
         matches!(self, Self::Firefox | Self::Pprof | Self::Parquet)
     }
 }
+
+/// What `--format` takes.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub(crate) enum FormatName {
+    /// Firefox Profiler's processed format, compressed if the name ends in .gz
+    Firefox,
+    /// pprof's protocol buffer, compressed
+    Pprof,
+    /// Folded stacks
+    Folded,
+    /// A flame graph
+    Svg,
+    /// A table with a row for each sample
+    Parquet,
+}
+
+impl FormatName {
+    pub fn for_file(self, path: &Path) -> Format {
+        match self {
+            Self::Firefox if path.extension().is_some_and(|it| it == "gz") => Format::Firefox,
+            Self::Firefox => Format::FirefoxPlain,
+            Self::Pprof => Format::Pprof,
+            Self::Folded => Format::Folded,
+            Self::Svg => Format::Svg,
+            Self::Parquet => Format::Parquet,
+        }
+    }
+}

@@ -21,7 +21,7 @@ mod svg;
 mod tree;
 mod write;
 
-pub(crate) use self::format::Format;
+pub(crate) use self::format::{Format, FormatName};
 pub(crate) use self::job::{Job, Options};
 pub(crate) use self::outputs::Outputs;
 pub(crate) use self::selection::{Selection, check_event_names};

@@ -14,7 +14,9 @@ use crate::cli::input::InputArgs;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
-use crate::export::{Format, Job, Options, Outputs, Selection, check_event_names, retention};
+use crate::export::{
+    Format, FormatName, Job, Options, Outputs, Selection, check_event_names, retention,
+};
 use crate::profile::{Inlines, Profile, Retention};
 
 const EXAMPLES: &str = "\
@@ -62,33 +64,6 @@ pub(super) struct Args {
     filter: FilterArgs,
     #[command(flatten)]
     symbols: SymbolArgs,
-}
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum FormatName {
-    /// Firefox Profiler's processed format, compressed if the name ends in .gz
-    Firefox,
-    /// pprof's protocol buffer, compressed
-    Pprof,
-    /// Folded stacks
-    Folded,
-    /// A flame graph
-    Svg,
-    /// A table with a row for each sample
-    Parquet,
-}
-
-impl FormatName {
-    fn for_file(self, path: &Path) -> Format {
-        match self {
-            Self::Firefox if path.extension().is_some_and(|it| it == "gz") => Format::Firefox,
-            Self::Firefox => Format::FirefoxPlain,
-            Self::Pprof => Format::Pprof,
-            Self::Folded => Format::Folded,
-            Self::Svg => Format::Svg,
-            Self::Parquet => Format::Parquet,
-        }
-    }
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
