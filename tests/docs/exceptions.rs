@@ -8,13 +8,15 @@ pub enum Instead {
     RunArguments,
     /// Run; but a machine whose PMU cannot do it refuses with status 1.
     NeedsPmu,
+    /// Likewise, with libpfm4 made to see an Intel processor, whose tables it has only on x86.
+    NeedsIntelNames,
     /// A synopsis: run without its brackets and placeholders.
     Synopsis,
     /// Run without this stage of its pipeline, a program that the tests do not install.
     Without(&'static str),
 }
 
-use Instead::{NeedsPmu, RunArguments, Skip, Synopsis, Without};
+use Instead::{NeedsIntelNames, NeedsPmu, RunArguments, Skip, Synopsis, Without};
 
 /// Each by a text that the command contains. An entry that matches nothing fails a test.
 pub const EXCEPTIONS: &[(&str, Instead)] = &[
@@ -22,8 +24,8 @@ pub const EXCEPTIONS: &[(&str, Instead)] = &[
     ("-j any,u", NeedsPmu),
     ("{cycles,instructions}", NeedsPmu),
     ("--topdown", NeedsPmu),
-    ("-e mem_load_retired", Skip("it needs an Intel processor; tests/inspect has a model")),
-    ("--pfm-events", Skip("it needs an Intel processor; tests/inspect has a model")),
+    ("-e mem_load_retired", NeedsIntelNames),
+    ("--pfm-events", NeedsIntelNames),
     ("prec list [", Synopsis),
     ("inferno-flamegraph", Without("| inferno-flamegraph")),
     ("scripts/test", Skip("it runs this test")),

@@ -19,6 +19,8 @@ pub fn run(world: &World, scratch: &Scratch, command: &str) -> Result<(), String
     let instead = exception(command);
     let mut line = match instead {
         Some(Instead::Skip(_)) => return Ok(()),
+        Some(Instead::NeedsIntelNames) if cfg!(not(target_arch = "x86_64")) => return Ok(()),
+        Some(Instead::NeedsIntelNames) => format!("LIBPFM_FORCE_PMU=spr {command}"),
         Some(Instead::RunArguments) => format!("prec {}", command.split_once(" -- ").unwrap().1),
         Some(Instead::Synopsis) => command.replace("[PATTERN...]", "").replace(['[', ']'], ""),
         Some(Instead::Without(stage)) => command.replace(stage, ""),
@@ -62,7 +64,7 @@ pub fn run(world: &World, scratch: &Scratch, command: &str) -> Result<(), String
     let ended = running.wait();
     let is_refusal = ended.code == Some(1) && ended.stderr.contains("fix:");
     match instead {
-        Some(Instead::NeedsPmu) if is_refusal => Ok(()),
+        Some(Instead::NeedsPmu | Instead::NeedsIntelNames) if is_refusal => Ok(()),
         _ if ended.code == Some(0) => Ok(()),
         _ => Err(format!("status {:?}\n{}", ended.code, ended.stderr)),
     }
