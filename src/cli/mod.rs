@@ -164,9 +164,7 @@ fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
     }
     let first = arguments.get(1).cloned().unwrap_or_default();
     first_word::check(&command, &first.to_string_lossy())?;
-    if let Some(flags) = arguments.get_mut(if first == "record" { 2 } else { 1 }..) {
-        record::add_equals_signs(&command, flags);
-    }
+    command = record::accept_perf_spellings(command, &mut arguments);
     let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
     verbose::start_log(&matches);
     Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))

@@ -13,10 +13,12 @@
 
 mod attributes;
 mod backlog;
+mod checks;
 mod context;
 pub(crate) mod control;
 mod drain;
 mod features;
+mod idle_parent;
 pub(crate) mod options;
 mod output;
 mod plan;
@@ -30,8 +32,10 @@ mod summary;
 pub(crate) mod syntax;
 pub(crate) mod target;
 pub(crate) mod text;
+mod trigger;
 pub(crate) mod update;
 
+pub(crate) use drain::DrainLayout;
 pub use options::Options;
 pub(crate) use plan::CLOCK_STANDS_IN;
 pub use recorder::Recorder;

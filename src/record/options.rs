@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use prec_kernel_abi::attr::{BranchSampleType, Flags, ReadFormat, SampleType};
 
+use super::drain::DrainLayout;
 use super::stage::Stage;
 use super::target::Target;
 use crate::error::Result;
@@ -19,14 +20,31 @@ pub struct Options {
     pub(crate) storage: Storage,
     /// How long to record, counted from the start.
     pub(crate) duration: Option<Duration>,
-    /// When to enable (true) and disable the events, counted from the start, in order.
-    pub(crate) schedule: Vec<(Duration, bool)>,
+    /// When to enable and disable the events, in order.
+    pub(crate) schedule: Vec<Switch>,
+    /// Events that are not recorded, and end a piece when they happen.
+    pub(crate) triggers: Vec<Group>,
+    /// The `SCHED_FIFO` priority of the recorder's threads.
+    pub(crate) real_time: Option<u8>,
+    /// Makes [`Capture::stage`], of which each recording needs its own.
+    pub(crate) stage_maker: Option<StageMaker>,
+}
+
+pub(crate) type StageMaker = fn(&Capture) -> Arc<dyn Stage>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Switch {
+    /// Counted from the start.
+    pub after: Duration,
+    pub enabled: bool,
 }
 
 /// What to ask of the kernel.
 #[derive(Clone, Debug)]
 pub(crate) struct Capture {
     pub target: Target,
+    /// The running descendants of the target's processes belong to it too.
+    pub with_children: bool,
     /// `cycles` if there are none.
     pub groups: Vec<Group>,
     /// The cgroup of each event in turn. A single one applies to all.
@@ -46,6 +64,10 @@ pub(crate) struct Capture {
     pub data_mappings: Option<bool>,
     /// Each record is drained as soon as it is in its ring.
     pub unbuffered: bool,
+    /// A ring's records are held back until there are this many bytes.
+    pub least_write: usize,
+    pub layout: DrainLayout,
+    pub synthesis: Synthesis,
     /// Attribute flags to add to every event.
     pub flags: Flags,
     pub read_format: ReadFormat,
@@ -71,6 +93,30 @@ pub(crate) struct Capture {
     pub stage: Option<Arc<dyn Stage>>,
     /// Gets a copy of side-band records as soon as the kernel writes them, unless it is full.
     pub side_band_listener: Option<crossbeam_channel::Sender<Vec<u8>>>,
+}
+
+/// What to describe of the things that were there before the recording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Synthesis {
+    pub threads: bool,
+    /// Only together with threads.
+    pub mappings: bool,
+    pub cgroups: bool,
+    pub bpf_programs: bool,
+    /// Processes and cgroups are described as they are when a piece ends, and not at the start.
+    pub at_end: bool,
+}
+
+impl Synthesis {
+    pub const ALL: Self =
+        Self { threads: true, mappings: true, cgroups: true, bpf_programs: true, at_end: false };
+    pub const NOTHING: Self = Self {
+        threads: false,
+        mappings: false,
+        cgroups: false,
+        bpf_programs: false,
+        at_end: false,
+    };
 }
 
 /// A privilege level that every event is confined to.
@@ -109,6 +155,7 @@ impl Capture {
     pub fn new(target: Target) -> Self {
         Self {
             target,
+            with_children: false,
             groups: Vec::new(),
             cgroups: Vec::new(),
             rate: None,
@@ -119,6 +166,9 @@ impl Capture {
             no_samples: false,
             data_mappings: None,
             unbuffered: false,
+            least_write: 0,
+            layout: DrainLayout::default(),
+            synthesis: Synthesis::ALL,
             flags: Flags::empty(),
             read_format: ReadFormat::empty(),
             branches: BranchSampleType::empty(),
@@ -138,6 +188,22 @@ impl Capture {
             side_band_listener: None,
         }
     }
+
+    /// Puts all events into one group; with several core types, into one group for each.
+    pub fn merge_groups(&mut self) {
+        let mut merged: Vec<Group> = Vec::new();
+        for event in self.groups.drain(..).flat_map(|group| group.events) {
+            let fits = |group: &&mut Group| {
+                let mut confined = group.events.iter().filter_map(|it| it.cpus.as_ref());
+                event.cpus.as_ref().is_none_or(|cpus| confined.all(|it| it == cpus))
+            };
+            match merged.iter_mut().find(fits) {
+                Some(group) => group.events.push(event),
+                None => merged.push(event.into()),
+            }
+        }
+        self.groups = merged;
+    }
 }
 
 impl Options {
@@ -146,7 +212,15 @@ impl Options {
     pub fn new(target: Target, output: impl Into<PathBuf>) -> Self {
         let command_line = std::env::args_os().collect();
         let storage = Storage { path: output.into(), command_line, ..Storage::default() };
-        Self { capture: Capture::new(target), storage, duration: None, schedule: Vec::new() }
+        Self {
+            capture: Capture::new(target),
+            storage,
+            duration: None,
+            schedule: Vec::new(),
+            triggers: Vec::new(),
+            real_time: None,
+            stage_maker: None,
+        }
     }
 
     /// Adds events, in the syntax of `prec -e`.

@@ -6,16 +6,21 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use super::features;
-use super::options::{Options, Rotation};
+use super::idle_parent::IdleParents;
+use super::options::{Options, Rotation, Switch};
 use super::output::{Finished, Output};
 use super::remote::{Envelope, Order, Remote};
 use super::session::{Prepared, Session};
 use super::summary::{Ending, Summary};
+use super::syntax::UNWOUND_STACK_SIZE;
+use super::trigger::Trigger;
 use super::update::{Counts, Observer, Update};
-use crate::data::write::{COMPRESSION_LEVELS, Destination};
+use crate::data::write::Destination;
 use crate::error::{Error, ErrorKind, Result};
+use crate::event::CallGraph;
 use crate::sys::command::Command;
 use crate::sys::poison::IgnorePoison;
+use crate::sys::scheduling::RealTime;
 
 /// How often the recorder looks whether attached targets have exited: at first, and after a while.
 const FIRST_TICK: Duration = Duration::from_millis(50);
@@ -60,22 +65,32 @@ impl Recorder {
         command: Option<&mut Command>,
         observer: &mut Observer,
     ) -> Result<Summary> {
-        let Self { options: Options { capture, storage, duration, schedule }, remote, orders } =
-            self;
+        let Self { options, remote, orders } = self;
+        options.check()?;
+        let Options { mut capture, storage, duration, schedule, triggers, real_time, stage_maker } =
+            options;
+        if let Some(make) = stage_maker {
+            if !matches!(capture.call_graph, CallGraph::Dwarf { .. }) {
+                capture.call_graph = CallGraph::Dwarf { stack_size: UNWOUND_STACK_SIZE };
+            }
+            capture.stage = Some(make(&capture));
+        }
         let orders = orders.into_inner().ignore_poison();
         let destination = Destination::check(&storage.path, storage.directory)?
             .with_patience(remote.patience.clone());
-        if storage.compression.is_some_and(|level| !COMPRESSION_LEVELS.contains(&level)) {
-            return Err(Error::usage("that is not a zstd level").remedy("choose one from 1 to 22"));
+        if (storage.rotation.is_some() || storage.timestamped) && !destination.is_on_disk() {
+            let what = if storage.timestamped { "renamed" } else { "split into pieces" };
+            return Err(Error::usage(format!("{} cannot be {what}", destination.path().display()))
+                .remedy("name a file or directory with -o"));
         }
-        if storage.rotation.is_some() && !destination.is_on_disk() {
-            return Err(Error::usage(format!(
-                "{} cannot be split into pieces",
-                destination.path().display()
-            ))
-            .remedy("name a file or directory with -o"));
-        }
+        // Every thread that starts from here on inherits the priority. The command does not.
+        let _priority = real_time.map(RealTime::enter).transpose()?;
         let prepared = Prepared::new(&capture, command.as_deref(), observer)?;
+        let trigger = (!triggers.is_empty())
+            .then(|| {
+                Trigger::start(triggers, &capture, command.as_deref(), remote.clone(), observer)
+            })
+            .transpose()?;
         let features = features::describe(&prepared.plan, &storage.command_line, capture.clock)?;
         let rotates = storage.rotation.is_some() || capture.overwrite && destination.is_on_disk();
         let mut output =
@@ -88,26 +103,35 @@ impl Recorder {
             command.on_exit(move || remote.send(Order::CommandExited))?;
         }
         output.current.writer.publish()?;
+        let idle_parents = IdleParents::watch(&capture);
         observer(Update::Started);
         let timers = Timers {
             end: duration.and_then(|duration| started.checked_add(duration)),
-            switches: schedule
-                .into_iter()
-                .map(|(after, enabled)| (started + after, enabled))
-                .collect(),
+            started,
+            switches: schedule.into(),
             flush: started + FLUSH_INTERVAL,
             piece_start: started,
         };
-        let mut run =
-            Steering { session, output, timers, rotates, observer, earlier: Earlier::default() };
+        let mut run = Steering {
+            session,
+            trigger,
+            idle_parents,
+            output,
+            timers,
+            rotates,
+            observer,
+            earlier: Earlier::default(),
+        };
         let ending = run.steer(&orders);
-        run.finish(ending)
+        let summary = run.finish(ending)?;
+        Ok(Summary { stage_warning: capture.stage.and_then(|stage| stage.warning()), ..summary })
     }
 }
 
 struct Timers {
+    started: Instant,
     end: Option<Instant>,
-    switches: VecDeque<(Instant, bool)>,
+    switches: VecDeque<Switch>,
     flush: Instant,
     piece_start: Instant,
 }
@@ -118,12 +142,13 @@ struct Earlier {
     pieces: usize,
     counts: Counts,
     bytes: u64,
-    /// The size of the current piece with only its context in it.
-    context_size: u64,
 }
 
 struct Steering<'a, 'o> {
     session: Session,
+    trigger: Option<Trigger>,
+    /// Until it has given its notice.
+    idle_parents: Option<IdleParents>,
     output: Output,
     timers: Timers,
     rotates: bool,
@@ -153,10 +178,10 @@ impl Steering<'_, '_> {
     }
 
     fn next_deadline(&self) -> Instant {
-        let Timers { end, switches, flush, piece_start } = &self.timers;
+        let Timers { started, end, switches, flush, piece_start } = &self.timers;
         let tick = (piece_start.elapsed() / 4).clamp(FIRST_TICK, LATER_TICK);
         let look = self.session.is_attached().then(|| Instant::now() + tick);
-        let switch = switches.front().map(|switch| switch.0);
+        let switch = switches.front().map(|switch| *started + switch.after);
         let deadlines = [*end, switch, self.session.next_repeat(), look, self.piece_deadline()];
         deadlines.into_iter().flatten().fold(*flush, Instant::min)
     }
@@ -193,8 +218,12 @@ impl Steering<'_, '_> {
         if self.session.targets_exited() {
             return Ok(Some(Ending::TargetsExited));
         }
-        while let Some((_, enabled)) = self.timers.switches.pop_front_if(|switch| now >= switch.0) {
-            self.session.set_enabled(enabled, None)?;
+        let elapsed = now - self.timers.started;
+        while let Some(switch) = self.timers.switches.pop_front_if(|it| elapsed >= it.after) {
+            self.session.set_enabled(switch.enabled, None)?;
+        }
+        if self.idle_parents.as_ref().is_some_and(IdleParents::is_due) {
+            self.look_at_children();
         }
         self.session.repeat_switch()?;
         if now >= self.timers.flush {
@@ -204,21 +233,28 @@ impl Steering<'_, '_> {
         if self.output.storage.max_size.is_some_and(|limit| size >= limit) {
             return Ok(Some(Ending::MaxSize));
         }
-        let is_full =
-            matches!(self.output.storage.rotation, Some(Rotation::AtSize(limit)) if size >= limit);
-        if is_full && size > self.earlier.context_size
+        if self.output.is_full()
             || self.piece_deadline().is_some_and(|due| now >= due)
+            || self.trigger.as_ref().is_some_and(Trigger::has_fired)
         {
             self.rotate()?;
         }
         Ok(None)
     }
 
+    fn look_at_children(&mut self) {
+        if let Some(notice) = self.idle_parents.as_mut().and_then(IdleParents::look) {
+            (self.observer)(Update::Notice(&notice));
+            self.idle_parents = None;
+        }
+    }
+
     fn flush(&mut self) -> Result<()> {
+        self.trigger.iter_mut().try_for_each(Trigger::flush)?;
         let counts = self.session.flush(&mut self.output.current, self.observer)?;
         let piece = &mut self.output.current;
         // Every ring has been drained since the last marker, so nothing older can follow.
-        if !self.session.holds_samples() {
+        if !self.session.has_older_records() {
             piece.end_round()?;
         }
         (self.observer)(Update::Progress {
@@ -237,17 +273,24 @@ impl Steering<'_, '_> {
             pieces: self.earlier.pieces + 1,
             counts: self.earlier.counts + counts,
             bytes: self.earlier.bytes + bytes,
-            context_size: self.output.current.writer.size(),
         };
+        self.output.take_notice().iter().for_each(|text| (self.observer)(Update::Notice(text)));
         Ok(())
+    }
+
+    /// Acts on what has happened since the last flush.
+    fn catch_up(&mut self) -> Result<()> {
+        self.look_at_children();
+        self.trigger.iter_mut().try_for_each(Trigger::flush)?;
+        if self.trigger.take().is_some_and(|trigger| trigger.has_fired()) {
+            self.rotate()?;
+        }
+        self.session.follow_cpus(&mut self.output.current, self.observer)
     }
 
     /// Also after an error: what the rings still hold is then written if possible, or counted.
     fn finish(mut self, ending: Result<Ending>) -> Result<Summary> {
-        // A CPU that has come online since the last flush has a gap too.
-        let ending = ending.and_then(|ending| {
-            self.session.follow_cpus(&mut self.output.current, self.observer).map(|()| ending)
-        });
+        let ending = ending.and_then(|ending| self.catch_up().map(|()| ending));
         let ending = ending.unwrap_or_else(|error| {
             self.output.current.fail(error);
             Ending::Failure

@@ -29,6 +29,11 @@ pub(crate) trait Stage: Debug + Send + Sync + RefUnwindSafe {
     /// Every sample from before the previous call has been through its rewriter.
     fn checkpoint(&self, lost_side_band: u64);
 
+    /// What the user should know of the samples so far.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+
     fn rewriter(self: Arc<Self>) -> Box<dyn Rewriter>;
 }
 

@@ -66,6 +66,8 @@ pub struct Summary {
     /// The numbers cover this many pieces; `path` is the last.
     pub(crate) pieces: usize,
     pub(crate) ending: Ending,
+    /// What unwinding has to say of the samples.
+    pub(crate) stage_warning: Option<String>,
 }
 
 impl Summary {
@@ -87,6 +89,7 @@ impl Summary {
             counts,
             pieces,
             ending,
+            stage_warning: None,
         }
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use prec_kernel_abi::attr::BranchSampleType as Branch;
 
-use super::options::Rotation;
+use super::drain::{DrainLayout, DrainMask};
+use super::options::{Rotation, Switch, Synthesis};
 use crate::error::{Error, Result};
 use crate::event::{CallGraph, Rate};
-use crate::sys::arch;
 use crate::sys::ring::page_size;
+use crate::sys::{CpuMap, arch};
 use crate::units::{self, items};
 
 /// The bytes of stack to copy for `unwind`. They are not stored, so they can be many.
@@ -82,19 +83,82 @@ pub(crate) fn rotation(text: &str) -> Result<Rotation> {
         })
 }
 
-pub(crate) fn thread_spec(text: &str) -> Result<()> {
-    if text == "cpu" {
-        return Ok(());
+/// The tracepoint filter that leaves out this process. A filter knows threads only, and it is set
+/// before the recorder's other threads exist, so those go by their names.
+pub(crate) fn without_recorder() -> String {
+    format!("common_pid != {} && !(COMM ~ \"prec-*\")", std::process::id())
+}
+
+/// A number of bytes, with or without a unit.
+pub(crate) fn flush_size(text: &str) -> Result<u64> {
+    text.trim().parse().or_else(|_| size(text))
+}
+
+pub(crate) fn affinity(text: &str) -> Result<DrainLayout> {
+    match &*text.trim().to_ascii_lowercase() {
+        "cpu" => Ok(DrainLayout::OnCpu),
+        "node" => Ok(DrainLayout::OnNode),
+        _ => Err(Error::usage("it is not an affinity").remedy("choose cpu or node")),
     }
-    Err(Error::usage("prec always has a thread for each ring")
-        .remedy("write --threads with no value"))
+}
+
+/// The value of `--threads`.
+pub(crate) fn drain_layout(text: &str) -> Result<DrainLayout> {
+    match &*text.trim().to_ascii_lowercase() {
+        "" | "cpu" => return Ok(DrainLayout::NearRing),
+        "core" => return Ok(DrainLayout::PerCore),
+        "package" => return Ok(DrainLayout::PerPackage),
+        "numa" => return Ok(DrainLayout::PerNode),
+        _ => {}
+    }
+    let cpus = |list: &str| list.parse().ok().filter(|cpus: &CpuMap| !cpus.is_empty());
+    let mask = |item: &str| {
+        let (drains, runs_on) = item.split_once('/')?;
+        Some(DrainMask { drains: cpus(drains)?, runs_on: cpus(runs_on)? })
+    };
+    let masks = text.trim().split_terminator(':').map(mask).collect::<Option<Vec<_>>>();
+    let masks = masks.ok_or_else(|| {
+        Error::usage("it is not a layout of threads").remedy(
+            "choose cpu, core, package or numa, or write DRAINED/RUNS_ON masks such as 0-3/0:4-7/4",
+        )
+    })?;
+    let mut named = rustc_hash::FxHashSet::default();
+    let repeated = masks.iter().flat_map(|mask| mask.drains.iter()).find(|&cpu| !named.insert(cpu));
+    match repeated {
+        Some(cpu) => Err(Error::usage(format!("two threads would drain CPU {cpu}"))
+            .remedy("name it before only one of the slashes")),
+        None => Ok(DrainLayout::Masks(masks)),
+    }
+}
+
+/// The value of `--synth`.
+pub(crate) fn synthesis(list: &str) -> Result<Synthesis> {
+    const THREADS: u64 = 1;
+    const MAPPINGS: u64 = 2;
+    const CGROUPS: u64 = 4;
+    let kinds = [
+        ("task", THREADS),
+        ("mmap", THREADS | MAPPINGS),
+        ("cgroup", CGROUPS),
+        ("all", THREADS | MAPPINGS | CGROUPS),
+        ("no", 0),
+        ("none", 0),
+    ];
+    let chosen = named_bits(list, "kind of record", &kinds)?;
+    let has = |kind| chosen & kind != 0;
+    Ok(Synthesis {
+        threads: has(THREADS),
+        mappings: has(MAPPINGS),
+        cgroups: has(CGROUPS),
+        ..Synthesis::ALL
+    })
 }
 
 /// When sampling is on. Without `switches`, it waits for a command on the control channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Delay {
     pub starts_disabled: bool,
-    pub switches: Vec<(Duration, bool)>,
+    pub switches: Vec<Switch>,
 }
 
 pub(crate) fn delay(text: &str) -> Result<Delay> {
@@ -104,23 +168,25 @@ pub(crate) fn delay(text: &str) -> Result<Delay> {
             .ok()
             .map(|milliseconds| Duration::from_millis(milliseconds.into()))
     };
+    let switch = |text: &str, enabled| Some(Switch { after: time(text)?, enabled });
     let range = |item: &str| {
-        item.split_once('-')
-            .and_then(|(start, end)| Some([(time(start)?, true), (time(end)?, false)]))
+        let (start, end) = item.split_once('-')?;
+        Some([switch(start, true)?, switch(end, false)?])
     };
-    let switches = match time(text) {
+    let switches = match switch(text, true) {
         _ if text.trim() == "-1" => Some(Vec::new()),
-        Some(start) => Some(vec![(start, true)]),
+        Some(start) => Some(vec![start]),
         None => {
             text.split(',').map(range).collect::<Option<Vec<_>>>().map(|ranges| ranges.concat())
         }
     };
-    let mut switches =
-        switches.filter(|switches| switches.is_sorted_by(|a, b| a.0 < b.0)).ok_or_else(|| {
+    let mut switches = switches
+        .filter(|switches| switches.is_sorted_by(|a, b| a.after < b.after))
+        .ok_or_else(|| {
             Error::usage("it is not a delay")
                 .remedy("write milliseconds, -1, or rising ranges such as 10-20,30-40")
         })?;
-    let at_once = switches.first().is_some_and(|first| first.0.is_zero());
+    let at_once = switches.first().is_some_and(|first| first.after.is_zero());
     switches.drain(..usize::from(at_once));
     Ok(Delay { starts_disabled: !at_once, switches })
 }
@@ -135,10 +201,10 @@ fn named_bits(list: &str, noun: &str, known: &[(&str, u64)]) -> Result<u64> {
         let entry = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(item));
         entry.map(|(_, bits)| *bits).ok_or_else(|| unknown(format!("`{item}` is not a {noun}")))
     };
-    match items(list).try_fold(0, |bits, item| find(item).map(|more| bits | more))? {
-        0 => Err(unknown("the list is empty".to_owned())),
-        bits => Ok(bits),
+    if items(list).next().is_none() {
+        return Err(unknown("the list is empty".to_owned()));
     }
+    items(list).try_fold(0, |bits, item| find(item).map(|more| bits | more))
 }
 
 pub(crate) fn registers(list: &str) -> Result<u64> {
@@ -224,15 +290,12 @@ mod tests {
 
     #[test]
     fn delays_become_switches() {
-        let ms = Duration::from_millis;
+        let at = |after, enabled| Switch { after: Duration::from_millis(after), enabled };
         let parsed = |text| delay(text).map(|delay| (delay.starts_disabled, delay.switches)).ok();
         assert_eq!(parsed("-1"), Some((true, vec![])));
         assert_eq!(parsed("0"), Some((false, vec![])));
-        assert_eq!(parsed("5"), Some((true, vec![(ms(5), true)])));
-        assert_eq!(
-            parsed("0-2,4-6"),
-            Some((false, vec![(ms(2), false), (ms(4), true), (ms(6), false)]))
-        );
+        assert_eq!(parsed("5"), Some((true, vec![at(5, true)])));
+        assert_eq!(parsed("0-2,4-6"), Some((false, vec![at(2, false), at(4, true), at(6, false)])));
         assert!(["-2", "5-3", "1-4,3-6", "1,2", ""].iter().all(|text| parsed(text).is_none()));
     }
 }

@@ -96,10 +96,9 @@ impl Target {
         };
         let mut pids: Vec<u32> = pids;
         pids.dedup();
-        let processes = pids.iter().map(|&pid| (StatFile::open(pid), true));
-        let threads = named_threads.iter().map(|thread| (StatFile::open(thread.tid), false));
-        let alive =
-            processes.chain(threads).filter_map(|(file, whole)| Some((file?, whole))).collect();
+        let processes = pids.iter().filter_map(|&pid| StatFile::open(pid)).map(Awaited::Process);
+        let threads = named_threads.iter().filter_map(|thread| StatFile::open(thread.tid));
+        let alive = processes.chain(threads.map(Awaited::Thread)).collect();
         Ok(Some(Running { pids, named_threads, inherit: self.inherit, alive }))
     }
 }
@@ -120,8 +119,23 @@ pub(crate) struct Running {
     pids: Vec<u32>,
     named_threads: ThreadMap,
     inherit: Option<bool>,
-    /// Those not yet seen to exit, and whether each stands for its whole process.
-    alive: Vec<(StatFile, bool)>,
+    /// Those not yet seen to exit.
+    alive: Vec<Awaited>,
+}
+
+#[derive(Debug)]
+enum Awaited {
+    Process(StatFile),
+    Thread(StatFile),
+}
+
+impl Awaited {
+    fn is_alive(&self) -> bool {
+        match self {
+            Self::Process(file) => file.read().is_some_and(|stat| stat.is_process_alive()),
+            Self::Thread(file) => file.read().is_some_and(|stat| !stat.exited),
+        }
+    }
 }
 
 impl Running {
@@ -131,6 +145,11 @@ impl Running {
         let single = self.named_threads.iter().filter(|thread| !self.pids.contains(&thread.pid));
         let whole = whole.map(|thread| (thread, self.inherit.unwrap_or(true)));
         whole.chain(single.map(|thread| (thread, self.inherit.unwrap_or(false)))).collect()
+    }
+
+    /// Adds the descendants of the processes, as of now. Their exits are not waited for.
+    pub fn add_descendants(&mut self) {
+        self.pids = procfs::families(std::mem::take(&mut self.pids), |_, _| true);
     }
 
     /// The processes that the threads are in.
@@ -149,14 +168,7 @@ impl Running {
 
     pub fn all_exited(&mut self) -> bool {
         // One survivor settles it, so a call usually costs one read.
-        while let Some((file, whole_process)) = self.alive.last() {
-            if file.read().is_some_and(|stat| {
-                if *whole_process { stat.is_process_alive() } else { !stat.exited }
-            }) {
-                return false;
-            }
-            self.alive.pop();
-        }
-        true
+        while self.alive.pop_if(|it| !it.is_alive()).is_some() {}
+        self.alive.is_empty()
     }
 }

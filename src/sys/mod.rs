@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod arch;
+pub(crate) mod bpf;
 pub(crate) mod byte_lock;
 pub(crate) mod cgroup;
 pub(crate) mod clock;

@@ -4,6 +4,8 @@
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::value_file::{field, hex};
 
 /// A thread, and the process that it is in.
@@ -29,6 +31,27 @@ pub(crate) fn has_our_ids() -> bool {
 
 pub(crate) fn processes() -> Vec<u32> {
     numbered_entries("/proc")
+}
+
+/// These processes and their descendants, in order, without this process and its own. A
+/// descendant that is not `wanted` is left out with all of its own.
+pub(crate) fn families(mut roots: Vec<u32>, wanted: impl Fn(u32, &Stat) -> bool) -> Vec<u32> {
+    let mut children = FxHashMap::<_, Vec<_>>::default();
+    for pid in processes() {
+        let stat = StatFile::open(pid).and_then(|file| file.read());
+        if let Some(stat) = stat.filter(|stat| wanted(pid, stat)) {
+            children.entry(stat.parent_pid).or_default().push(pid);
+        }
+    }
+    let mut found = FxHashSet::default();
+    while let Some(pid) = roots.pop() {
+        if pid != std::process::id() && found.insert(pid) {
+            roots.extend(children.remove(&pid).unwrap_or_default());
+        }
+    }
+    let mut found = Vec::from_iter(found);
+    found.sort_unstable();
+    found
 }
 
 pub(crate) fn threads_of(pid: u32) -> impl Iterator<Item = Thread> {
@@ -74,7 +97,13 @@ pub(crate) struct Stat {
     pub exited: bool,
     pub parent_pid: u32,
     pub is_kernel_thread: bool,
+    /// Its CPU time, in clock ticks.
+    pub ticks: u64,
+    /// The same for the children that its process has waited for.
+    pub reaped_ticks: u64,
     pub thread_count: u32,
+    /// In clock ticks since boot.
+    pub born: u64,
 }
 
 impl Stat {
@@ -89,12 +118,17 @@ impl Stat {
         let open = line.iter().position(|&byte| byte == b'(')?;
         let close = line.iter().rposition(|&byte| byte == b')')?;
         let mut fields = str::from_utf8(&line[close + 1..]).ok()?.split_ascii_whitespace();
+        let exited = matches!(fields.next()?, "Z" | "X");
+        let mut after = |skipped| fields.nth(skipped)?.parse::<u64>().ok();
         Some(Self {
             name: line.get(open + 1..close)?.to_vec(),
-            exited: matches!(fields.next()?, "Z" | "X"),
-            parent_pid: fields.next()?.parse().ok()?,
-            is_kernel_thread: fields.nth(4)?.parse::<u32>().ok()? & PF_KTHREAD != 0,
-            thread_count: fields.nth(10)?.parse().ok()?,
+            exited,
+            parent_pid: after(0)? as u32,
+            is_kernel_thread: after(4)? as u32 & PF_KTHREAD != 0,
+            ticks: after(4)?.saturating_add(after(0)?),
+            reaped_ticks: after(0)?.saturating_add(after(0)?),
+            thread_count: after(2)? as u32,
+            born: after(1)?,
         })
     }
 }
@@ -190,10 +224,18 @@ mod tests {
 
     #[test]
     fn a_name_may_look_like_the_fields_after_it() {
-        let line = b"7 (a) Z 1 (\xff) S 42 7 7 0 -1 2129984 1 0 0 0 0 0 0 0 20 0 3 0 99";
+        let line = b"7 (a) Z 1 (\xff) S 42 7 7 0 -1 2129984 1 0 0 0 1 2 4 8 20 0 3 0 99";
         let name = b"a) Z 1 (\xff".to_vec();
-        let stat =
-            Stat { name, exited: false, parent_pid: 42, is_kernel_thread: true, thread_count: 3 };
+        let stat = Stat {
+            name,
+            exited: false,
+            parent_pid: 42,
+            is_kernel_thread: true,
+            ticks: 3,
+            reaped_ticks: 12,
+            thread_count: 3,
+            born: 99,
+        };
         assert_eq!(Stat::parse(line), Some(stat));
     }
 

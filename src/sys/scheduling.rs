@@ -24,19 +24,39 @@ fn neighbours(cpu: u32) -> Option<CpuMap> {
     shared.or_else(|| value_file::read(format!("{base}/topology/core_siblings_list")))
 }
 
-/// Keeps this thread on the neighbours of `cpu`, within the CPUs that it is allowed. On `cpu`
-/// alone it would take time from the profiled thread while others idle.
-pub(crate) fn stay_near(cpu: u32) {
-    let (Some(neighbours), Ok(allowed)) = (neighbours(cpu), sched_getaffinity(None)) else {
-        return;
-    };
-    let mut near = CpuSet::new();
-    let numbers = neighbours.iter().map(|cpu| cpu as usize);
-    numbers
-        .filter(|&cpu| cpu < CpuSet::MAX_CPU && allowed.is_set(cpu))
-        .for_each(|cpu| near.set(cpu));
-    // An empty set is refused, which leaves the thread where it was allowed.
-    let _ = sched_setaffinity(None, &near);
+/// Where a thread runs.
+#[derive(Clone, Debug)]
+pub(crate) enum Affinity {
+    Inherited,
+    /// On the neighbours of this CPU, within those that it has inherited. On the CPU alone it
+    /// would take time from the profiled thread while others idle.
+    Near(u32),
+    On(CpuMap),
+}
+
+impl Affinity {
+    /// Moves this thread. If it may use none of the CPUs, it stays, and this gives false.
+    pub fn apply(&self) -> bool {
+        let (cpus, allowed) = match self {
+            Self::Inherited => return true,
+            Self::Near(cpu) => (neighbours(*cpu).unwrap_or_default(), sched_getaffinity(None).ok()),
+            Self::On(cpus) => (cpus.clone(), None),
+        };
+        let mut set = CpuSet::new();
+        let numbers = cpus.iter().map(|cpu| cpu as usize);
+        numbers
+            .filter(|&cpu| cpu < CpuSet::MAX_CPU && allowed.is_none_or(|it| it.is_set(cpu)))
+            .for_each(|cpu| set.set(cpu));
+        sched_setaffinity(None, &set).is_ok()
+    }
+}
+
+/// Whether a thread of this process can be moved to any of `cpus`.
+pub(crate) fn may_run_on(cpus: &CpuMap) -> Result<bool> {
+    let affinity = Affinity::On(cpus.clone());
+    let trial =
+        std::thread::Builder::new().spawn(move || affinity.apply()).map_err(cannot_start)?;
+    Ok(trial.join().unwrap_or(false))
 }
 
 /// Frees this thread from the CPUs of the one that started it: it gets those of the main thread.
@@ -74,6 +94,38 @@ pub(crate) fn is_real_time(tid: i32) -> bool {
     // SAFETY: the call takes no pointer.
     let policy = unsafe { libc::sched_getscheduler(tid) } & !libc::SCHED_RESET_ON_FORK;
     matches!(policy, libc::SCHED_FIFO | libc::SCHED_RR | libc::SCHED_DEADLINE)
+}
+
+/// Gives this thread, and those that it starts, the policy `SCHED_FIFO` until it drops this.
+pub(crate) struct RealTime {
+    policy: i32,
+    parameters: libc::sched_param,
+}
+
+impl RealTime {
+    pub fn enter(priority: u8) -> Result<Self> {
+        // SAFETY: all zeros is a valid `sched_param`, and each call uses only the one it is given.
+        unsafe {
+            let mut parameters: libc::sched_param = std::mem::zeroed();
+            libc::sched_getparam(0, &raw mut parameters);
+            let before = Self { policy: libc::sched_getscheduler(0), parameters };
+            parameters.sched_priority = priority.into();
+            if libc::sched_setscheduler(0, libc::SCHED_FIFO, &raw const parameters) == 0 {
+                return Ok(before);
+            }
+            let error = std::io::Error::last_os_error();
+            Err(Error::io(format_args!("take the real-time priority {priority}"), error).remedy(
+                "run as root or raise `ulimit -r`, in a cgroup that may use real time; or leave out -r",
+            ))
+        }
+    }
+}
+
+impl Drop for RealTime {
+    fn drop(&mut self) {
+        // SAFETY: the call only reads the parameters.
+        unsafe { libc::sched_setscheduler(0, self.policy, &raw const self.parameters) };
+    }
 }
 
 /// Lets this thread go before ordinary ones, so that a busy machine does not overflow a ring.

@@ -79,7 +79,7 @@ fn the_table_of_perfs_flags_is_whole_and_true() {
             }
         }
     }
-    scratch.run("prec -r 1 true").exits(2).says("-r/--realtime");
+    scratch.run("prec -S true").exits(2).says("-S/--snapshot");
     assert!(listing(&scratch, ".").is_empty());
 }
 
@@ -105,4 +105,44 @@ fn the_lines_of_tools_that_wrap_perf_work() {
             .iter()
             .all(|flag| help.contains(flag))
     );
+}
+
+#[test]
+fn a_no_form_undoes_what_comes_before_it() {
+    let scratch = Scratch::new();
+    let attribute = |words: &str| {
+        scratch.sh(&format!("prec {words} -e cpu-clock true"));
+        crate::attributes::stored(&scratch, "perf.data")
+    };
+    for (words, same_as) in [
+        ("-dW --no-data", "-W"),
+        ("record --no-data -d --no-data --data", "-d"),
+        ("record -g --call-graph dwarf --no-call-graph", ""),
+        ("-n --samples -c 9000 --no-count --kcore --no-kcore", ""),
+        ("--no-period -P -c 90000", "-c 90000 -P"),
+        ("-o other --no-output -a --no-all-cpus --buildid --bpf-event", ""),
+    ] {
+        assert_eq!(attribute(words), attribute(same_as), "{words}");
+    }
+    assert!(!scratch.path("other").exists());
+    assert_eq!(scratch.sh("prec echo --no-data"), "--no-data\n");
+    scratch.run("prec --no-such-flag true").exits(2).says("--no-such-flag");
+}
+
+#[test]
+fn a_dry_run_checks_the_flags_and_does_nothing() {
+    let scratch = Scratch::new();
+    scratch.sh("prec --dry-run -e cpu-clock --control fifo:missing touch ran");
+    scratch.run("prec --dry-run -e cpu-clok true").says("cpu-clok").says("error");
+    scratch.run("prec --dry-run --switch-max-files 2 true").exits(2);
+    assert!(listing(&scratch, ".").is_empty());
+}
+
+#[test]
+fn an_output_with_the_name_of_an_export_gets_a_notice() {
+    let scratch = Scratch::new();
+    for name in ["flame.svg", "p.json.gz", "p.pb.gz", "p.FOLDED", "p.parquet"] {
+        scratch.run(&format!("prec -o {name} true")).success().says(&format!("`--export {name}`"));
+    }
+    assert!(!scratch.run("prec -o svg.data true").success().stderr.contains("--export"));
 }

@@ -1,6 +1,6 @@
 //! perf's flags: the same attributes as stock perf's, and the data that they promise.
 
-use crate::attributes::{assert_same_attempted, assert_same_stored};
+use crate::attributes::{assert_same_attempted, assert_same_stored, stored};
 use crate::harness::*;
 use crate::support::{AS_NOBODY, Scratch, WITH_CGROUP};
 
@@ -60,6 +60,17 @@ fn attributes_are_those_of_stock_perf() {
         "--aio",
         "--buildid-mmap",
         "--max-size 1G",
+        "-n",
+        "--no-period",
+        "--running-time",
+        "--code-page-size --data-page-size --transaction",
+        "--user-callchains",
+        "-g --user-callchains",
+        "-g --kernel-callchains",
+        "--call-graph dwarf --user-callchains",
+        "-e page-faults --group",
+        "-d --no-data --no-buffering --mmap-flush 4K --affinity cpu -r 1",
+        "--synth=no --tail-synthesize --num-thread-synthesize 2 --proc-map-timeout 900",
     ];
     for flags in flags {
         assert_same_stored(&scratch, "", &format!("-e cpu-clock {flags}"));
@@ -243,4 +254,83 @@ fn a_cgroup_narrows_the_system_and_all_cgroups_names_it() {
     assert_workers(&samples(&scratch, ""), &[0], 0.2);
     let report = scratch.sh("perf report --stdio -q --sort cgroup");
     assert!(report.lines().next().unwrap().contains("/prec-test-"), "{report}");
+}
+
+#[test]
+fn page_sizes_data_sources_and_transactions_are_in_each_sample() {
+    let fields = "-d --data-page-size --code-page-size --transaction";
+    for mode in ["", "--call-graph unwind"] {
+        let flags = format!("-e page-faults:u -c 1 {fields} {mode}");
+        let (scratch, lines) = script(&flags, "-F addr,data_page_size,code_page_size");
+        let has_size = |column| {
+            let mut sizes = lines.iter().filter_map(|line| line.split_whitespace().nth(column));
+            sizes.any(|size| size.ends_with('K'))
+        };
+        assert!(has_size(1) && has_size(2), "{lines:?}");
+        assert_eq!(scratch.sh("perf report -D").matches("transaction: 0").count(), lines.len());
+        assert_eq!(info(&scratch, "perf.data")["samples"], lines.len());
+    }
+    let (scratch, lines) = script("-e page-faults:u -c 1 --sample-mem-info", "-F data_src");
+    assert!(lines.iter().all(|line| line.contains("|OP ")), "{lines:?}");
+    assert!(!stored(&scratch, "perf.data")[0]["sample_type"].contains("ADDR"));
+}
+
+#[test]
+fn no_samples_leaves_mappings_and_counts() {
+    let scratch = with_spin();
+    scratch.run("prec -e task-clock -n -s ./spin 1 0.05").success().says("prec: 0 samples");
+    let records = scratch.sh("perf report --stats");
+    assert!(["MMAP2 events", "READ events"].iter().all(|it| records.contains(it)), "{records}");
+    assert!(!records.contains("SAMPLE events"));
+}
+
+#[test]
+fn group_makes_one_group_and_running_time_adds_times_to_its_counts() {
+    let (scratch, _) = script("-e '{cpu-clock,cs}' -e page-faults --group", "");
+    assert_eq!(
+        scratch.sh("perf evlist --group").lines().next(),
+        Some("{cpu-clock,cs,page-faults}")
+    );
+    let (scratch, lines) = script("-e page-faults:S -c 1 --running-time", "-F ip");
+    let dump = scratch.sh("perf report -D");
+    assert_eq!(dump.matches("time running 0000").count(), lines.len());
+}
+
+#[test]
+fn call_graphs_can_be_confined_to_the_kernel_or_to_user_code() {
+    let top_bits = |flags: &str| {
+        let (_, lines) = script(&format!("-e context-switches -c 1 {flags}"), "-F ip");
+        let frames = lines.iter().filter(|line| !line.is_empty());
+        Vec::from_iter(frames.map(|ip| hex(ip) >> 63).collect::<std::collections::BTreeSet<_>>())
+    };
+    assert_eq!(top_bits("-g"), [0, 1]);
+    assert_eq!(top_bits("-g --kernel-callchains"), [1]);
+    assert_eq!(top_bits("-g --user-callchains"), [0]);
+    assert_eq!(top_bits("--call-graph unwind --user-callchains"), [0]);
+    let scratch = Scratch::new();
+    scratch.run("prec --call-graph unwind --kernel-callchains true").exits(2).says("fix:");
+    scratch.run("prec --user-callchains true").success().says("add -g");
+}
+
+#[test]
+fn exclude_perf_leaves_out_every_thread_of_the_recorder() {
+    let scratch = Scratch::new();
+    let has_own_switches = |flag: &str| {
+        let event = format!("-e sched:sched_switch {flag} -e page-faults");
+        let pid = scratch.sh(&format!("prec -a {event} sh -c 'sleep 0.05; echo $PPID'"));
+        let script = scratch.sh("perf script -F pid,event | sort -u");
+        let is_own = |line: &&str| line.split_whitespace().next() == Some(pid.trim());
+        assert!(script.lines().any(|line| !is_own(&line) && line.contains("sched_switch")));
+        script.lines().filter(is_own).any(|line| line.contains("sched_switch"))
+    };
+    assert!(has_own_switches("") && !has_own_switches("--exclude-perf"));
+    scratch.run("prec -e cpu-clock --exclude-perf true").exits(2).says("tracepoints");
+}
+
+#[test]
+fn blocks_below_the_off_cpu_threshold_are_kept() {
+    let scratch = Scratch::new();
+    scratch.sh("prec --off-cpu --off-cpu-thresh 500 sleep 0.01");
+    assert!(scratch.sh("prec script").contains("nanosleep"));
+    scratch.run("prec --off-cpu --off-cpu-thresh soon true").exits(2);
 }

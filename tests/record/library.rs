@@ -4,7 +4,7 @@ use prec::record::{CallGraph, Options, Rate, Recorder, Target};
 use prec::{ErrorKind, ThreadMap};
 
 use crate::harness::*;
-use crate::support::Scratch;
+use crate::support::{Scratch, wait_until};
 
 #[test]
 fn a_program_records_a_process_and_stops_it_from_another_thread() {
@@ -38,4 +38,27 @@ fn a_recorder_that_cannot_start_says_why_and_keeps_nobody_waiting() {
     assert_eq!(recorder.run().unwrap_err().kind(), ErrorKind::NotFound);
     assert!(waiting.join().unwrap().is_err());
     assert!(listing(&scratch, ".").is_empty());
+}
+
+#[test]
+fn options_that_unwind_serve_any_number_of_recordings() {
+    let scratch = with_spin();
+    let script =
+        "trap \"./spin 1 0.1; touch done\" USR1; sleep 1000 & echo $$; while :; do wait; done";
+    let shell = Held::start(&scratch, &format!("sh -c '{script}'"));
+    let options = Options::new(Target::processes([shell.pid]), scratch.path("out")).unwind();
+    for _ in 0..2 {
+        let recorder = Recorder::new(options.clone());
+        let remote = recorder.remote();
+        let recording = std::thread::spawn(|| recorder.run());
+        remote.wait_until_recording().unwrap();
+        shell.release();
+        wait_until("the work", || std::fs::remove_file(scratch.path("done")).is_ok());
+        remote.stop();
+        recording.join().unwrap().unwrap();
+        let stacks = scratch.sh("perf script -i out -F ip,sym --no-inline");
+        let [leaves, callers] = [" leaf_", " worker\n"].map(|name| stacks.matches(name).count());
+        assert!(leaves > 100 && callers >= leaves, "{stacks}");
+        assert!(!scratch.sh("perf evlist -v -i out").contains("STACK_USER"));
+    }
 }

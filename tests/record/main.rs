@@ -6,9 +6,12 @@ mod attributes;
 mod support;
 
 mod accounts;
+mod bpf;
+mod children;
 mod command_line;
 mod context;
 mod control;
+mod drains;
 mod events;
 mod exit_status;
 mod flags;
@@ -16,4 +19,5 @@ mod harness;
 mod library;
 mod pieces;
 mod storage;
+mod synthesis;
 mod targets;

@@ -116,3 +116,27 @@ fn a_flight_recorder_keeps_the_newest_samples_until_asked() {
         assert!((330..=16384 / 48).contains(&samples(&scratch, &format!("-i {dump}")).len()));
     }
 }
+
+#[test]
+fn an_event_that_is_not_recorded_ends_a_piece() {
+    for mode in ["", "--overwrite"] {
+        let scratch = with_spin();
+        let script = "./spin 1 0.1; mkdir first; until ls out.2*; do sleep 0.01; done; mkdir last";
+        let events = "--switch-output-event 'syscalls:sys_enter_mkdir*'";
+        scratch.sh(&format!("prec {TIMER} {events} {mode} -o out sh -c '{script}'"));
+        let pieces = pieces(&scratch);
+        assert_eq!(pieces.len(), 3);
+        assert_workers(&samples(&scratch, &format!("-i {}", pieces[0])), &[0], 0.1);
+        assert!(!scratch.sh(&format!("perf evlist -i {}", pieces[0])).contains("mkdir"));
+    }
+}
+
+#[test]
+fn timestamp_filename_names_the_recording_as_a_piece() {
+    let scratch = with_spin();
+    scratch.sh(&format!("prec {TIMER} --timestamp-filename --export f.folded -o out ./spin 1 0.1"));
+    let [piece] = &pieces(&scratch)[..] else { panic!("one recording") };
+    assert_workers(&samples(&scratch, &format!("-i {piece}")), &[0], 0.1);
+    assert!(!scratch.path("out").exists() && scratch.sh("cat f.folded").contains("leaf_six"));
+    scratch.run("prec --timestamp-filename -o - true | cat").says("cannot be renamed");
+}

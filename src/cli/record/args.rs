@@ -12,8 +12,9 @@ use crate::cli::selection::Selection;
 use crate::cli::target::TargetArgs;
 use crate::cli::values;
 use crate::event::Rate;
+use crate::record::DrainLayout;
 use crate::record::control::ControlSpec;
-use crate::record::options::Rotation;
+use crate::record::options::{Rotation, Synthesis};
 use crate::record::syntax::{self, CallGraphMode, Delay};
 
 #[derive(Debug, clap::Args)]
@@ -35,8 +36,16 @@ pub(in crate::cli) struct Args {
     #[arg(long)]
     pub(super) fail_on_loss: bool,
 
+    /// Check the command line, and exit
+    #[arg(long)]
+    pub(super) dry_run: bool,
+
     #[command(flatten)]
     pub(super) target: TargetArgs,
+
+    /// With -p, also the descendants that are running already
+    #[arg(long, requires = "pid")]
+    pub(super) with_children: bool,
 
     /// A ring for each thread, not each CPU; new threads are not followed
     #[arg(long)]
@@ -51,9 +60,13 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     pub(super) output: OutputArgs,
     #[command(flatten)]
+    pub(super) rings: RingArgs,
+    #[command(flatten)]
     pub(super) timing: TimingArgs,
     #[command(flatten)]
     pub(super) fields: FieldArgs,
+    #[command(flatten)]
+    pub(super) context: ContextArgs,
     #[command(flatten)]
     pub(super) perf_only: PerfOnlyArgs,
 }
@@ -63,6 +76,19 @@ pub(in crate::cli) struct Args {
 pub(super) struct EventArgs {
     #[command(flatten)]
     pub selection: Selection,
+
+    /// Leave prec's own threads out of the tracepoints of the -e before it
+    #[arg(id = "exclude-perf", long, num_args = 0, action = ArgAction::Append)]
+    #[arg(default_missing_value = "", value_parser = |_: &str| Ok::<_, String>(syntax::without_recorder()))]
+    _exclude_perf: Vec<String>,
+
+    /// Put all events into one group
+    #[arg(long)]
+    pub group: bool,
+
+    /// Take no samples: only count (-s), and record mappings and names
+    #[arg(short, long)]
+    pub no_samples: bool,
 
     /// Samples for each second of run time, or `max` [default: 4000]
     #[arg(short = 'F', long, value_name = "HZ", value_parser = syntax::frequency, conflicts_with = "count")]
@@ -83,6 +109,14 @@ pub(super) struct EventArgs {
     /// Record call graphs: `fp[,DEPTH]`, `unwind[,STACK_BYTES]`, `dwarf[,STACK_BYTES]` or `lbr`
     #[arg(long, value_name = "MODE", value_parser = syntax::call_graph)]
     pub call_graph: Option<CallGraphMode>,
+
+    /// Leave user code out of call graphs
+    #[arg(long)]
+    pub kernel_callchains: bool,
+
+    /// Leave the kernel out of call graphs
+    #[arg(long)]
+    pub user_callchains: bool,
 
     /// Also record where threads block, and for how long; implies -g
     #[arg(long, conflicts_with = "all_user")]
@@ -112,19 +146,14 @@ pub(super) struct OutputArgs {
     #[arg(short = 'M', long)]
     pub multi: bool,
 
-    /// The same as -M
-    #[arg(long, value_name = "cpu", num_args = 0..=1, require_equals = true, default_missing_value = "cpu")]
-    #[arg(value_parser = syntax::thread_spec)]
-    pub threads: Option<()>,
+    /// Add the time of the end to the recording's name
+    #[arg(long)]
+    pub timestamp_filename: bool,
 
     /// Compress samples with zstd, at a level from 1 to 22 [default: 1; 5 with --call-graph unwind]
     #[arg(short = 'z', long, value_name = "LEVEL", num_args = 0..=1, require_equals = true)]
     #[arg(value_parser = clap::value_parser!(i32).range(0..=22))]
     pub compression_level: Option<Option<i32>>,
-
-    /// The size of each sample ring, in pages or with a unit (4M) [default: by data rate]
-    #[arg(short, long, value_name = "PAGES", value_parser = syntax::ring_size)]
-    pub mmap_pages: Option<usize>,
 
     /// Stop when the recording reaches this size (500M)
     #[arg(long, value_name = "SIZE", value_parser = syntax::size)]
@@ -135,6 +164,10 @@ pub(super) struct OutputArgs {
     #[arg(default_missing_value = "signal", value_parser = syntax::rotation)]
     pub switch_output: Option<Rotation>,
 
+    /// Start a new piece whenever one of these events happens; they are not recorded
+    #[arg(long, value_name = "EVENTS", conflicts_with = "export")]
+    pub switch_output_event: Vec<String>,
+
     /// Keep only the newest N pieces
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub switch_max_files: Option<u32>,
@@ -142,6 +175,35 @@ pub(super) struct OutputArgs {
     /// Keep only the newest samples, in the rings; write them on SIGUSR2 and at the end
     #[arg(long, conflicts_with = "max_size")]
     pub overwrite: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Rings, and the threads that drain them")]
+pub(super) struct RingArgs {
+    /// The size of each sample ring, in pages or with a unit (4M) [default: by data rate]
+    #[arg(short, long, value_name = "PAGES", value_parser = syntax::ring_size)]
+    pub mmap_pages: Option<usize>,
+
+    /// -M, with a thread for each cpu, core, package or numa node, or as in 0-3/0:4-7/4
+    #[arg(long, value_name = "LAYOUT", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "cpu", value_parser = syntax::drain_layout)]
+    pub threads: Option<DrainLayout>,
+
+    /// Keep each ring's thread on the ring's `cpu`, or on its NUMA `node`
+    #[arg(long, value_name = "PLACE", value_parser = syntax::affinity, conflicts_with = "threads")]
+    pub affinity: Option<DrainLayout>,
+
+    /// Run prec's threads with this SCHED_FIFO priority
+    #[arg(short, long, value_name = "PRIORITY", value_parser = clap::value_parser!(u8).range(0..=99))]
+    pub realtime: Option<u8>,
+
+    /// Write each record as soon as it is in its ring
+    #[arg(long, conflicts_with = "overwrite")]
+    pub no_buffering: bool,
+
+    /// Write a ring's records only once there are this many bytes (64K)
+    #[arg(long, value_name = "SIZE", value_parser = syntax::flush_size, conflicts_with = "overwrite")]
+    pub mmap_flush: Option<u64>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -185,6 +247,26 @@ pub(super) struct FieldArgs {
     #[arg(short, long)]
     pub data: bool,
 
+    /// Where the data came from, without its address
+    #[arg(long)]
+    pub sample_mem_info: bool,
+
+    /// The size of the data address's page
+    #[arg(long)]
+    pub data_page_size: bool,
+
+    /// The size of the code's page
+    #[arg(long)]
+    pub code_page_size: bool,
+
+    /// The flags of a hardware transaction
+    #[arg(long)]
+    pub transaction: bool,
+
+    /// With counts (:S), how long their events were enabled and running
+    #[arg(long)]
+    pub running_time: bool,
+
     /// The physical data address
     #[arg(long)]
     pub phys_data: bool,
@@ -201,6 +283,10 @@ pub(super) struct FieldArgs {
     #[arg(short = 'P', long)]
     pub period: bool,
 
+    /// No period, also when it varies
+    #[arg(long, overrides_with = "period")]
+    pub no_period: bool,
+
     /// The event's raw data
     #[arg(short = 'R', long)]
     pub raw_samples: bool,
@@ -216,7 +302,11 @@ pub(super) struct FieldArgs {
     /// The clock of its time: monotonic, monotonic_raw, realtime, boottime or tai
     #[arg(short = 'k', long, value_name = "CLOCK", value_parser = syntax::clock)]
     pub clockid: Option<i32>,
+}
 
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "What is recorded beside samples")]
+pub(super) struct ContextArgs {
     /// Also record each thread's counts when it exits
     #[arg(short, long)]
     pub stat: bool,
@@ -228,4 +318,24 @@ pub(super) struct FieldArgs {
     /// Also record context switches
     #[arg(long)]
     pub switch_events: bool,
+
+    /// Also record mappings that hold no code [default: with data addresses]
+    #[arg(long)]
+    pub data_mmap: bool,
+
+    /// Record no such mappings, even with -d
+    #[arg(long, overrides_with = "data_mmap")]
+    pub no_data_mmap: bool,
+
+    /// What to describe of what is there already: task, mmap, cgroup, all or no [default: all]
+    #[arg(long, value_name = "KINDS", value_parser = syntax::synthesis)]
+    pub synth: Option<Synthesis>,
+
+    /// Describe it when the recording or a piece ends, and not at the start
+    #[arg(long)]
+    pub tail_synthesize: bool,
+
+    /// Do not name the BPF programs that are loaded already
+    #[arg(long)]
+    pub no_bpf_event: bool,
 }

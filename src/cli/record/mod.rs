@@ -2,7 +2,6 @@
 
 mod args;
 mod options;
-pub(super) mod parse;
 mod perf_only;
 mod progress;
 mod spelling;
@@ -11,12 +10,13 @@ use std::process::ExitCode;
 
 pub(super) use self::args::Args;
 use self::progress::Progress;
-pub(super) use self::spelling::add_equals_signs;
+pub(super) use self::spelling::accept_perf_spellings;
 use super::export::Exports;
 use super::signals::{self, StopSignals};
 use super::{exit, message};
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
+use crate::export::Format;
 use crate::record::control::ControlSpec;
 use crate::record::{Ending, Order, Recorder, Remote};
 use crate::sys::command::{Command, Stdout};
@@ -30,11 +30,22 @@ Examples:
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     message::show_log(args.verbose);
+    let options = options::from_args(&args)?;
+    if args.dry_run {
+        return Ok(ExitCode::SUCCESS);
+    }
     let control = args.timing.control.as_ref().map(ControlSpec::open).transpose()?;
-    let mut options = options::from_args(&args)?;
-    let unwinding = options::add_unwinding(&args, &mut options.capture)?;
-    let exports = check_exports(&args)?;
+    // The destination is a claim on its name, which keeps other recorders out until the export.
+    let (exports, _claim) = check_exports(&args, options.storage.directory)?;
     let mut progress = Progress::new(args.quiet, args.verbose > 0);
+    let path = &args.output.output;
+    if Format::of_name(path).is_ok() && !path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        let name = path.display();
+        progress.note(&format!(
+            "-o names the recording, so {name} will be in perf's format; to get the format of that \
+             name, use `--export {name}` instead"
+        ));
+    }
     let stdout =
         if args.output.output.as_os_str() == "-" { Stdout::ToStderr } else { Stdout::Inherited };
     let mut command =
@@ -67,7 +78,6 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         }
         Ok(summary) => {
             progress.summarise(&summary);
-            unwinding.and_then(|it| it.ends().warning()).inspect(|text| progress.note(text));
             let own_status = match &mut command {
                 Some(command) if summary.ending == Ending::CommandExited && !signals.received() => {
                     Some(command.wait()?)
@@ -96,14 +106,17 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(code)
 }
 
-fn check_exports(Args { output, .. }: &Args) -> Result<Exports> {
-    let is_directory = output.multi || output.threads.is_some();
-    if !output.export.is_empty() && !Destination::check(&output.output, is_directory)?.is_on_disk()
-    {
+fn check_exports(
+    Args { output, .. }: &Args,
+    is_directory: bool,
+) -> Result<(Exports, Option<Destination>)> {
+    let check = || Destination::check(&output.output, is_directory);
+    let destination = (!output.export.is_empty()).then(check).transpose()?;
+    if destination.as_ref().is_some_and(|it| !it.is_on_disk()) {
         return Err(Error::usage("--export reads the recording again, so it must be on disk")
             .remedy("name a file or directory with -o"));
     }
-    Exports::check(&output.export, &output.output)
+    Ok((Exports::check(&output.export, &output.output)?, destination))
 }
 
 fn rotate_on_signal(remote: Remote) -> Result<()> {

@@ -1,17 +1,16 @@
 //! From flags to checked options.
 
-use std::sync::Arc;
-
 use prec_kernel_abi::attr::{BranchSampleType, Flags, ReadFormat, SampleType};
 
-use super::args::{Args, EventArgs, FieldArgs, OutputArgs};
+use super::args::{Args, ContextArgs, EventArgs, FieldArgs};
 use crate::cli::values::default_compression;
 use crate::error::{Error, Result};
 use crate::event::{self, CallGraph};
 use crate::record::Options;
-use crate::record::options::{Capture, Level, Rotation, Storage};
+use crate::record::options::{Capture, Level, Rotation, Synthesis};
 use crate::sys::{arch, mapped_file};
-use crate::unwind::Unwinding;
+
+const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
 
 pub(super) fn from_args(args: &Args) -> Result<Options> {
     args.perf_only.check()?;
@@ -19,14 +18,18 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
         Options::new(args.target.target(!args.command.is_empty())?, &args.output.output);
     let capture = &mut options.capture;
     capture.per_thread = args.per_thread;
+    capture.with_children = args.with_children;
     capture.cgroups.clone_from(&args.cgroup);
-    capture.ring_size = args.output.mmap_pages;
-    capture.overwrite = args.output.overwrite;
     set_events(capture, &args.events)?;
     set_fields(capture, &args.fields);
-    set_storage(&mut options.storage, &args.output)?;
-    let level = |chosen: Option<i32>| chosen.unwrap_or(default_compression(unwinds(args)));
-    options.storage.compression = args.output.compression_level.map(level).filter(|&it| it > 0);
+    set_context(capture, &args.context);
+    let unwinds = args.events.call_graph.is_some_and(|mode| mode.unwinds);
+    set_output(&mut options, args, unwinds)?;
+    if unwinds {
+        // A build can overwrite a binary while its tables are mapped.
+        mapped_file::survive_truncation();
+        options = options.unwind();
+    }
     options.duration = args.timing.duration;
     if let Some(delay) = &args.timing.delay {
         if delay.starts_disabled && delay.switches.is_empty() && args.timing.control.is_none() {
@@ -36,33 +39,17 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
         options.capture.start_disabled = delay.starts_disabled;
         options.schedule = delay.switches.clone();
     }
-    Ok(options)
-}
-
-fn unwinds(args: &Args) -> bool {
-    args.events.call_graph.is_some_and(|mode| mode.unwinds)
-}
-
-/// Adds the stage that `--call-graph unwind` asks for, and gives it.
-pub(super) fn add_unwinding(args: &Args, capture: &mut Capture) -> Result<Option<Arc<Unwinding>>> {
-    if !unwinds(args) {
-        return Ok(None);
-    }
-    if capture.overwrite {
-        return Err(Error::usage(
-            "--overwrite drains no ring, so nothing can be unwound meanwhile",
-        )
-        .remedy("use `--call-graph dwarf`, and then `prec convert --unwind`"));
-    }
-    // A build can overwrite a binary while its tables are mapped.
-    mapped_file::survive_truncation();
-    let unwinding = Unwinding::new(capture.user_registers);
-    capture.stage = Some(unwinding.clone());
-    Ok(Some(unwinding))
+    options.check().map(|()| options)
 }
 
 fn set_events(capture: &mut Capture, args: &EventArgs) -> Result<()> {
     capture.groups = args.selection.groups(event::parse)?;
+    if args.group {
+        capture.merge_groups();
+    }
+    capture.no_samples = args.no_samples;
+    capture.flags.set(Flags::EXCLUDE_CALLCHAIN_USER, args.kernel_callchains);
+    capture.flags.set(Flags::EXCLUDE_CALLCHAIN_KERNEL, args.user_callchains);
     capture.rate = args.freq.or(args.count);
     capture.strict_frequency = args.strict_freq;
     capture.off_cpu = args.off_cpu;
@@ -80,6 +67,10 @@ fn set_events(capture: &mut Capture, args: &EventArgs) -> Result<()> {
 fn set_fields(capture: &mut Capture, args: &FieldArgs) {
     for (wanted, fields) in [
         (args.data, SampleType::ADDR | SampleType::DATA_SRC),
+        (args.sample_mem_info, SampleType::DATA_SRC),
+        (args.data_page_size, SampleType::DATA_PAGE_SIZE),
+        (args.code_page_size, SampleType::CODE_PAGE_SIZE),
+        (args.transaction, SampleType::TRANSACTION),
         (args.phys_data, SampleType::PHYS_ADDR),
         (args.weight, arch::WEIGHT_FIELD),
         (args.timestamp, SampleType::TIME),
@@ -92,10 +83,8 @@ fn set_fields(capture: &mut Capture, args: &FieldArgs) {
             capture.fields |= fields;
         }
     }
-    if args.stat {
-        capture.flags |= Flags::INHERIT_STAT;
-        capture.read_format |= ReadFormat::TOTAL_TIME_ENABLED | ReadFormat::TOTAL_TIME_RUNNING;
-    }
+    capture.omitted_fields.set(SampleType::PERIOD, args.no_period);
+    capture.read_format.set(TIMES, args.running_time);
     capture.branches = if args.branch_any {
         BranchSampleType::ANY
     } else {
@@ -105,22 +94,44 @@ fn set_fields(capture: &mut Capture, args: &FieldArgs) {
     capture.user_registers = args.user_regs.unwrap_or(0);
     // The end of the recording has to be told on the samples' clock.
     capture.clock = args.clockid.or(capture.off_cpu.then_some(libc::CLOCK_MONOTONIC));
-    capture.namespaces = args.namespaces;
-    capture.context_switches = args.switch_events;
 }
 
-fn set_storage(storage: &mut Storage, args: &OutputArgs) -> Result<()> {
-    if args.switch_max_files.is_some() && args.switch_output.is_none() && !args.overwrite {
-        return Err(Error::usage("--switch-max-files limits pieces, and this recording has none")
-            .remedy("add --switch-output"));
+fn set_context(capture: &mut Capture, args: &ContextArgs) {
+    if args.stat {
+        capture.flags |= Flags::INHERIT_STAT;
+        capture.read_format |= TIMES;
     }
-    if args.overwrite && matches!(args.switch_output, Some(Rotation::AtSize(_))) {
-        return Err(Error::usage("with --overwrite, a piece does not grow until it is dumped")
-            .remedy("switch on a signal, or after a time"));
+    capture.namespaces = args.namespaces;
+    capture.context_switches = args.switch_events;
+    capture.data_mappings = (args.data_mmap || args.no_data_mmap).then_some(args.data_mmap);
+    capture.synthesis = Synthesis {
+        bpf_programs: !args.no_bpf_event,
+        at_end: args.tail_synthesize,
+        ..args.synth.unwrap_or(Synthesis::ALL)
+    };
+}
+
+fn set_output(
+    options: &mut Options,
+    Args { output, rings, .. }: &Args,
+    unwinds: bool,
+) -> Result<()> {
+    let Options { capture, storage, triggers, real_time, .. } = options;
+    for events in &output.switch_output_event {
+        triggers.extend(event::parse(events)?);
     }
-    storage.directory = args.multi || args.threads.is_some();
-    storage.max_size = args.max_size;
-    storage.rotation = args.switch_output;
-    storage.max_pieces = args.switch_max_files.map(|count| count as usize);
+    *real_time = rings.realtime.filter(|&priority| priority > 0);
+    capture.ring_size = rings.mmap_pages;
+    capture.layout = rings.threads.clone().or(rings.affinity.clone()).unwrap_or_default();
+    capture.unbuffered = rings.no_buffering;
+    capture.least_write = rings.mmap_flush.unwrap_or(0) as usize;
+    capture.overwrite = output.overwrite;
+    let level = |chosen: Option<i32>| chosen.unwrap_or(default_compression(unwinds));
+    storage.compression = output.compression_level.map(level).filter(|&it| it > 0);
+    storage.directory = output.multi || rings.threads.is_some();
+    storage.timestamped = output.timestamp_filename;
+    storage.max_size = output.max_size;
+    storage.rotation = output.switch_output.or(triggers.first().map(|_| Rotation::OnRequest));
+    storage.max_pieces = output.switch_max_files.map(|count| count as usize);
     Ok(())
 }

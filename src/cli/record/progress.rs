@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::cli::message;
+use crate::event;
 use crate::record::text::{self, totals};
 use crate::record::update::{Counts, Update};
 use crate::record::{Ending, Summary};
@@ -32,7 +33,7 @@ impl Progress {
             Update::Notice(text) => self.note(text),
             Update::Detail(text) if self.verbose => self.note(text),
             Update::Attribute { name, attr } if self.verbose => {
-                self.note(&format!("attribute {name}: {}", text::attribute(attr)))
+                self.note(&format!("attribute {name}: {}", event::attribute_text(attr)))
             }
             Update::Detail(_) | Update::Attribute { .. } => {}
             Update::Started => {
@@ -96,6 +97,7 @@ impl Progress {
         self.note(&format!("{} in {pieces}{}", totals(counts, bytes), shown(&summary.path)));
         // Even -q does not hide that a recording has holes.
         text::losses(counts).iter().for_each(message::warning);
+        summary.stage_warning.iter().for_each(|text| self.note(text));
     }
 }
 

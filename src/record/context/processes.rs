@@ -7,7 +7,8 @@ use prec_kernel_abi::record::misc;
 use prec_kernel_abi::side_band::{Comm, FileId, Mmap, SideBand, Task};
 use zerocopy::IntoBytes;
 
-use super::{BuildIds, Encoder};
+use super::build_ids::BuildIds;
+use super::encoder::Encoder;
 use crate::error::Result;
 use crate::sys::maps_query::executable_mappings;
 use crate::sys::procfs::{self, Mapping, Maps, Stat, StatFile};
@@ -21,11 +22,13 @@ const BATCH_SIZE: usize = 256 << 10;
 pub(in crate::record) fn describe_processes(
     pids: &[u32],
     encoder: &Encoder,
+    with_mappings: bool,
     write: &(impl Fn(Vec<u8>) -> Result<()> + Sync),
 ) -> Result<()> {
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut scanner = Scanner { encoder, build_ids: BuildIds::default(), out: Vec::new() };
+        let mut scanner =
+            Scanner { encoder, with_mappings, build_ids: BuildIds::default(), out: Vec::new() };
         // Relaxed: the counter only hands out indices.
         while let Some(&pid) = pids.get(next.fetch_add(1, Ordering::Relaxed)) {
             scanner.process(pid);
@@ -53,6 +56,7 @@ pub(in crate::record) fn describe_processes(
 
 struct Scanner<'a> {
     encoder: &'a Encoder,
+    with_mappings: bool,
     build_ids: BuildIds,
     out: Vec<u8>,
 }
@@ -71,7 +75,7 @@ impl Scanner<'_> {
                 }
             }
         }
-        if let Some(tid) = live.filter(|_| !first.is_kernel_thread) {
+        if let Some(tid) = live.filter(|_| self.with_mappings && !first.is_kernel_thread) {
             if self.encoder.attr.flags.contains(Flags::MMAP_DATA) {
                 let maps = Maps::read(tid);
                 maps.iter().filter(|it| it.protection != 0).for_each(|it| self.mapping(pid, &it));

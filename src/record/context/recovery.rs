@@ -8,12 +8,13 @@ use std::sync::Mutex;
 
 use prec_kernel_abi::record::{Records, record_type};
 use prec_kernel_abi::side_band::{Comm, SideBand, Task};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Encoder, describe_processes};
+use super::encoder::Encoder;
+use super::processes::describe_processes;
 use crate::error::Result;
 use crate::sys::poison::IgnorePoison;
-use crate::sys::procfs::{self, StatFile};
+use crate::sys::procfs;
 
 /// An exit that is lost, or comes a batch before its fork, leaves the thread listed.
 /// The list is checked against /proc whenever it has doubled and grown by this much.
@@ -115,7 +116,7 @@ impl Recovery {
         };
         self.find_gone();
         let out = Mutex::new(Vec::new());
-        describe_processes(&self.processes(), &self.encoder, &|records| {
+        describe_processes(&self.processes(), &self.encoder, true, &|records| {
             self.date(&records, loss, &mut out.lock().ignore_poison());
             Ok(())
         })?;
@@ -139,22 +140,9 @@ impl Recovery {
 
     fn processes(&self) -> Vec<u32> {
         let Tracked::Families(roots) = &self.tracked else { return procfs::processes() };
-        let mut children = FxHashMap::<_, Vec<_>>::default();
-        for pid in procfs::processes() {
-            if let Some(stat) = StatFile::open(pid).and_then(|file| file.read()) {
-                children.entry(stat.parent_pid).or_default().push(pid);
-            }
-        }
         // Those on record include orphans, whose descent /proc no longer shows.
         let on_record = self.threads.values().map(|thread| thread.pid as u32);
-        let mut unvisited: Vec<_> = on_record.chain(roots.iter().copied()).collect();
-        let mut found = FxHashSet::default();
-        while let Some(pid) = unvisited.pop() {
-            if pid != std::process::id() && found.insert(pid) {
-                unvisited.extend(children.remove(&pid).unwrap_or_default());
-            }
-        }
-        found.into_iter().collect()
+        procfs::families(on_record.chain(roots.iter().copied()).collect(), |_, _| true)
     }
 
     fn find_gone(&mut self) {

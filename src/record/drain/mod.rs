@@ -3,6 +3,7 @@
 mod duplicates;
 mod handoff;
 mod horizon;
+mod layout;
 mod peek;
 mod pinning;
 mod samples;
@@ -13,6 +14,8 @@ mod worker;
 pub(super) use duplicates::{Duplicates, Origin};
 pub(super) use handoff::Failure;
 pub(super) use horizon::Horizon;
+pub(crate) use layout::{DrainLayout, DrainMask};
+pub(super) use peek::samples_in;
 pub(super) use samples::{RingTally, SampleDrain, SampleRing};
 pub(super) use staging::Staging;
 pub(super) use tracker::{Retention, Tracker};

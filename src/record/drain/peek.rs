@@ -10,7 +10,7 @@ pub(super) const LEADING_FIELDS: SampleType =
     SampleType::IDENTIFIER.union(SampleType::IP).union(SampleType::TID).union(SampleType::TIME);
 
 /// Whose the samples are, and their times.
-pub(super) fn samples_in(runs: &[&[u8]]) -> impl Iterator<Item = SampleId> {
+pub(in crate::record) fn samples_in(runs: &[&[u8]]) -> impl Iterator<Item = SampleId> {
     let records = runs.iter().flat_map(|run| Records::new(run));
     let samples = records.filter(|record| record.header.record_type == record_type::SAMPLE);
     samples.filter_map(|sample| SampleId::from_sample(sample.body(), LEADING_FIELDS).ok())

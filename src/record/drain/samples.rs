@@ -32,7 +32,7 @@ pub(in crate::record) struct RingTally {
     pub clock_offset: Option<i64>,
     /// At the hand-over, the ring may have had losses left to report.
     pub may_hide_losses: bool,
-    /// At the flush, a stage still had samples that the sink has not got.
+    /// At the flush, some samples had left the ring, and not reached the sink.
     pub holds_samples: bool,
 }
 
@@ -69,10 +69,35 @@ pub(in crate::record) struct SampleDrain {
 
 /// The way from a ring to its sink.
 struct Passage {
-    sink: Box<dyn RecordSink>,
+    sink: Batcher,
     duplicates: Option<Duplicates>,
     staging: Option<Staging>,
     tally: RingTally,
+}
+
+/// A sink that is given no less than `least` bytes at a time.
+struct Batcher {
+    sink: Box<dyn RecordSink>,
+    least: usize,
+    held: Vec<u8>,
+}
+
+impl Batcher {
+    fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
+        if self.least == 0 {
+            return self.sink.write(runs);
+        }
+        runs.iter().for_each(|run| self.held.extend_from_slice(run));
+        if self.held.len() >= self.least { self.release() } else { Ok(()) }
+    }
+
+    fn release(&mut self) -> Result<()> {
+        if !self.held.is_empty() {
+            self.sink.write(&[&self.held])?;
+            self.held.clear();
+        }
+        Ok(())
+    }
 }
 
 impl Passage {
@@ -91,7 +116,6 @@ impl Passage {
     fn write_staged(&mut self) -> Result<()> {
         let Some(staging) = &mut self.staging else { return Ok(()) };
         staging.take_in(&[])?;
-        self.tally.holds_samples = staging.holds_samples();
         if !staging.ready.is_empty() {
             self.sink.write(&[&staging.ready])?;
             self.tally.add(&staging.ready);
@@ -108,19 +132,29 @@ impl SampleDrain {
         duplicates: Option<Duplicates>,
         staging: Option<Staging>,
     ) -> Self {
+        let sink = Batcher { sink, least: 0, held: Vec::new() };
         let passage = Passage { sink, duplicates, staging, tally: RingTally::default() };
         Self { ring, passage, pinning: None }
     }
 
-    /// Names the CPU that writes to the ring, if it is only one.
-    pub fn on_cpu(self, cpu: Option<u32>) -> Self {
+    /// Lets the thread move to this CPU, which writes to the ring, while the ring fills fast.
+    pub fn pinnable_to(self, cpu: Option<u32>) -> Self {
         Self { pinning: cpu.map(Pinning::new), ..self }
     }
 
-    /// Gives the sink what has been collected for it.
+    /// Holds records back until there are this many bytes, or the sink is completed.
+    pub fn writing_at_least(mut self, bytes: usize) -> Self {
+        self.passage.sink.least = bytes;
+        self
+    }
+
+    /// Gives the sink what a stage has collected for it.
     pub fn flush(&mut self) -> Result<RingTally> {
         self.passage.write_staged()?;
-        Ok(self.passage.tally)
+        let Passage { sink, staging, tally, .. } = &self.passage;
+        let holds_samples =
+            !sink.held.is_empty() || staging.as_ref().is_some_and(Staging::holds_samples);
+        Ok(RingTally { holds_samples, ..*tally })
     }
 
     pub fn redundant_ids(&self) -> Vec<u64> {
@@ -146,16 +180,15 @@ impl SampleDrain {
             staging.finish();
         }
         self.passage.write_staged()?;
+        self.passage.sink.release()?;
         let tally = RingTally { may_hide_losses, ..self.passage.tally };
         if let Some(next) = next {
-            self.passage.sink = next;
+            self.passage.sink.sink = next;
             (self.passage.tally.times, self.passage.tally.clock_offset) = (None, None);
         }
         Ok(tally)
     }
-}
 
-impl Drainer for SampleDrain {
     fn drain(&mut self) -> Result<()> {
         let SampleRing::Draining(ring) = &mut self.ring else { return Ok(()) };
         let capacity = ring.capacity();
@@ -163,5 +196,12 @@ impl Drainer for SampleDrain {
             self.pinning.iter_mut().for_each(|pinning| pinning.before_drain(runs, capacity));
             self.passage.write(runs)
         })
+    }
+}
+
+/// The rings of one thread.
+impl Drainer for Vec<SampleDrain> {
+    fn drain(&mut self) -> Result<()> {
+        self.iter_mut().try_for_each(SampleDrain::drain)
     }
 }

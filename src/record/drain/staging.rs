@@ -19,6 +19,7 @@ pub(in crate::record) struct Staging {
     tracker: Arc<Worker<Tracker>>,
     horizon: Arc<Horizon>,
     gauge: Gauge,
+    batch: usize,
     /// Records that are ready for the sink.
     pub(super) ready: Vec<u8>,
 }
@@ -29,10 +30,12 @@ impl Staging {
         tracker: Arc<Worker<Tracker>>,
         horizon: Arc<Horizon>,
         gauge: Gauge,
+        unbuffered: bool,
     ) -> Self {
         horizon.add_ring();
         let (stage, rewriter) = (Arc::clone(stage), Arc::clone(stage).rewriter());
-        Self { stage, rewriter, tracker, horizon, gauge, ready: Vec::new() }
+        let batch = if unbuffered { 1 } else { BATCH };
+        Self { stage, rewriter, tracker, horizon, gauge, batch, ready: Vec::new() }
     }
 
     /// `runs` are still in the ring. Gives true once enough is ready to be worth a write.
@@ -52,7 +55,7 @@ impl Staging {
         let fill = || Fill { at_start, now: self.gauge.fill(), capacity: self.gauge.capacity() };
         let is_behind = |done| will_overflow(fill(), done, total);
         self.rewriter.rewrite(runs, &is_behind, &mut self.ready);
-        Ok(self.ready.len() >= BATCH)
+        Ok(self.ready.len() >= self.batch)
     }
 
     pub(super) fn holds_samples(&self) -> bool {

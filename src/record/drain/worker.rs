@@ -10,7 +10,7 @@ use mio::{Events, Interest, Poll, Registry, Token, Waker};
 
 use super::handoff::{Drainer, Failure, OwnerEnd, Request, WorkerEnd, serve};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::scheduling;
+use crate::sys::scheduling::{self, Affinity};
 
 pub(in crate::record) struct Worker<J> {
     outbox: Caller<J>,
@@ -23,7 +23,7 @@ impl<J: Drainer> Worker<J> {
     /// The descriptors that one worker takes.
     pub const DESCRIPTORS: usize = 3;
 
-    pub fn spawn(name: String, near: Option<u32>, job: J, failure: &Failure) -> Result<Self> {
+    pub fn spawn(name: String, affinity: Affinity, job: J, failure: &Failure) -> Result<Self> {
         let start = || {
             let poll = Poll::new()?;
             let (waker, registry) =
@@ -34,7 +34,7 @@ impl<J: Drainer> Worker<J> {
             let thread =
                 std::thread::Builder::new().name(name).stack_size(512 << 10).spawn(move || {
                     scheduling::prefer_this_thread();
-                    near.into_iter().for_each(scheduling::stay_near);
+                    affinity.apply();
                     serve(job, &mut inbox, &shared_failure);
                 })?;
             std::io::Result::Ok(Self {

@@ -18,12 +18,16 @@ impl OpenEvents {
     pub fn attach(
         &mut self,
         plan: &Plan,
-        running: &Running,
+        running: &mut Running,
+        with_children: bool,
         samples: &[Outlet],
         tracking: &[Outlet],
     ) -> Result<()> {
         let (mut sampled, mut tracked) = (FxHashSet::default(), FxHashSet::default());
         for scan in 0..MAX_SCANS {
+            if with_children && scan > 0 {
+                running.add_descendants();
+            }
             let known = (sampled.len(), tracked.len());
             for (Thread { tid, .. }, inherit) in running.threads() {
                 if (scan == 0 || inherit) && sampled.insert(tid) {

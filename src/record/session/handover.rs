@@ -44,7 +44,7 @@ impl Session {
             .collect::<Result<Vec<_>>>()?;
         let ask = |(drain, sink): (&Drain, _)| {
             let owner = Arc::clone(&drain.outlet.owner);
-            drain.worker.ask(move |drain| drain.hand_over(&owner, sink))
+            drain.ask(move |drain| drain.hand_over(&owner, sink))
         };
         let replies: Vec<_> = self.drains.iter().zip(sinks).map(ask).collect();
         for (drain, reply) in self.drains.iter_mut().zip(replies) {
@@ -53,10 +53,11 @@ impl Session {
         self.retire_duplicates()?;
         let reported = self.reported_counts()?;
         let mut counts = reported - std::mem::replace(&mut self.handed_over, reported);
-        let mut losses = self.settle_losses(&mut counts)?;
-        losses.extend(self.off_cpu_stop(|_| true));
+        let closing =
+            [self.settle_losses(&mut counts)?, self.off_cpu_stop(|_| true), self.describe_end()?]
+                .concat();
         let side_band = next.map(|next| next.side_band());
-        self.tracker.ask(move |tracker| tracker.hand_over(&losses, side_band)).wait()?;
+        self.tracker.ask(move |tracker| tracker.hand_over(&closing, side_band)).wait()?;
         let times = self
             .drains
             .iter()

@@ -2,6 +2,7 @@
 
 mod attach;
 mod cpu_watch;
+mod describe;
 mod events;
 mod handover;
 mod hotplug;
@@ -14,26 +15,25 @@ mod switching;
 
 use std::sync::Arc;
 
-use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::feature::EventDesc;
-use prec_kernel_abi::side_band::{Comm, SideBand};
 
 use self::events::{OpenEvents, Outlet};
 pub(crate) use self::handover::Delivery;
 pub(crate) use self::prepare::Prepared;
 use self::prepare::Watched;
 use self::rings::{MappedRing, Producer, RingMaker};
-use super::context::{self, Encoder, Tracked};
+use super::context::{Encoder, Tracked};
 use super::drain::{
     Duplicates, Failure, Horizon, Reply, Retention, RingTally, SampleDrain, SampleRing, Staging,
     Tracker, Worker,
 };
+use super::options::Capture;
 use super::plan::Plan;
 use super::sink::Sink;
-use super::update::{Counts, Observer, Update};
+use super::update::{Counts, Observer};
 use crate::error::Result;
-use crate::sys::procfs;
 use crate::sys::ring::{Gauge, Ring};
+use crate::sys::scheduling::Affinity;
 use crate::sys::switch_repeats::SwitchRepeats;
 
 pub(crate) struct Session {
@@ -44,7 +44,9 @@ pub(crate) struct Session {
     failure: Failure,
     tracked: Vec<Outlet>,
     maker: RingMaker,
+    capture: Capture,
     plan: Plan,
+    encoder: Encoder,
     events: OpenEvents,
     /// Whether each event is meant to be on.
     enabled: Vec<bool>,
@@ -56,13 +58,26 @@ pub(crate) struct Session {
 }
 
 struct Drain {
-    worker: Worker<SampleDrain>,
+    /// The thread, which may drain other rings too.
+    worker: Arc<Worker<Vec<SampleDrain>>>,
+    /// The ring's place among those.
+    index: usize,
     outlet: Outlet,
     /// An overwriting ring has none: it is not drained.
     gauge: Option<Gauge>,
     /// Whether its samples may come in duplicate.
     filters: bool,
     tally: RingTally,
+}
+
+impl Drain {
+    fn ask<T: Send + 'static>(
+        &self,
+        request: impl FnOnce(&mut SampleDrain) -> Result<T> + Send + 'static,
+    ) -> Reply<T> {
+        let index = self.index;
+        self.worker.ask(move |drains| request(&mut drains[index]))
+    }
 }
 
 impl Session {
@@ -94,7 +109,7 @@ impl Session {
         let failure = Failure::default();
         let tracker = Worker::spawn(
             "prec-tracker".into(),
-            None,
+            Affinity::Inherited,
             Tracker::new(encoder, sink.side_band(), retention, followed)
                 .with_stage(plan.stage.clone())
                 .with_listener(capture.side_band_listener.clone()),
@@ -112,7 +127,9 @@ impl Session {
             failure,
             tracked,
             maker,
+            capture,
             plan,
+            encoder,
             events,
             enabled,
             repeats: None,
@@ -129,7 +146,7 @@ impl Session {
         let waits_for_exec = matches!(this.scope, Watched::Command { .. });
         this.events
             .set_enabled(0, true, |event| !waits_for_exec && event == this.plan.tracking_index())?;
-        this.describe_context(&encoder, observer)?;
+        this.describe_start(observer)?;
         if !waits_for_exec {
             this.apply_switch()?;
         }
@@ -169,60 +186,45 @@ impl Session {
                 Arc::clone(&self.tracker),
                 Arc::clone(&self.horizon),
                 ring.gauge(),
+                self.capture.unbuffered,
             )),
             _ => None,
         };
         let filters = duplicates.is_some();
-        let name = match producer {
-            Producer::Cpu(cpu) => format!("prec-cpu{cpu}"),
-            Producer::Thread(tid) => format!("prec-tid{tid}"),
+        let mask = producer.cpu().and_then(|cpu| self.capture.layout.mask_of(cpu));
+        let job = SampleDrain::new(ring, sink.ring()?, duplicates, staging)
+            .pinnable_to(producer.cpu().filter(|_| mask.is_none()))
+            .writing_at_least(self.maker.least_write);
+        let shares_thread = |other: &&Drain| {
+            let pair = mask.as_ref().zip(other.outlet.producer.cpu());
+            pair.is_some_and(|(mask, cpu)| mask.drains.contains(cpu))
         };
-        let worker = Worker::spawn(
-            name,
-            producer.cpu(),
-            SampleDrain::new(ring, sink.ring()?, duplicates, staging).on_cpu(producer.cpu()),
-            &self.failure,
-        )?;
+        let (worker, index) = if let Some(other) = self.drains.iter().find(shares_thread) {
+            let add = |drains: &mut Vec<SampleDrain>| {
+                drains.push(job);
+                Ok(drains.len() - 1)
+            };
+            (Arc::clone(&other.worker), other.worker.ask(add).wait()?)
+        } else {
+            let (name, near) = match producer {
+                Producer::Cpu(cpu) => (format!("prec-cpu{cpu}"), Affinity::Near(cpu)),
+                Producer::Thread(tid) => (format!("prec-tid{tid}"), Affinity::Inherited),
+            };
+            let affinity = mask.map_or(near, |mask| Affinity::On(mask.runs_on));
+            (Arc::new(Worker::spawn(name, affinity, vec![job], &self.failure)?), 0)
+        };
         if gauge.is_some() {
             worker.watch(&*owner)?;
         }
         self.drains.push(Drain {
             worker,
+            index,
             outlet: Outlet { producer, owner },
             gauge,
             filters,
             tally: RingTally::default(),
         });
         Ok(())
-    }
-
-    fn describe_context(&self, encoder: &Encoder, observer: &mut Observer) -> Result<()> {
-        let mut records = Vec::new();
-        let samples_kernel =
-            self.plan.events().any(|event| !event.attr.flags.contains(Flags::EXCLUDE_KERNEL));
-        if !context::describe_kernel(encoder, &mut records) && samples_kernel {
-            observer(Update::Notice(
-                "kernel addresses are hidden, so kernel samples will have no names; run as root with `sysctl kernel.kptr_restrict=0`",
-            ));
-        }
-        if encoder.attr.flags.contains(Flags::CGROUP) {
-            context::describe_cgroups(encoder, &mut records)?;
-        }
-        let pids = match &self.scope {
-            Watched::System(_) => procfs::processes(),
-            Watched::Attached(running) => running.processes(),
-            Watched::Command { pid, name } => {
-                // Events start a moment before the exec renames the process.
-                let pid = *pid as i32;
-                encoder
-                    .push(&SideBand::Comm(Comm { pid, tid: pid, exec: false, name }), &mut records);
-                Vec::new()
-            }
-        };
-        let tracker = &self.tracker;
-        let write = |records: Vec<u8>| tracker.ask(move |tracker| tracker.write(&records)).wait();
-        write(records)?;
-        context::describe_processes(&pids, encoder, &write)
     }
 
     /// The events with their ids, as of now. The tracking event is the last.
@@ -248,13 +250,12 @@ impl Session {
     pub fn flush(&mut self, sink: &mut dyn Sink, observer: &mut Observer) -> Result<Counts> {
         self.follow_cpus(sink, observer)?;
         self.repeat_switch()?;
-        // Idle CPUs stay asleep, unless a stage may have collected records for them.
-        let has_stage = self.plan.stage.is_some();
+        // Idle CPUs stay asleep, unless records may have been collected for them.
+        let collects = self.plan.stage.is_some() || self.maker.least_write > 0;
         let busy = (self.drains.iter_mut()).filter(|drain| {
-            drain.gauge.as_ref().is_some_and(|gauge| has_stage || !gauge.is_empty())
+            drain.gauge.as_ref().is_some_and(|gauge| collects || !gauge.is_empty())
         });
-        let replies: Vec<_> =
-            busy.map(|drain| (drain.worker.ask(SampleDrain::flush), drain)).collect();
+        let replies: Vec<_> = busy.map(|drain| (drain.ask(SampleDrain::flush), drain)).collect();
         for (reply, drain) in replies {
             drain.tally = reply.wait()?;
         }
@@ -262,15 +263,15 @@ impl Session {
         self.reported_counts()
     }
 
-    /// Whether the last flush left out samples that a stage was not done with.
-    pub fn holds_samples(&self) -> bool {
-        self.drains.iter().any(|drain| drain.tally.holds_samples)
+    /// Whether the sink has yet to get records that belong before the last flush.
+    pub fn has_older_records(&self) -> bool {
+        self.capture.synthesis.at_end || self.drains.iter().any(|drain| drain.tally.holds_samples)
     }
 
     fn retire_duplicates(&mut self) -> Result<()> {
         let filtered = self.drains.iter().filter(|drain| drain.filters);
         let replies: Vec<_> =
-            filtered.map(|drain| drain.worker.ask(|drain| Ok(drain.redundant_ids()))).collect();
+            filtered.map(|drain| drain.ask(|drain| Ok(drain.redundant_ids()))).collect();
         let ids = replies.into_iter().map(Reply::wait).collect::<Result<Vec<_>>>()?;
         if ids.iter().any(|ids| !ids.is_empty()) {
             self.events.retire(&ids.into_iter().flatten().collect());

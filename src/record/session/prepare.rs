@@ -1,6 +1,6 @@
 //! Everything that can be refused, done before anything is written or started.
 
-use prec_kernel_abi::attr::Attr;
+use prec_kernel_abi::attr::{Attr, Flags};
 use prec_kernel_abi::feature::EventDesc;
 
 use super::cpu_watch::{self, CpuWatch};
@@ -64,22 +64,37 @@ impl Prepared {
 
     fn open(capture: &Capture, command: Option<&Command>, observer: &mut Observer) -> Result<Self> {
         let descriptor_limit = limits::raise_descriptors();
-        check_per_thread(capture)?;
         let target = &capture.target;
         let online = target.online_cpus()?;
-        let scope = match (target.find()?, command) {
-            (Some(running), _) => Watched::Attached(running),
+        let mut scope = match (target.find()?, command) {
+            (Some(mut running), _) => {
+                if capture.with_children {
+                    running.add_descendants();
+                }
+                Watched::Attached(running)
+            }
             (None, Some(command)) if target.tasks == Tasks::Command => {
                 Watched::Command { pid: command.pid(), name: command.name().to_vec() }
             }
             (None, _) => Watched::System(CpuWatch::new(target.cpus.clone())?),
         };
         let plan = Plan::new(capture, &online, observer)?;
+        let confines = Flags::EXCLUDE_CALLCHAIN_KERNEL | Flags::EXCLUDE_CALLCHAIN_USER;
+        if capture.flags.intersects(confines)
+            && plan.events().all(|event| !event.attr.flags.intersects(confines))
+        {
+            observer(Update::Notice("no event has call graphs to leave anything out of; add -g"));
+        }
         let (sampled, tracked) = producers(capture, &scope, &plan)?;
         check_descriptors(&scope, &plan, &sampled, &tracked, capture.per_thread, descriptor_limit)?;
         let rings = Rings::map(capture, &plan, &sampled, &tracked, observer)?;
-        let events =
-            open_events(&plan, &scope, &outlets(&rings.samples), &outlets(&rings.tracking))?;
+        let events = open_events(
+            &plan,
+            &mut scope,
+            capture.with_children,
+            &outlets(&rings.samples),
+            &outlets(&rings.tracking),
+        )?;
         Ok(Self { plan, events, rings, scope, capture: capture.clone() })
     }
 
@@ -109,19 +124,6 @@ pub(super) fn outlets<R>(rings: &[MappedRing<R>]) -> Vec<Outlet> {
         .iter()
         .map(|mapped| Outlet { producer: mapped.producer, owner: mapped.owner.clone() })
         .collect()
-}
-
-fn check_per_thread(capture: &Capture) -> Result<()> {
-    let target = &capture.target;
-    if capture.per_thread && (target.tasks == Tasks::All || target.cpus.is_some()) {
-        return Err(Error::usage("--per-thread has no rings for CPUs")
-            .remedy("name a command, -p or -t, and leave out -a and -C"));
-    }
-    if capture.per_thread && target.inherit == Some(true) {
-        return Err(Error::usage("the kernel cannot follow new threads with --per-thread")
-            .remedy("leave out --per-thread or --inherit"));
-    }
-    Ok(())
 }
 
 /// Who fills the sample rings, and who the side-band rings. The latter cover every CPU:
@@ -169,7 +171,7 @@ fn check_descriptors(
     };
     let sampling = plan.events().count() * sampled * if per_thread { 1 } else { sampled_threads };
     // Beside its worker's, each sample ring has an owner and a file.
-    let rings = sampled * (Worker::<SampleDrain>::DESCRIPTORS + 2) + tracked;
+    let rings = sampled * (Worker::<Vec<SampleDrain>>::DESCRIPTORS + 2) + tracked;
     let needed = sampling + tracked * tracked_threads + rings + SPARE;
     if needed as u64 <= limit {
         return Ok(());
@@ -185,7 +187,8 @@ fn check_descriptors(
 
 fn open_events(
     plan: &Plan,
-    scope: &Watched,
+    scope: &mut Watched,
+    with_children: bool,
     samples: &[Outlet],
     tracking: &[Outlet],
 ) -> Result<OpenEvents> {
@@ -203,7 +206,9 @@ fn open_events(
             events.sample_thread(plan, *pid, true, false, samples)?;
             events.track_thread(plan, *pid, tracking)?;
         }
-        Watched::Attached(running) => events.attach(plan, running, samples, tracking)?,
+        Watched::Attached(running) => {
+            events.attach(plan, running, with_children, samples, tracking)?
+        }
     }
     events.require_any(plan)?;
     Ok(events)

@@ -61,6 +61,9 @@ pub(super) struct RingMaker {
     least_sample_size: usize,
     clock: Option<i32>,
     overwrite: bool,
+    unbuffered: bool,
+    /// What [`Capture::least_write`] comes to, for rings of this size.
+    pub least_write: usize,
     /// A stage or a listener needs to hear of a mapping at once, while the file can still be opened.
     tracks_at_once: bool,
 }
@@ -101,9 +104,14 @@ impl Rings {
             least_sample_size: capture.ring_size.unwrap_or(smallest),
             clock: capture.clock,
             overwrite: capture.overwrite,
-            tracks_at_once: capture.stage.is_some() || capture.side_band_listener.is_some(),
+            unbuffered: capture.unbuffered,
+            least_write: 0,
+            tracks_at_once: capture.unbuffered
+                || capture.stage.is_some()
+                || capture.side_band_listener.is_some(),
         };
-        let rings = maker.map_shrinking(sampled, tracked)?;
+        let mut rings = maker.map_shrinking(sampled, tracked)?;
+        rings.maker.least_write = capture.least_write.min(rings.maker.sample_size / 4);
         let maker = rings.maker;
         let kib = maker.sample_size >> 10;
         if maker.sample_size < wanted {
@@ -111,6 +119,10 @@ impl Rings {
                 "the locked-memory limit allows rings of {kib} KiB, not {} KiB; raise `ulimit -l` if samples are lost",
                 wanted >> 10
             );
+            observer(Update::Notice(&notice));
+        }
+        if maker.least_write < capture.least_write {
+            let notice = format!("--mmap-flush is lowered to a quarter of a ring: {} KiB", kib / 4);
             observer(Update::Notice(&notice));
         }
         let detail = format!(
@@ -180,18 +192,17 @@ impl RingMaker {
                 |owner, size| OverwriteRing::map(owner, size).map(SampleRing::Overwriting),
             )
         } else {
-            self.map(producer, with_watermark(self.sample_size), Flags::empty(), |owner, size| {
-                Ring::map(owner, size).map(SampleRing::Draining)
-            })
+            self.map(
+                producer,
+                RingSize::new(self.sample_size, self.unbuffered),
+                Flags::empty(),
+                |owner, size| Ring::map(owner, size).map(SampleRing::Draining),
+            )
         }
     }
 
     fn tracking(self, producer: Producer) -> Attempt<Option<MappedRing<Ring>>> {
-        let sizes = if self.tracks_at_once {
-            RingSize { bytes: self.tracking_size, watermark: 1 }
-        } else {
-            with_watermark(self.tracking_size)
-        };
+        let sizes = RingSize::new(self.tracking_size, self.tracks_at_once);
         self.map(producer, sizes, Flags::empty(), Ring::map)
     }
 
@@ -220,8 +231,11 @@ struct RingSize {
     watermark: usize,
 }
 
-fn with_watermark(bytes: usize) -> RingSize {
-    RingSize { bytes, watermark: MAX_WATERMARK.min(bytes / WATERMARK_SHARE) }
+impl RingSize {
+    fn new(bytes: usize, wakes_at_once: bool) -> Self {
+        let watermark = if wakes_at_once { 1 } else { MAX_WATERMARK.min(bytes / WATERMARK_SHARE) };
+        Self { bytes, watermark }
+    }
 }
 
 fn is_out_of_memory(error: &io::Error) -> bool {

@@ -16,6 +16,7 @@ use super::ends::StackEnds;
 use super::rewrite;
 use crate::error::Result;
 use crate::process::Tracking;
+use crate::record::Options;
 use crate::record::stage::{Rewriter, Stage};
 use crate::sys::poison::IgnorePoison;
 
@@ -78,9 +79,26 @@ impl Stage for Unwinding {
         }
     }
 
+    fn warning(&self) -> Option<String> {
+        self.ends().warning()
+    }
+
     fn rewriter(self: Arc<Self>) -> Box<dyn Rewriter> {
         self.0.rings.fetch_add(1, Ordering::Relaxed);
         Box::new(RingUnwinder::new(Arc::clone(&self.0)))
+    }
+}
+
+impl Options {
+    /// Records stacks that need no frame pointers, as `--call-graph unwind` does: copies of the
+    /// stack are unwound while they are recorded, and only the call chains are stored.
+    ///
+    /// A copy has 32 KiB, unless [`Self::call_graph`] gives another size with
+    /// [`CallGraph::Dwarf`](crate::record::CallGraph::Dwarf). The sampled binaries are mapped
+    /// into this process, so one that is truncated meanwhile raises `SIGBUS`.
+    #[must_use]
+    pub fn unwind(self) -> Self {
+        Self { stage_maker: Some(|capture| Unwinding::new(capture.user_registers)), ..self }
     }
 }
 
