@@ -115,3 +115,38 @@ fn a_missing_binary_or_a_fifo_in_its_place_is_reported() {
     scratch.sh("mkfifo app");
     Report::of(&scratch, "sym", "").lacks("hot").says_once("not a regular file");
 }
+
+#[test]
+fn an_export_in_the_same_run_names_files_that_are_gone_but_not_one_that_was_overwritten() {
+    let container = "unshare -mpf --kill-child sh -c \
+        'mount -t tmpfs none bin && cp app bin && exec bin/app done'";
+    for id in ["", "-Wl,--build-id=none"] {
+        let scratch = Scratch::new();
+        scratch.sh(&format!(
+            "mkdir bin; {} {id} && {} {id}",
+            named("before", "old"),
+            named("after", "new")
+        ));
+        for (start, change, is_named) in [
+            ("./app done", "rm app", true),
+            ("./app done", "cp new next; mv next app", true),
+            ("exec 3< app; rm app; /proc/self/fd/3 done", "", true),
+            (container, "", true),
+            ("./app done", "cp -p new app", false),
+        ] {
+            let script = format!(
+                "{start} &
+                until [ -e done ] && ls -l /proc/$PPID/fd | grep -q /app; do sleep 0.02; done
+                kill -9 $!; wait; rm done; {change}"
+            );
+            std::fs::write(scratch.path("script"), script).unwrap();
+            let ended = scratch
+                .run(&format!(
+                    "cp old app; {RECORD} --export out.folded sh script && cat out.folded"
+                ))
+                .success();
+            let found = ["before;mix ", "after;mix "].map(|name| ended.stdout.contains(name));
+            assert_eq!(found, [is_named, false], "{id} {start} {change}: {ended:?}");
+        }
+    }
+}

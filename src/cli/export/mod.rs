@@ -72,12 +72,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let format_of = |path: &Path| {
         args.format.map_or_else(|| Format::of_name(path), |name| Ok(name.for_file(path)))
     };
-    let exports = Exports(Outputs::check(&args.output, format_of, &recordings)?);
-    if exports.0.stream.is_some_and(Format::is_binary) && io::stdout().is_terminal() {
+    let exports = Exports::new(Outputs::check(&args.output, format_of, &recordings)?);
+    if exports.outputs.stream.is_some_and(Format::is_binary) && io::stdout().is_terminal() {
         return Err(Error::usage("that format is binary, and standard output is a terminal")
             .remedy("pipe it to a reader, or name a file"));
     }
-    let formats = exports.0.formats();
+    let formats = exports.outputs.formats();
     args.refuse_idle_flags(&formats)?;
 
     let recording = args.input.open()?;
@@ -135,6 +135,6 @@ impl Args {
         let inlines = if self.no_inline { Inlines::None } else { Inlines::All };
         let retention =
             Retention { filter: self.filter.filter(&recording)?, inlines, ..retention(formats) };
-        exports::read(recording, &retention, &self.symbols, Some(&self.filter))
+        exports::read(recording, &retention, self.symbols.options()?, Some(&self.filter))
     }
 }

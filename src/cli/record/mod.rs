@@ -30,13 +30,14 @@ Examples:
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     message::show_log(args.verbose);
-    let options = options::from_args(&args)?;
+    let mut options = options::from_args(&args)?;
     if args.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
     let control = args.timing.control.as_ref().map(ControlSpec::open).transpose()?;
     // The destination is a claim on its name, which keeps other recorders out until the export.
-    let (exports, _claim) = check_exports(&args, options.storage.directory)?;
+    let (mut exports, _claim) = check_exports(&args, options.storage.directory)?;
+    options.capture.side_band_listener = exports.keep_mapped_files()?;
     let mut progress = Progress::new(args.quiet, args.verbose > 0);
     let path = &args.output.output;
     if Format::of_name(path).is_ok() && !path.as_os_str().as_encoded_bytes().ends_with(b"/") {
