@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 use prec_kernel_abi::side_band::{BuildId, FileId};
+use rustc_hash::FxHashSet;
 
 use super::archive::{ObjectFolder, member};
 use super::bytes::Bytes;
@@ -144,5 +145,8 @@ fn linked_paths(binary: &Binary, link: Option<&Path>) -> Vec<PathBuf> {
         link.iter().flat_map(|link| directories.iter().map(move |directory| directory.join(link)));
     let paths = linked.chain([mirrored.with_added_extension("debug"), mirrored.clone()]);
     let beside_copy = link.zip(binary.elf.place()).map(|(link, copy)| copy.with_file_name(link));
-    paths.flat_map(|path| binary.under_roots(&path)).chain(beside_copy).collect()
+    let paths = paths.flat_map(|path| binary.under_roots(&path)).chain(beside_copy);
+    // A file is tried once, since its checksum takes long.
+    let mut seen = FxHashSet::default();
+    paths.filter(|path| seen.insert(path.clone())).collect()
 }
