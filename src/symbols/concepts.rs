@@ -1,5 +1,4 @@
-//! C++ names with the constraints of template parameters taken out, for a demangler that has
-//! no rule for them.
+//! C++ names with their constraints taken out, for a demangler that lacks rules for them.
 //!
 //! Clang writes `Tk CONCEPT` before the argument of a constrained parameter. It is never shown,
 //! but later parts of the name refer to earlier ones by number, and its parts count. So each of
@@ -8,8 +7,17 @@
 /// More than any real name has. Each costs a parse of the rest of the name.
 const MAX_CONSTRAINTS: usize = 64;
 
-/// `None` if the name has no constraint.
-pub(super) fn without_constraints(name: &str) -> Option<String> {
+/// Simpler manglings of the function's name, to be tried in turn. Each is right if all of it parses.
+pub(super) fn simplified(name: &str) -> impl Iterator<Item = String> {
+    let plain = without_constraints(name);
+    // `Q` starts a requires-clause, which ends the signature or the last template arguments.
+    let clauses = plain.match_indices('Q').take(MAX_CONSTRAINTS);
+    let ends: Vec<_> = clauses.flat_map(|(at, _)| ["", "Ev", "EEv"].map(|end| (at, end))).collect();
+    let whole = (plain != name).then_some((plain.len(), ""));
+    whole.into_iter().chain(ends).map(move |(at, end)| [&plain[..at], end].concat())
+}
+
+pub(super) fn without_constraints(name: &str) -> String {
     let mut plain = name.to_owned();
     // From the right, so that a constraint's own arguments have none left.
     for (at, _) in name.rmatch_indices("Tk").take(MAX_CONSTRAINTS) {
@@ -23,7 +31,7 @@ pub(super) fn without_constraints(name: &str) -> Option<String> {
     {
         plain.replace_range(at.0..at.0 + at.1, "Ul");
     }
-    (plain != name).then_some(plain)
+    plain
 }
 
 /// What stands in for the constraint that starts `text`, and what follows it.

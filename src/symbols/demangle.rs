@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-use super::concepts::without_constraints;
+use super::concepts::{simplified, without_constraints};
 
 /// A short name can repeat its own parts until it fills memory. Past this, it stays mangled.
 const MAX_LENGTH: usize = 64 << 10;
@@ -48,16 +48,16 @@ fn cpp(name: &str) -> Option<String> {
     let is_thunk = encoding.starts_with(['T', 'G']);
     let options = DemangleOptions::new();
     let options = if is_thunk { options } else { options.no_params().no_return_type() };
-    let spell = |name: &str| {
-        // A signature that does not parse is left over as the tail, and the name is still good.
+    let spell = |name: &str, must_be_whole: bool| {
         let ((symbol, tail), mut text) = (Symbol::with_tail(name).ok()?, BoundedText::default());
-        symbol.structured_demangle(&mut text, &options).ok()?;
-        Some((text.0, tail.is_empty()))
+        (tail.is_empty() || !must_be_whole).then_some(())?;
+        symbol.structured_demangle(&mut text, &options).ok().map(|()| text.0)
     };
-    let (text, _) = match spell(name) {
-        whole @ Some((_, true)) => whole,
-        part => without_constraints(name).and_then(|name| spell(&name)).or(part),
-    }?;
+    let text = spell(name, true)
+        .or_else(|| simplified(name).find_map(|name| spell(&name, true)))
+        // A signature that does not parse is left over as the tail, and the name is still good.
+        .or_else(|| spell(&without_constraints(name), false))
+        .or_else(|| spell(name, false))?;
     let qualifiers = [" &&", " &", " volatile", " const"].iter().filter(|_| !is_thunk);
     let text = qualifiers.fold(&*text, |text, last| text.strip_suffix(last).unwrap_or(text));
     let text = space_function_types(&text.replace(", >", ">").replace(", , ", ", "));

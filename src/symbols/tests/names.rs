@@ -4,7 +4,7 @@ use super::damage::runner;
 use crate::symbols::demangle::demangle;
 
 /// As Clang 19 mangles them. The last only looks constrained.
-const CONSTRAINED: [(&str, &str); 9] = [
+const CONSTRAINED: [(&str, &str); 12] = [
     ("_ZN3geo5scaleITkSt8integraliEEvT_", "geo::scale<int>"),
     ("_Z1gITk1GN3geo1PES1_EvT_T0_", "g<geo::P, geo::P>"),
     ("_ZN3BoxIiE3putITkSt7same_asIT_EiEEvS3_", "Box<int>::put<int>"),
@@ -16,6 +16,9 @@ const CONSTRAINED: [(&str, &str); 9] = [
         "geo::a<geo::P>(geo::P)::{lambda(geo::P)#1}::operator()",
     ),
     ("_ZZ3runvENKUlTyT_E_clIiEEDaS_", "run()::{lambda(auto:1)#1}::operator()<int>"),
+    ("_ZN4Sort3cmpIiEEbT_QrqXltfp_fp_RNS_4TestEE", "Sort::cmp<int>"),
+    ("_ZNK4ViewIcEclIiQ6viableIT_TL0__EEEDaOT_", "View<char>::operator()<int>"),
+    ("_ZN5QList6appendIiQ6viableIT_TL0__EEEvv", "QList::append<int>"),
     ("_ZN5Tk3AB3runEv", "Tk3AB::run"),
 ];
 
