@@ -52,3 +52,17 @@ fn every_subcommand_that_reads_symbols_or_opens_events_takes_v() {
         );
     }
 }
+
+#[test]
+fn the_log_names_the_files_that_are_tried_only_when_asked() {
+    let scratch =
+        Stream::new().exec(1, b"app").map(1, 0, "/none/app").samples(3, hit(1, 1)).scratch();
+    for reader in ["report", "script -G", "diff perf.data perf.data", "export -o - --format folded"]
+    {
+        let logged = ["", "-v", "-vv"].map(|flag| {
+            let log = scratch.run(&format!("prec {reader} {flag}")).success().stderr;
+            ["found no file for /none/app", "/none/app: no such file"].map(|it| log.contains(it))
+        });
+        assert_eq!(logged, [[false, false], [true, false], [true, true]], "{reader}");
+    }
+}
