@@ -69,8 +69,8 @@ fn for_recordings(flags: clap::ArgGroup) -> clap::ArgGroup {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let binary = Subject::open(&args.binary)?;
-    Optimizer::accepts(&binary, &args.output)?;
     protect(&args.input, &args.output)?;
+    Optimizer::accepts(&binary, &args.output)?;
     let llvm_bolt = &find_tool("llvm-bolt", args.llvm_bolt.as_deref())?;
     let sampled = if args.instrument {
         None
