@@ -4,7 +4,7 @@ use prec_kernel_abi::attr::{Attr, BranchSampleType, Flags, SampleType};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::open::{explain, settle};
-use crate::event::{self, Event, catalogue, vendor};
+use crate::event::{self, Event, vendor};
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
 use crate::sys::ring::Ring;
 use crate::sys::{CpuMap, kernel_image, limits};
@@ -97,7 +97,7 @@ fn pmu() -> Finding {
 fn precise_events() -> Finding {
     pmu()?;
     // Arm's driver ignores the precision, so that it accepts one proves nothing.
-    if catalogue::core_types().iter().any(|cores| !cores.pmu.starts_with("cpu")) {
+    if event::precise_sampling() == event::PreciseSampling::Ignored {
         return Err(limit(
             "this PMU accepts the `p` modifier, but is no more precise with it",
             "leave it out, and allow for samples that fall a few instructions late",

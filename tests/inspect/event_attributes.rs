@@ -28,8 +28,9 @@ fn modifiers() {
 #[test]
 fn groups() {
     assert_same_recordings(&[
-        "-e '{cpu-clock,faults}:S'",
-        "-e '{cpu-clock,faults,cs}:Su' -c 100000",
+        // perf 6.1 never lets such a group be inherited.
+        "-i -e '{cpu-clock,faults}:S'",
+        "-i -e '{cpu-clock,faults,cs}:Su' -c 100000",
         "-e 'pair{faults:k,cs}:u,task-clock,{faults,cs:G}:kD,{cs:p,faults:u}:pH'",
     ]);
 }
@@ -70,7 +71,7 @@ fn hardware_cache_and_raw_events() {
         assert_same_attempted(&scratch, "", &format!("-e {event}"));
     }
     if has_pmu() {
-        assert_same_stored(&scratch, "", "-e '{instructions,branches}:uS'");
+        assert_same_stored(&scratch, "", "-i -e '{instructions,branches}:uS'");
     } else {
         scratch.run("prec record -e LLC-loads true").exits(1).says("cannot count it");
     }

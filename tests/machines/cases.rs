@@ -97,6 +97,7 @@ fn graviton() {
         case(Right, "record -e cycles:p --call-graph dwarf ./hop", &[Samples(1), Omits(SKID)]),
         case(Right, "record -e '{cycles,instructions}:S' ./hop", &[Samples(2), Says("do not follow new threads")]),
         case(Right, "record -b ./hop", &[Fails, Says("no branch stacks")]),
+        case(Right, "record -e cycles:I ./hop", &[Fails, Says("cannot leave out idle time")]),
         case(Wrong, "record -e arm_spe// ./hop", &[Fails, Says("arm_spe_0 is a hardware trace")]),
         case(Right, "stat -e cycles,armv8_pmuv3_0/inst_retired/,branches ./hop", &[Counts(2)]),
     ]);

@@ -146,6 +146,8 @@ fn why_unsupported(event: &Event, place: Place, errno: i32) -> Reason {
             "this PMU does not have that precision",
             "use fewer `p` modifiers, or `P` for the best there is",
         )
+    } else if attr.flags.contains(Flags::EXCLUDE_IDLE) && errno == libc::EOPNOTSUPP {
+        ("its PMU cannot leave out idle time", "leave out the modifier `I`")
     } else if event.side_chosen && errno == libc::EOPNOTSUPP {
         ("its PMU cannot count in guests, or not as asked", "leave out the modifiers `G` and `H`")
     } else if attr.event_type == event_type::BREAKPOINT {

@@ -137,7 +137,7 @@ fn needs_clock(event: &Event, place: Place) -> bool {
     let lacks_cycles = || {
         let mut plain = Event { side_chosen: false, highest_precision: false, ..event.clone() };
         plain.attr.set_precise_ip(0);
-        plain.attr.flags |= Flags::DISABLED;
+        plain.attr.flags = (plain.attr.flags | Flags::DISABLED) - Flags::EXCLUDE_IDLE;
         open::settle(&mut plain, place).is_err_and(|error| open::is_unsupported(&error))
     };
     // With several kinds of core, the upper half of the config names the PMU.
