@@ -31,21 +31,21 @@ fn attaching_to_threads_that_come_and_go_succeeds_every_time() {
 }
 
 #[test]
-fn stat_counts_no_thread_twice_and_says_that_it_may_miss_some() {
+fn stat_counts_each_thread_once_while_threads_are_being_started() {
     let scratch = Scratch::new().with_workload("relay");
     let relay = Held::start(&scratch, "./relay 40 500");
     scratch.sh("mkfifo done");
     let counter = scratch.spawn(&format!(
-        "exec prec stat -v -x, -o counts -e minor-faults:u -p {} sh -c 'echo; cat done'",
+        "exec prec stat -x, -o counts -e minor-faults:u -p {} sh -c 'echo; cat done'",
         relay.pid
     ));
     wait_until("the attach", || !counter.stdout_so_far().is_empty());
     relay.run_to_end();
     scratch.sh("echo > done");
-    let warned = counter.wait().success().stderr.contains("born during the attach");
+    assert_eq!(counter.wait().success().stderr, "");
     let count: u64 = scratch.sh("grep minor-faults counts | cut -d, -f1").trim().parse().unwrap();
-    // Starting threads takes a few faults too. One birth that is under way can go unseen.
-    assert!(count < 40 * 500 + 490 && (warned || count >= 39 * 500), "{count}");
+    // Starting threads takes a few faults too.
+    assert_eq!(count / 500, 40, "{count}");
 }
 
 #[test]

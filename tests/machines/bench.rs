@@ -27,8 +27,10 @@ impl Bench {
     pub fn run(&self, command: &str) -> Ended {
         let prec = std::env::var("PREC_UNDER_TEST").unwrap_or(PREC.to_owned());
         // A mount lets any user run it, and costs less than a copy.
+        // The kernel's symbols would take most of perf's time.
         let mounts = format!(
-            "mount --bind pmus /sys/bus/event_source/devices && mount --bind \"{prec}\" prec"
+            "mount --bind pmus /sys/bus/event_source/devices && mount --bind \"{prec}\" prec \
+             && mount --bind /dev/null /proc/kallsyms"
         );
         let cgroup = if command.contains("$name") { WITH_CGROUP } else { "" };
         self.scratch.run(&format!(
@@ -108,7 +110,7 @@ impl Bench {
         let require = |holds: bool, found: &dyn std::fmt::Debug| {
             holds.then_some(()).ok_or_else(|| format!("{found:?}"))
         };
-        let script = |flags| self.scratch.run(&format!("perf script -f -G {flags}")).stdout;
+        let script = |flags| self.scratch.sh(&format!("prec script -G {flags}"));
         // The number of events with samples on each CPU.
         let sampled = || {
             let lines: BTreeSet<_> =
@@ -121,7 +123,10 @@ impl Bench {
             firsts.filter_map(|it| it.parse().ok()).filter(|&count| count > 0).collect()
         };
         match *check {
-            Check::Samples(events) => require(sampled() == [events; 2], &"other events"),
+            Check::Samples(events) => {
+                let found = sampled();
+                require(found == [events; 2], &found)
+            }
             Check::SamplesOn(cpu) => {
                 require(sampled().map(|it| it > 0) == [cpu == 0, cpu == 1], &"other CPUs")
             }
@@ -144,10 +149,10 @@ impl Bench {
                 require(found.iter().all(|count| (2..8).contains(count)), &found)
             }
             Check::Counts(events) => require(counts().len() == events, &counts()),
-            // The model counts nanoseconds, and the workload takes 20 ms on each CPU.
+            // The model counts nanoseconds, and the workload takes 10 ms on each CPU.
             Check::CountsBoth => {
                 let counts = counts();
-                require(counts.len() == 2 && counts.iter().all(|&it| it > 15_000_000), &counts)
+                require(counts.len() == 2 && counts.iter().all(|&it| it > 7_000_000), &counts)
             }
             Check::Fails => Ok(()),
             Check::Says(text) => require(ended.stderr.contains(text), &"it does not"),

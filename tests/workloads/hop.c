@@ -19,7 +19,7 @@
 		if (sched_setaffinity(0, sizeof only, &only))                        \
 			_exit(1);                                                    \
 		prctl(PR_SET_NAME, #name);                                           \
-		for (double end = cpu_seconds() + 0.02; cpu_seconds() < end;)        \
+		for (double end = cpu_seconds() + 0.01; cpu_seconds() < end;)        \
 			for (volatile int i = 0; i < 100000; i++)                    \
 				;                                                    \
 		for (int i = 0; i < 5; i++)                                          \

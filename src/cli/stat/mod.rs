@@ -49,6 +49,11 @@ impl CountingFrontend for CountPrinter<'_> {
         if self.verbose {
             counters.refusals.iter().for_each(message::note);
         }
+        if counters.may_miss_threads {
+            message::warning(
+                "threads were born during the attach, and may not be counted; start the program under prec, or count its cgroup",
+            );
+        }
         // CSV and JSON on standard error must stay parseable, and the names end in `u` anyway.
         if counters.narrowed && (self.report.is_text() || self.verbose) {
             message::note("counting user space only, for lack of permission; see `prec doctor`");

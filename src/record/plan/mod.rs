@@ -7,7 +7,7 @@ mod trial;
 use std::ops::Range;
 use std::sync::Arc;
 
-use prec_kernel_abi::attr::{Flags, ReadFormat, SampleType};
+use prec_kernel_abi::attr::{Flags, ReadFormat, SampleType, config, event_type};
 
 use notices::Notices;
 pub(crate) use trial::CLOCK_STANDS_IN;
@@ -183,7 +183,9 @@ fn merge_clocks(groups: &mut Vec<Group>) {
         let (Some(pmu), Some(own), Some(more)) = (&later.pmu, &earlier.cpus, &later.cpus) else {
             return false;
         };
-        let is_same = later.mention == earlier.mention && later.attr == earlier.attr;
+        let is_clock = (later.attr.event_type, later.attr.config)
+            == (event_type::SOFTWARE, config::SW_CPU_CLOCK);
+        let is_same = is_clock && later.mention == earlier.mention && later.attr == earlier.attr;
         if is_same {
             earlier.cpus = Some(own.iter().chain(more.iter()).collect());
             let plain =

@@ -7,14 +7,14 @@ use super::Counters;
 use super::births::{self, Births};
 use super::marks::{Mark, Marks};
 use super::sites::{self, Breakdown};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::record::target::{Running, Target};
-use crate::sys::CpuMap;
+use crate::sys::{CpuMap, procfs, scheduling};
 
 /// /proc can skip a thread while another exits, so one list proves nothing.
 const CLEAN_LISTS: usize = 3;
 const PAUSE: Duration = Duration::from_micros(100);
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The threads that pass their counters on, as of now.
 fn inheriting(running: &Running) -> impl Iterator<Item = u32> {
@@ -31,6 +31,25 @@ impl Counters {
         if self.attach_plainly(target, running, breakdown)? {
             return Ok(());
         }
+        // It is a race with threads that may live for a millisecond, and the command of a later
+        // run must not inherit the priority.
+        std::thread::scope(|scope| {
+            let work = || {
+                scheduling::prefer_this_thread();
+                self.attach_amid_births(target, running, breakdown)
+            };
+            let thread = std::thread::Builder::new().spawn_scoped(scope, work);
+            let outcome = thread.map_err(scheduling::cannot_start)?.join();
+            outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn attach_amid_births(
+        &mut self,
+        target: &Target,
+        running: &Running,
+        breakdown: Breakdown,
+    ) -> Result<()> {
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             self.close_all();
@@ -45,11 +64,7 @@ impl Counters {
             }
         }
         self.close_all();
-        if !self.attach_plainly(target, running, breakdown)? {
-            let cause = "threads were born during the attach, and may not be counted";
-            let remedy = "start the program under prec, or count its cgroup";
-            self.refusals.push(Error::new(ErrorKind::Other, cause).remedy(remedy));
-        }
+        self.may_miss_threads = !self.attach_plainly(target, running, breakdown)?;
         Ok(())
     }
 
@@ -96,41 +111,51 @@ impl Counters {
         }
         let mut marks = Marks::new(&CpuMap::online()?).map_err(failed)?;
         let (mut births, mut opened, mut clean) = (Births::default(), HashSet::new(), 0);
+        let mut oldest_first = false;
         while clean < CLEAN_LISTS {
             clean = if births.are_over() { clean + 1 } else { 0 };
             let mut unknown: Vec<_> =
                 inheriting(running).filter(|it| !opened.contains(it)).collect();
-            loop {
-                if Instant::now() >= deadline {
+            // Short-lived threads are best caught young, but the others need their turn too.
+            oldest_first = !oldest_first;
+            if oldest_first {
+                unknown.reverse();
+            }
+            while let Some(tid) = unknown.pop() {
+                let has_run = births::has_run(tid);
+                if marks.read().is_err() || Instant::now() >= deadline {
                     return Ok(false);
                 }
-                let ready: Vec<_> = unknown.extract_if(.., |tid| births::has_run(*tid)).collect();
-                for tid in ready {
-                    if marks.read().is_err() {
-                        return Ok(false);
-                    }
-                    let held = marks.held_by(tid);
-                    if held.iter().any(|mark| matches!(mark, Mark::AfterCountersOf(_))) {
-                        continue;
-                    }
-                    clean = 0;
-                    // It was born while these were being opened, and may have only some.
-                    for parent in held.into_iter().map(Mark::thread) {
-                        self.close_thread(parent);
-                        marks.remove(parent);
-                        opened.remove(&parent);
-                    }
-                    marks.set(Mark::BeforeCountersOf(tid)).map_err(failed)?;
-                    self.open_sites(sites_of(tid, true)?, false)?;
-                    marks.set(Mark::AfterCountersOf(tid)).map_err(failed)?;
-                    opened.insert(tid);
-                    births.watch(tid);
+                let held = marks.held_by(tid);
+                if held.iter().any(|mark| matches!(mark, Mark::AfterCountersOf(_))) {
+                    continue;
                 }
-                std::thread::sleep(PAUSE);
-                if unknown.is_empty() {
+                if !has_run {
+                    // A list that is known to be unclean is better made again than waited for.
+                    if clean > 0 {
+                        unknown.insert(0, tid);
+                        std::thread::sleep(PAUSE);
+                    }
+                    continue;
+                }
+                clean = 0;
+                if !procfs::is_thread_alive(tid) {
+                    // The list is stale, and lacks the threads that this one started.
                     break;
                 }
+                // It was born while these were being opened, and may have only some.
+                for parent in held.into_iter().map(Mark::thread) {
+                    self.close_thread(parent);
+                    marks.remove(parent);
+                    opened.remove(&parent);
+                }
+                marks.set(Mark::BeforeCountersOf(tid)).map_err(failed)?;
+                self.open_sites(sites_of(tid, true)?, false)?;
+                marks.set(Mark::AfterCountersOf(tid)).map_err(failed)?;
+                opened.insert(tid);
+                births.watch(tid);
             }
+            std::thread::sleep(PAUSE);
         }
         Ok(true)
     }

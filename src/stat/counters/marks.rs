@@ -15,8 +15,10 @@ use crate::sys::perf_event::{PerfEvent, Place, Subject};
 use crate::sys::ring::Ring;
 
 const FIELDS: SampleType = SampleType::TID.union(SampleType::IDENTIFIER);
+/// What all rings take together, if this user may lock that much.
+const ROOM: usize = 8 << 20;
 /// Half of what any user may lock for each CPU.
-const RING_SIZE: usize = 256 << 10;
+const SMALLEST_RING: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Mark {
@@ -48,6 +50,11 @@ pub(super) struct Marks {
 
 impl Marks {
     pub fn new(cpus: &CpuMap) -> io::Result<Self> {
+        let share = (ROOM / cpus.len().next_power_of_two()).max(SMALLEST_RING);
+        Self::with_rings(cpus, share).or_else(|_| Self::with_rings(cpus, SMALLEST_RING))
+    }
+
+    fn with_rings(cpus: &CpuMap, size: usize) -> io::Result<Self> {
         let ring = |cpu| {
             let attr = Attr { flags: Flags::DISABLED | Flags::EXCLUDE_KERNEL, ..Attr::dummy() };
             let owner = PerfEvent::open(
@@ -55,7 +62,7 @@ impl Marks {
                 Place { subject: Subject::ThisThread, cpu: Some(cpu) },
                 None,
             )?;
-            Ok(CpuRing { cpu, ring: Ring::map(&owner, RING_SIZE)?, owner })
+            Ok(CpuRing { cpu, ring: Ring::map(&owner, size)?, owner })
         };
         let rings = cpus.iter().map(ring).collect::<io::Result<_>>()?;
         Ok(Self { rings, open: HashMap::new(), named: HashMap::new() })

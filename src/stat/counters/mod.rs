@@ -32,6 +32,8 @@ pub(crate) struct Counters {
     pub refusals: Vec<Error>,
     /// Whether an event had to leave out the kernel, for lack of permission.
     pub narrowed: bool,
+    /// Whether threads were born during the attach, and it is not known what they inherited.
+    pub may_miss_threads: bool,
     /// Whether those on a command are to wait for `set_enabled`, and not start at its exec.
     pub is_delayed: bool,
     groups: Vec<Vec<Member>>,
