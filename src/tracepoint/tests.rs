@@ -101,4 +101,35 @@ proptest! {
         let print = format!("\"{conversion}\", {}, 99999, REC->site", words.join(" "));
         prop_assert!(text(&print, &raw).len() < 1000);
     }
+
+    #[test]
+    fn any_field_reads_only_its_sample(
+        declaration in r"(__data_loc |__rel_loc )?(char|u16|unsigned long|void \*|é)(\[\])? x(\[[0-9]{0,20}\]?)?",
+        [offset, size] in ["[0-9]{1,2}|[0-9]{19}", "[0-9]{1,2}|[0-9]{19}"],
+        raw in prop::collection::vec(prop_oneof![0..9u8, any::<u8>()], 0..60),
+    ) {
+        let line = format!("\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:1;");
+        let mut out = Vec::new();
+        RawField::parse(&line, 8).into_iter().for_each(|field| field.write(&raw, &mut out));
+        prop_assert!(out.len() <= 40 + 5 * raw.len());
+    }
+
+    #[test]
+    fn a_cut_or_damaged_feature_keeps_the_formats_before_the_fault(
+        at: prop::sample::Index,
+        damage in prop::collection::vec(any::<u8>(), 0..12),
+    ) {
+        let file = |text: &str| [&(text.len() as u64).to_le_bytes(), text.as_bytes()].concat();
+        let head = b"\x17\x08\x44tracing0.6\0\0\x08\0\x10\0\0";
+        let headers = [&b"header_page\0"[..], &file(""), b"header_event\0", &file("")].concat();
+        let first = [&head[..], &headers, &1u32.to_le_bytes(), &file(FIELDS)].concat();
+        let second = file(&FIELDS.replace("ID: 7", "ID: 8"));
+        let whole = [&first[..], b"\x01\0\0\0sched\0\x01\0\0\0", &second].concat();
+        prop_assert!(Formats::parse(&whole).has(8));
+        let kept = at.index(whole.len());
+        let formats = Formats::parse(&[&whole[..kept], &damage].concat());
+        let mut out = Vec::new();
+        formats.write(7, RAW, &mut OneFunction, &mut out);
+        prop_assert!(kept < first.len() || out == PLAIN.as_bytes());
+    }
 }

@@ -87,3 +87,34 @@ fn parse(line: &[u8]) -> Option<(&[u8], Taken)> {
     let taken = Taken { count: number()?, mispredicts: number()? };
     Some((fields.next()?, taken))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn runs_add_up_without_their_torn_lines(
+            lines in prop::collection::vec(("1 [ab]( é)? 0", 0..99u64, 0..99u64), 1..6),
+            cut: prop::sample::Index,
+        ) {
+            let text: String = lines.iter().map(|(name, a, b)| format!("{name} {a} {b}\n")).collect();
+            let torn = &text.as_bytes()[..cut.index(text.len())];
+            let runs = tempfile::tempdir().unwrap();
+            fs::write(runs.path().join("whole"), &text).unwrap();
+            fs::write(runs.path().join("torn"), torn).unwrap();
+            let twice = &lines[..torn.iter().filter(|&&byte| byte == b'\n').count()];
+            let mut sums = BTreeMap::<_, Taken>::new();
+            for &(ref name, mispredicts, count) in lines.iter().chain(twice) {
+                sums.entry(name).or_default().add(Taken { count, mispredicts });
+            }
+            let sums = sums.iter().map(|(name, it)| format!("{name} {} {}\n", it.mispredicts, it.count));
+            prop_assert_eq!(merged(runs.path()).unwrap(), sums.collect::<String>().into_bytes());
+        }
+    }
+}

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable_json;
 use crate::sys::mapped_file;
 
 /// dist/service.toml explains each key.
@@ -95,8 +96,9 @@ impl Config {
             ("min_samples", json!(self.min_samples)),
             ("optimize", json!(self.optimize)),
         ];
-        // JSON's strings and lists are also TOML's.
-        settings.iter().map(|(key, value)| format!("{key} = {value}\n")).collect()
+        // JSON's strings and lists are also TOML's, once every control code is escaped.
+        let text: String = settings.map(|(key, value)| format!("{key} = {value}\n")).concat();
+        printable_json(&text).into_owned()
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, Fault> {
@@ -165,6 +167,9 @@ fn printable(line: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn parse(text: &str) -> Config {
@@ -198,5 +203,32 @@ mod tests {
     fn no_cgroup_is_sampled_twice() {
         let config = parse("cgroups = ['a/b/', 'a-b', '/a', 'c//d', './c/d', 'a/e']");
         assert_eq!(config.cgroups, ["/a", "/a-b", "/c/d"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_settings_read_back(
+            window in 1..1u64 << 40,
+            max_size in 64u64 << 10..1 << 50,
+            path in "/(?s:.){0,8}",
+        ) {
+            let (window, store) = (Duration::from_millis(window), Some("/store".into()));
+            let optimize = vec![path.into()];
+            let config =
+                Config { store, window, interval: window, max_size, optimize, ..Config::default() };
+            prop_assert_eq!(parse(&config.to_toml("/store".as_ref())), config);
+        }
+
+        #[test]
+        fn any_text_gives_settings_or_a_place_in_it(
+            text in r#"((window|interval|max_size|cgroups|é) ?= ?[\['"“]{0,2}[-0-9.]{0,4}[smK/é]?[\]'"]{0,2}[\r\n]){1,3}"#,
+        ) {
+            match Config::parse(text.as_bytes()) {
+                Ok(config) => prop_assert!(!config.window.is_zero() && config.window <= config.interval),
+                Err(fault) => prop_assert!(fault.offset <= text.len() && !fault.cause.is_empty()),
+            }
+        }
     }
 }

@@ -189,6 +189,9 @@ impl FrameEncoder {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     /// Frames of 1, 2 and 4 samples, so that a sum says which were read.
@@ -245,6 +248,49 @@ B - 10 - 1 0
             changed[bit / 8] ^= 1 << (bit % 8);
             let (samples, contents) = read(&[&first[..], &changed, &third].concat());
             assert_eq!(samples, if contents.damaged > 0 { 5 } else { 7 }, "bit {bit}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_counts_read_back(
+            addresses in prop::collection::vec(any::<(u64, u64)>(), 0..5),
+            branches in prop::collection::vec((any::<bool>(), any::<[u64; 5]>()), 0..5),
+        ) {
+            let branch = |(enters, [from, to, until, count, mispredicts]): (bool, [u64; 5])| {
+                let from = if enters { OUTSIDE } else { from };
+                (Branch { from, to, until }, Taken { count, mispredicts })
+            };
+            let (addresses, branches) = (addresses.into_iter(), branches.into_iter().map(branch));
+            let counts =
+                Counts { addresses: addresses.collect(), branches: branches.collect(), ..Counts::default() };
+            let summary = Summary { samples: 1, ..Summary::default() };
+            let mut found = Counts::default();
+            parse(&FrameEncoder::new().frame(&summary, &counts).unwrap(), Some(&mut found));
+            prop_assert_eq!((found.addresses, found.branches), (counts.addresses, counts.branches));
+        }
+
+        #[test]
+        fn junk_between_frames_is_counted_and_costs_no_frame(
+            junk in prop::collection::vec(any::<u8>(), 1..40),
+            starts_as_a_frame: bool,
+        ) {
+            let [first, second, _] = frames();
+            let junk = [if starts_as_a_frame { &MAGIC[..] } else { &[] }, &junk].concat();
+            let (samples, contents) = read(&[&first[..], &junk, &second].concat());
+            prop_assert_eq!((samples, contents.damaged), (3, junk.len()));
+        }
+
+        #[test]
+        fn a_line_is_taken_only_with_all_its_fields(
+            kind in "[ABC]",
+            fields in prop::collection::vec("[0-9]{1,3}", 0..8),
+        ) {
+            let is_whole = matches!((kind.as_str(), fields.len()), ("A", 2) | ("B", 5));
+            let line = format!("{kind} {}\n", fields.join(" "));
+            prop_assert_eq!(add_line(&line, &mut Counts::default()).is_some(), is_whole);
         }
     }
 }

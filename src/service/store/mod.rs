@@ -178,3 +178,22 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
             .remedy("remove it, or let the service write it anew; it holds no counts")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn only_a_build_ids_own_spelling_names_a_build(name in "[0-9a-f]{0,44}[+Aé]?[0-9]?") {
+            let is_digits = name.chars().all(|it| matches!(it, '0'..='9' | 'a'..='f'));
+            let is_id = is_digits && name.len() % 2 == 0 && (2..=40).contains(&name.len());
+            prop_assert_eq!(build_id_of(&name).map(|id| id.to_string()), is_id.then_some(name));
+        }
+    }
+}
