@@ -2,6 +2,7 @@
 
 mod flame_graphs;
 mod llvm;
+mod sched;
 #[allow(dead_code, reason = "only the single-stepped recording is needed")]
 #[path = "../bolt/stream.rs"]
 mod stream;

@@ -9,6 +9,8 @@ mod support;
 mod attach;
 mod killed;
 mod links;
+mod many_mappings;
+mod outputs;
 mod overload;
 mod pipes;
 mod puppet;

@@ -133,6 +133,19 @@ fn unknown_records_features_and_traces_are_skipped_and_counted() {
 }
 
 #[test]
+fn tracing_data_may_be_inside_its_record_or_behind_it() {
+    let decoy = Stream::bare().samples(1).0;
+    let size = (decoy.len() as u32).to_le_bytes();
+    let start = |body: &[u8]| Stream::new().record(record_type::HEADER_TRACING_DATA, body);
+    let by_old_simpleperf = start(&[&size, &decoy[..]].concat());
+    let by_perf = [start(&size), start(&[size, [0; 4]].concat())].map(|it| it.bytes(&decoy));
+    for stream in by_perf.into_iter().chain([by_old_simpleperf]) {
+        let info = info(&stream.samples(5).saved(), "perf.data");
+        assert_eq!((&info["samples"], &info["complete"]), (&json!(5), &json!(true)));
+    }
+}
+
+#[test]
 fn losses_are_counted_once_and_side_band_apart() {
     let scratch = Stream::new()
         .side_band(SAMPLED, SideBand::Lost { id: SAMPLED, count: 5 })

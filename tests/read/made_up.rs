@@ -40,7 +40,8 @@ impl Stream {
     pub fn event(self, attr: Attr, id: u64) -> Self {
         let mut body = Vec::new();
         let flags = attr.flags | Flags::SAMPLE_ID_ALL;
-        Attr { flags, sample_type: FIELDS, sample_period: 1, ..attr }.encode(128, &mut body);
+        let sample_type = attr.sample_type | FIELDS;
+        Attr { flags, sample_type, sample_period: 1, ..attr }.encode(128, &mut body);
         self.record(record_type::HEADER_ATTR, &[&body, id.as_bytes()].concat())
     }
 

@@ -3,6 +3,7 @@
 mod bad_input;
 mod convert;
 mod corpus;
+mod deferred;
 mod inputs;
 mod listings;
 mod made_up;

@@ -2,16 +2,18 @@
 
 use std::fs;
 
+use prec_kernel_abi::attr::{Attr, ReadFormat, SampleType};
 use prec_kernel_abi::record::record_type;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{RngSeed, TestRunner};
+use zerocopy::IntoBytes;
 
 use crate::bad_input::LITTLE_MEMORY;
 use crate::info;
 use crate::made_up::{SAMPLE_SIZE, Stream, field, word_at};
 
-fn runner(cases: u32) -> TestRunner {
+pub fn runner(cases: u32) -> TestRunner {
     TestRunner::new(ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(0x7265_6164),
@@ -91,4 +93,52 @@ fn damage_never_gives_a_crash_and_what_converts_reads_back() {
         Ok(())
     };
     runner(60).run(&(0..files.len(), damage), property).unwrap();
+}
+
+/// Mostly small, so that counts and lengths often fit what follows them.
+fn words() -> impl Strategy<Value = Vec<u64>> {
+    prop::collection::vec(prop_oneof![6 => 0..3u64, 1 => Just(u64::MAX), 1 => any::<u64>()], 0..40)
+}
+
+#[test]
+fn any_features_can_be_shown() {
+    let property = |bodies: Vec<Vec<u64>>| {
+        let stream = (1u64..).zip(bodies).fold(Stream::new(), |stream, (number, body)| {
+            // Features count in halves of words.
+            let body: Vec<_> = body.into_iter().map(|word| word as u32).collect();
+            stream
+                .record(record_type::HEADER_FEATURE, &[number.as_bytes(), body.as_bytes()].concat())
+        });
+        let scratch = stream.samples(2).saved();
+        scratch.sh(&format!("{LITTLE_MEMORY} prec script --header && prec evlist -g"));
+        prop_assert_eq!(&info(&scratch, "perf.data")["samples"], 2);
+        Ok(())
+    };
+    runner(25).run(&prop::collection::vec(words(), 32), property).unwrap();
+}
+
+#[test]
+fn a_sample_of_any_layout_is_read_or_counted() {
+    let property = |events: Vec<(u32, u8, Vec<u64>)>| {
+        let mut stream = Stream::new();
+        for (id, (fields, counts, _)) in (100..).zip(&events) {
+            let sample_type = SampleType::from_bits_truncate((*fields).into());
+            let read_format = ReadFormat::from_bits_truncate((*counts).into());
+            stream = stream.event(Attr { sample_type, read_format, ..Stream::clock() }, id);
+        }
+        for (id, (.., body)) in (100u64..).zip(&events) {
+            stream = stream.record(record_type::SAMPLE, &[id.as_bytes(), body.as_bytes()].concat());
+        }
+        let scratch = stream.saved();
+        let info = info(&scratch, "perf.data");
+        let counts = [&info["samples"], &info["skipped"]["samples"]].map(|it| it.as_u64().unwrap());
+        prop_assert_eq!(counts[0] + counts[1], events.len() as u64);
+        for command in ["script", "report", "export -o out.json -o out.parquet"] {
+            let ended = scratch.run(&format!("prec {command}"));
+            prop_assert!(ended.code == Some(0) || ended.stderr.contains("fix:"), "{ended:?}");
+        }
+        Ok(())
+    };
+    let event = (any::<u32>(), any::<u8>(), words());
+    runner(10).run(&prop::collection::vec(event, 60), property).unwrap();
 }

@@ -4,6 +4,7 @@
 //   touch N         takes N page faults in touch_pages
 //   tick N MICROS   for ever: the same, prints the monotonic time in nanoseconds, and sleeps
 //   map N           maps code N times, for as many side-band records
+//   pages N         maps N separate pages of code and keeps them, always at the same addresses
 //   name NAME       renames itself
 //   fork            leaves the remaining steps to a child, and waits for it
 //   exec PROGRAM    leaves the remaining steps to a copy of itself
@@ -53,6 +54,16 @@ static void tick(long count, long pause)
 	}
 }
 
+static void map_pages(long count)
+{
+	static char *start;
+	long page = getpagesize(), flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+	if (!start)
+		start = mmap(NULL, 2 * count * page, PROT_NONE, flags, -1, 0);
+	for (long i = 0; i < count; i++)
+		mmap(start + 2 * i * page, page, PROT_READ | PROT_EXEC, flags | MAP_FIXED, -1, 0);
+}
+
 static void storm(long count)
 {
 	char *commands[2][4] = { { "./even", "touch", "1" }, { "./odd", "touch", "2" } };
@@ -88,6 +99,8 @@ int main(int argc, char **argv)
 		} else if (!strcmp(step, "map")) {
 			for (long i = atol(*++argv); i > 0; i--)
 				munmap(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+		} else if (!strcmp(step, "pages")) {
+			map_pages(atol(*++argv));
 		} else if (!strcmp(step, "name")) {
 			prctl(PR_SET_NAME, *++argv);
 		} else if (!strcmp(step, "fork")) {
