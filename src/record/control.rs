@@ -129,3 +129,24 @@ fn parse(line: &str) -> Result<Option<Order>> {
         }
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn only_an_empty_line_goes_unanswered(line in "([ \t]{0,2}(enable|disable|stop|é)){0,3}\r?\n") {
+            match parse(&line) {
+                Ok(None) => prop_assert!(line.trim().is_empty()),
+                Ok(Some(order)) => prop_assert_eq!(matches!(order, Order::Stop), line.trim() == "stop"),
+                Err(error) => prop_assert_eq!(error.kind(), ErrorKind::Usage),
+            }
+        }
+    }
+}

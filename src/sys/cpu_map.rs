@@ -105,6 +105,9 @@ impl fmt::Display for CpuMap {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -120,6 +123,19 @@ mod tests {
         for item in ["x", "3-1", "-1", "1-", "0-4000000000", "1.5"] {
             let error = format!("0,{item}").parse::<CpuMap>().unwrap_err();
             assert!(error.to_string().contains(&format!("`{item}`")), "{error}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_list_is_the_union_of_its_ranges(ranges in prop::collection::vec((0..40u32, 0..5u32), 0..6)) {
+            let text: String = ranges.iter().map(|(first, more)| format!("{first}-{},", first + more)).collect();
+            let cpus: CpuMap = text.parse().unwrap();
+            let is_listed = |cpu: &u32| ranges.iter().any(|&(at, more)| (at..=at + more).contains(cpu));
+            prop_assert!(cpus.iter().eq((0..50).filter(is_listed)));
+            prop_assert_eq!(cpus.to_string().parse::<CpuMap>().unwrap(), cpus);
         }
     }
 }

@@ -110,6 +110,9 @@ fn find_files(modules: &mut [Module], root: &str, index: &str) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -142,5 +145,26 @@ mod tests {
             found,
             [("xfs", 4096, None), ("snd_pcm", 8192, Some("/m/kernel/sound/snd-pcm.ko.xz"))]
         );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn modules_never_overlap(list in "(m [0-9]{1,4} 0 - Live 0x[0-9a-f]{1,3}\n|[m0x ]{0,9}\n){0,8}") {
+            let modules = parse_modules(&list);
+            let is_listed = |line: &&str| line.contains("Live") && !line.trim_end_matches('0').ends_with('x');
+            prop_assert_eq!(modules.len(), list.lines().filter(is_listed).count());
+            prop_assert!(modules.is_sorted_by(|a, b| a.address + a.size <= b.address));
+        }
+
+        #[test]
+        fn any_list_gives_a_place_in_the_kernel_or_none(
+            text in "( {0,2}[0f]{1,12}(-[0f]{1,12} : Kernel (code|bss)| T _s?text| é|)\n){0,5}",
+        ) {
+            prop_assert!(size_in(&text).is_none_or(|_| text.matches("Kernel").count() >= 2));
+            let is_listed = |it: Text| text.contains(&format!("{:x} T {}", it.address, it.symbol));
+            prop_assert!(find_text(text.as_bytes()).is_none_or(is_listed));
+        }
     }
 }
