@@ -35,7 +35,7 @@ fn quantity(text: &str, factor: impl Fn(&str) -> Option<u64>) -> Option<u64> {
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let number: f64 = text[..text.len() - unit.len()].parse().ok()?;
     let value = number * factor(unit.trim_start())? as f64;
-    (1.0..=MAX).contains(&value).then_some(value as u64)
+    (1.0..=MAX).contains(&value).then_some(value.round() as u64)
 }
 
 /// A size in the largest binary unit that keeps it above one.
@@ -56,4 +56,30 @@ pub(crate) fn percentage(text: &str) -> Result<f64> {
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or_else(|| {
         Error::usage(format!("`{text}` is not a percentage")).remedy("write one from 0 to 100")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_number_is_multiplied_by_its_unit(number in 1..1000u64, power in 0..4usize, tail in "(B|b|iB)?") {
+            let unit = ["K", "m", " G", "T"][power];
+            prop_assert_eq!(size(&format!("{number}{unit}{tail}")), Some(number << (10 * power + 10)));
+            let text = format!("{}.{:03}s", number / 7, number);
+            prop_assert_eq!(time(&text), Some(Duration::from_millis(number / 7 * 1000 + number)));
+        }
+
+        #[test]
+        fn any_text_is_refused_or_within_bounds(text in "[-+ ]?[0-9.e]{0,20} ?[KTdsé]?(i?B)?") {
+            prop_assert!(size(&text).is_none_or(|size| (1..=1 << 50).contains(&size)));
+            prop_assert!(time(&text).is_none_or(|time| (1..=1 << 50).contains(&time.as_millis())));
+        }
+    }
 }
