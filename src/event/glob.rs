@@ -41,6 +41,9 @@ fn accept(pattern: &[u8], byte: u8) -> Option<&[u8]> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::matches;
 
     #[test]
@@ -50,6 +53,28 @@ mod tests {
         }
         for pattern in ["", "sched", "*wake*", "[!s]*", "sched_waking?", "[s", "[]*", "*in"] {
             assert!(!matches(pattern, "sched_waking"), "{pattern}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn stars_take_what_trying_every_split_would(pattern in "[ab*?]{0,6}", name in "[ab]{0,7}") {
+            fn model(pattern: &[u8], name: &[u8]) -> bool {
+                match (pattern, name) {
+                    ([b'*', rest @ ..], _) => (0..=name.len()).any(|at| model(rest, &name[at..])),
+                    ([a, rest @ ..], [b, name @ ..]) => (a == b || *a == b'?') && model(rest, name),
+                    _ => pattern.is_empty() && name.is_empty(),
+                }
+            }
+            prop_assert_eq!(matches(&pattern, &name), model(pattern.as_bytes(), name.as_bytes()));
+        }
+
+        #[test]
+        fn a_class_takes_exactly_one_byte(class in "[-!a-c\\[]{0,4}", name in "[-a-c]{0,2}") {
+            let is_match = matches(&format!("[{class}]"), &name);
+            prop_assert!(!is_match || name.len() == 1);
         }
     }
 }
