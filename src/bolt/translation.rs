@@ -111,3 +111,32 @@ impl Tables<'_, '_> {
         Ok(self.address)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_tables_take_no_more_room_than_their_bytes(
+            bytes in prop::collection::vec(prop_oneof![9 => 0..3u8, 1 => any::<u8>()], 0..120),
+        ) {
+            let input = &mut Input::new(&bytes, LittleEndian);
+            let mut tables = Tables { input, address: 0, parts: Vec::new() };
+            let _ = tables.read();
+            let mut parts = tables.parts;
+            prop_assert!(parts.iter().map(|part| 1 + part.marks.len()).sum::<usize>() <= bytes.len());
+            parts.sort_by_key(|part| part.start);
+            let translation = Translation(parts);
+            for part in &translation.0 {
+                let (owner, _) = translation.translate(part.start, 1);
+                prop_assert!(translation.0.iter().any(|part| part.start == owner));
+            }
+        }
+    }
+}
