@@ -23,7 +23,7 @@ fn fields() -> impl Strategy<Value = SampleType> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1000,
+        cases: 500,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Default::default()

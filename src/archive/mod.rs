@@ -14,7 +14,7 @@ use std::path::Path;
 use prec_kernel_abi::attr::SampleType;
 
 pub(crate) use self::contents::Contents;
-pub(crate) use self::site::Target;
+pub(crate) use self::site::ArchivePath;
 use crate::binary::archive::{KALLSYMS, MANIFEST};
 use crate::data::convert::{Converted, Unedited, convert};
 use crate::data::read::Recording;
@@ -43,7 +43,7 @@ impl Contents {
 pub(crate) fn write(
     recording: &Recording,
     contents: &Contents,
-    target: &Target,
+    target: &ArchivePath,
     compression: Option<i32>,
     progress: impl Fn(u64) -> Result<()>,
 ) -> Result<Converted> {

@@ -18,8 +18,6 @@ pub(crate) struct ArchivePath {
     _claim: NameClaim,
 }
 
-pub(crate) type Target = ArchivePath;
-
 impl ArchivePath {
     /// Changes nothing on disk.
     pub fn check(typed: &Path) -> Result<Self> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::message;
 use super::signals::StopSignals;
-use crate::archive::{self, Contents, Target};
+use crate::archive::{self, ArchivePath, Contents};
 use crate::cli::input::InputArgs;
 use crate::cli::output::progress_bar;
 use crate::cli::symbol_args::SymbolArgs;
@@ -35,7 +35,7 @@ fn levels() -> std::ops::RangeInclusive<i64> {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let target = Target::check(&args.output)?;
+    let target = ArchivePath::check(&args.output)?;
     let recording = args.input.open()?;
     let machine = args.symbols.machine(&recording)?;
     let bar = progress_bar("reading", recording.data_size());

@@ -122,7 +122,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         if written.samples == 0 {
             args.filter.warn_if_unmatched(&recording, &script.machine)?;
         }
-        if recording.losses()? != [0, 0] {
+        if recording.losses()?.any() {
             message::warning("records were lost while recording; `prec info` counts them");
         }
         Ok(())

@@ -64,7 +64,7 @@ impl Retention {
         let mut profile = Profile {
             events: shown(events, recording),
             frames,
-            lost_samples: recording.losses()?[0],
+            lost_samples: recording.losses()?.samples,
             complete: recording.is_complete(),
             warnings,
             facts: Facts::of(recording),

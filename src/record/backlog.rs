@@ -178,9 +178,9 @@ mod tests {
 
     /// Each write waits until its first byte has been received. A backlog that is still on its
     /// drain's CPU gives a wrong one.
-    struct File(Sender<u8>);
+    struct SlowFile(Sender<u8>);
 
-    impl RecordSink for File {
+    impl RecordSink for SlowFile {
         fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
             let is_confined = std::thread::current().name() == Some("prec-backlog")
                 && sched_getaffinity(None) != sched_getaffinity(Some(getpid()));
@@ -193,8 +193,8 @@ mod tests {
     fn after_a_slow_write_a_stall_holds_up_no_ring_until_the_limit() {
         const FITTING: u8 = (MAX_BYTES / LARGE_BATCH) as u8;
         let (writes, written) = crossbeam_channel::bounded(0);
-        let backlog = Backlog::new(Box::new(File(writes.clone())));
-        let mut ring = backlog.guard(Box::new(File(writes)), None);
+        let backlog = Backlog::new(Box::new(SlowFile(writes.clone())));
+        let mut ring = backlog.guard(Box::new(SlowFile(writes)), None);
         let (returns, returned) = crossbeam_channel::unbounded();
         let drain = std::thread::spawn(move || {
             let _pinned = scheduling::Pinned::to(sched_getcpu() as u32);

@@ -7,7 +7,7 @@ use prec_kernel_abi::attr::SampleType;
 use prec_kernel_abi::feature::{Body, bit};
 
 use super::plan::Plan;
-use crate::data::write::Features;
+use crate::data::write::FeatureBodies;
 use crate::error::Result;
 use crate::event;
 use crate::sys::{CpuMap, clock, host};
@@ -16,7 +16,7 @@ pub(super) fn describe(
     plan: &Plan,
     command_line: &[OsString],
     clock: Option<i32>,
-) -> Result<Features> {
+) -> Result<FeatureBodies> {
     let text = |text: &str| Body::new().string(text);
     let cpu_slots = CpuMap::present()?.iter().last().map_or(0, |highest| highest + 1);
     let arguments: Vec<_> = command_line.iter().map(|argument| argument.as_bytes()).collect();

@@ -37,7 +37,7 @@ pub(crate) fn write(
 fn write_groups(recording: &Recording, out: &mut impl Write) -> io::Result<()> {
     let groups = recording.features().groups().into_iter();
     let groups: BTreeMap<_, _> =
-        groups.map(|(name, [leader, size])| (leader as usize, (name, size))).collect();
+        groups.map(|group| (group.leader as usize, (group.name, group.size))).collect();
     let mut events = recording.events().iter().map(|event| printable(&event.name)).enumerate();
     while let Some((index, leader)) = events.next() {
         match groups.get(&index) {

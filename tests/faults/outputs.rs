@@ -6,7 +6,7 @@ use crate::harness::*;
 use crate::puppet::*;
 use crate::support::{AS_NOBODY, Scratch, wait_until};
 
-/// Every way to write something other than a recording. Each takes the path last.
+/// Every way to write something other than a recording. `{}` stands for the path.
 const OTHER_WRITERS: [&str; 5] = [
     "stat -e task-clock -o {} true",
     "stat -e task-clock --append -o {} true",

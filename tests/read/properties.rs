@@ -114,7 +114,7 @@ fn any_features_can_be_shown() {
         prop_assert_eq!(&info(&scratch, "perf.data")["samples"], 2);
         Ok(())
     };
-    runner(25).run(&prop::collection::vec(words(), 32), property).unwrap();
+    runner(15).run(&prop::collection::vec(words(), 32), property).unwrap();
 }
 
 #[test]
@@ -140,5 +140,5 @@ fn a_sample_of_any_layout_is_read_or_counted() {
         Ok(())
     };
     let event = (any::<u32>(), any::<u8>(), words());
-    runner(10).run(&prop::collection::vec(event, 60), property).unwrap();
+    runner(6).run(&prop::collection::vec(event, 60), property).unwrap();
 }

@@ -11,7 +11,7 @@ use zerocopy::IntoBytes;
 
 use self::router::Router;
 use super::read::{Entry, Recording, is_known};
-use super::write::{Description, Destination, Features, Writer};
+use super::write::{Description, Destination, FeatureBodies, Writer};
 use crate::error::Result;
 
 /// Fewer records are not worth another thread.
@@ -179,8 +179,8 @@ fn judge<E: Editor>(
     }
 }
 
-fn features(recording: &Recording, destination: &Destination) -> Features {
-    let mut features: Features =
+fn features(recording: &Recording, destination: &Destination) -> FeatureBodies {
+    let mut features: FeatureBodies =
         recording.features().iter().map(|(bit, body)| (bit, body.to_vec())).collect();
     // Old releases left a body empty if they could not fill it. perf reads no feature after it.
     features.retain(|bit, body| {

@@ -10,6 +10,14 @@ use prec_kernel_abi::record::Records;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Features(BTreeMap<u8, Vec<u8>>);
 
+/// Events that were counted together.
+pub(crate) struct EventGroup<'a> {
+    pub name: &'a [u8],
+    /// The index of its first event.
+    pub leader: u32,
+    pub size: u32,
+}
+
 impl Features {
     pub(super) fn insert(&mut self, bit: u8, body: &[u8]) {
         self.0.insert(bit, body.to_vec());
@@ -51,10 +59,12 @@ impl Features {
         Records::new(self.raw(bit::BUILD_ID).unwrap_or_default()).filter_map(BuildIdEntry::decode)
     }
 
-    /// Each group's name, the index of its leader, and its number of events.
-    pub fn groups(&self) -> Vec<(&[u8], [u32; 2])> {
+    pub fn groups(&self) -> Vec<EventGroup<'_>> {
         let mut body = Cursor::new(self.raw(bit::GROUP_DESC).unwrap_or_default());
-        read_list(&mut body, |body| Ok((read_string(body)?, body.read()?))).unwrap_or_default()
+        let groups = read_list(&mut body, |body| {
+            Ok(EventGroup { name: read_string(body)?, leader: body.read()?, size: body.read()? })
+        });
+        groups.unwrap_or_default()
     }
 
     pub(super) fn accounts(&self) -> Option<Accounts> {

@@ -24,7 +24,7 @@ mod wall_clock;
 
 pub(crate) use chunk::ChunkBuffer;
 pub(crate) use events::Events;
-pub(crate) use features::Features;
+pub(crate) use features::{EventGroup, Features};
 pub(crate) use front::Layout;
 pub(crate) use ordered::Entry;
 pub(crate) use recording::{Chunk, Recording, Skipped};

@@ -36,6 +36,20 @@ impl Tally {
     }
 }
 
+/// The records that are missing from a recording.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Losses {
+    /// Lost, or not written.
+    pub samples: u64,
+    pub side_band: u64,
+}
+
+impl Losses {
+    pub fn any(self) -> bool {
+        self.samples > 0 || self.side_band > 0
+    }
+}
+
 /// The count of some chunks.
 #[derive(Default)]
 struct PartialTally {
@@ -135,16 +149,16 @@ impl Recording {
         self.tally_of(&self.chunks, progress)
     }
 
-    /// The samples that were lost or not written, and [`Tally::lost_side_band`], nearly always
-    /// without reading the samples.
-    pub fn losses(&self) -> Result<[u64; 2]> {
+    /// This nearly always does without reading the samples.
+    pub fn losses(&self) -> Result<Losses> {
         let has_totals = self.accounts.as_ref().is_some_and(|accounts| accounts.has_counts());
         // perf's compressed records were expanded before the scan; prec's were not.
         let has_frames =
             self.format_version.is_some() && self.files.iter().any(|file| file.compressed);
         let chunks = if has_frames && !has_totals { &self.chunks } else { &self.losses };
         let tally = self.tally_of(chunks, |_| ())?;
-        Ok([tally.lost_samples.saturating_add(tally.unwritten_samples), tally.lost_side_band])
+        let samples = tally.lost_samples.saturating_add(tally.unwritten_samples);
+        Ok(Losses { samples, side_band: tally.lost_side_band })
     }
 
     fn tally_of(&self, chunks: &[Chunk], progress: impl Fn(u64) + Sync) -> Result<Tally> {

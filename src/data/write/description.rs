@@ -8,14 +8,14 @@ use zerocopy::IntoBytes;
 use super::compress;
 
 /// Feature bodies by their numbers.
-pub(crate) type Features = BTreeMap<u8, Vec<u8>>;
+pub(crate) type FeatureBodies = BTreeMap<u8, Vec<u8>>;
 
 /// What a reader needs before any record.
 #[derive(Clone, Debug)]
 pub(crate) struct Description {
     pub events: Vec<EventDesc>,
     /// The writer replaces `EVENT_DESC`, `DIR_FORMAT`, `COMPRESSED` and its own accounts.
-    pub features: Features,
+    pub features: FeatureBodies,
     /// The zstd level for what [`Writer::ring`] writes.
     pub compression: Option<i32>,
 }

@@ -21,7 +21,7 @@ use zerocopy::IntoBytes;
 
 use self::compress::Compressor;
 pub(crate) use self::compress::LEVELS as COMPRESSION_LEVELS;
-pub(crate) use self::description::{Description, Features};
+pub(crate) use self::description::{Description, FeatureBodies};
 pub(crate) use self::destination::{Destination, remove_recording};
 use self::files::RecordingFiles;
 pub(crate) use self::patience::Patience;

@@ -13,7 +13,7 @@ use prec_kernel_abi::file::{FORMAT_VERSION, FileHeader, MAGIC, Preamble, Section
 use prec_kernel_abi::record::{self, Header, record_type};
 use zerocopy::IntoBytes;
 
-use super::{Description, Features, append};
+use super::{Description, FeatureBodies, append};
 
 const DATA_SIZE_AT: usize = offset_of!(FileHeader, data) + offset_of!(Section, size);
 const FINISHED_AT: usize = size_of::<FileHeader>() + offset_of!(Preamble, finished);
@@ -156,6 +156,6 @@ fn push_section(out: &mut Vec<u8>, base: u64, bytes: &[u8]) -> Section {
     section
 }
 
-fn push_features(out: &mut Vec<u8>, base: u64, features: &Features) -> Vec<Section> {
+fn push_features(out: &mut Vec<u8>, base: u64, features: &FeatureBodies) -> Vec<Section> {
     features.values().map(|body| push_section(out, base, body)).collect()
 }

@@ -3,7 +3,7 @@
 mod bpf;
 mod build_ids;
 mod encoder;
-mod journal;
+mod history;
 mod kernel;
 mod processes;
 mod recovery;
@@ -15,7 +15,7 @@ use prec_kernel_abi::side_band::SideBand;
 pub(super) use self::bpf::describe_bpf_programs;
 pub(super) use self::build_ids::BuildIds;
 pub(super) use self::encoder::Encoder;
-pub(super) use self::journal::Journal;
+pub(super) use self::history::History;
 pub(super) use self::kernel::describe_kernel;
 pub(super) use self::processes::describe_processes;
 pub(super) use self::recovery::{Recovery, Tracked};

@@ -12,7 +12,7 @@ use prec_kernel_abi::side_band::SideBand;
 use super::handoff::Drainer;
 use super::peek::lost_in;
 use crate::error::Result;
-use crate::record::context::{BuildIds, Encoder, Journal, Recovery, Tracked};
+use crate::record::context::{BuildIds, Encoder, History, Recovery, Tracked};
 use crate::record::sink::RecordSink;
 use crate::record::stage::Stage;
 use crate::sys::ring::Ring;
@@ -47,7 +47,7 @@ pub(in crate::record) struct Tracker {
     /// With a stage, every record wakes the tracker. Writes cost too much for that.
     unwritten: Vec<u8>,
     written: Instant,
-    journal: Option<Journal>,
+    history: Option<History>,
     holds_back: bool,
     /// The newest record at the last checkpoint.
     horizon: Option<u64>,
@@ -74,7 +74,7 @@ impl Tracker {
             listener: None,
             unwritten: Vec::new(),
             written: Instant::now(),
-            journal: (retention != Retention::Nothing).then(|| Journal::new(encoder)),
+            history: (retention != Retention::Nothing).then(|| History::new(encoder)),
             holds_back: retention == Retention::HeldBack,
             horizon: None,
             recovery: Recovery::new(encoder, tracked),
@@ -100,9 +100,9 @@ impl Tracker {
             let _ = listener.try_send(records.to_vec());
         }
         self.recovery.note(records);
-        if let Some(journal) = &mut self.journal {
-            journal.add(records);
-            journal.limit(MAX_HELD_BACK);
+        if let Some(history) = &mut self.history {
+            history.add(records);
+            history.limit(MAX_HELD_BACK);
         }
         if self.holds_back {
             return Ok(());
@@ -148,9 +148,9 @@ impl Tracker {
         }
         let outcome = self.write(&batch);
         self.batch = batch;
-        // The journal would keep them for ever.
-        if let Some(journal) = &mut self.journal {
-            journal.add(&self.recovery.exits(gone));
+        // The history would keep them for ever.
+        if let Some(history) = &mut self.history {
+            history.add(&self.recovery.exits(gone));
         }
         outcome
     }
@@ -180,25 +180,25 @@ impl Tracker {
 
     /// Samples from before the last call have all been written, so only their outcome is needed.
     fn advance_horizon(&mut self) {
-        if let Some(journal) = &mut self.journal {
-            self.horizon.into_iter().for_each(|time| journal.fold_until(time));
-            self.horizon = journal.newest();
+        if let Some(history) = &mut self.history {
+            self.horizon.into_iter().for_each(|time| history.fold_until(time));
+            self.horizon = history.newest();
         }
     }
 
     /// Completes the current sink with `closing`, and starts the next, if there is one.
     pub fn hand_over(&mut self, closing: &[u8], next: Option<Box<dyn RecordSink>>) -> Result<()> {
         let replay =
-            |journal: &Option<Journal>| journal.as_ref().map(Journal::replay).unwrap_or_default();
+            |history: &Option<History>| history.as_ref().map(History::replay).unwrap_or_default();
         if self.holds_back {
-            self.sink.write(&[&replay(&self.journal)])?;
+            self.sink.write(&[&replay(&self.history)])?;
             self.advance_horizon();
         }
         self.flush()?;
         self.sink.write(&[closing])?;
         let Some(next) = next else { return Ok(()) };
         self.sink = next;
-        if self.holds_back { Ok(()) } else { self.sink.write(&[&replay(&self.journal)]) }
+        if self.holds_back { Ok(()) } else { self.sink.write(&[&replay(&self.history)]) }
     }
 }
 

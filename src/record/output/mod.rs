@@ -14,7 +14,7 @@ use super::options::{Rotation, Storage};
 use super::remote::Remote;
 use super::session::{Delivery, Session};
 use super::update::Counts;
-use crate::data::write::{Description, Destination, Features, remove_recording};
+use crate::data::write::{Description, Destination, FeatureBodies, remove_recording};
 use crate::error::Result;
 use crate::sys::clock;
 use crate::units::size_text;
@@ -30,7 +30,7 @@ pub(super) struct Output {
     pub current: Piece,
     pub destination: Destination,
     pub storage: Storage,
-    features: Features,
+    features: FeatureBodies,
     /// The finished pieces, oldest first, if their number is limited.
     kept: VecDeque<PathBuf>,
     /// The time in the last piece's name.
@@ -45,7 +45,7 @@ impl Output {
         destination: Destination,
         storage: Storage,
         events: Vec<EventDesc>,
-        features: Features,
+        features: FeatureBodies,
         remote: Remote,
     ) -> Result<Self> {
         let description =

@@ -6,7 +6,7 @@ use prec_kernel_abi::feature::{Compression, EventDesc, bit, read_list, read_stri
 use prec_kernel_abi::{Cursor, Truncated};
 
 use super::text::Text;
-use crate::data::read::{ClockReference, Layout, Recording};
+use crate::data::read::{ClockReference, EventGroup, Layout, Recording};
 use crate::escape::printable;
 use crate::sys::clock::local_digits;
 use crate::view::evlist::attribute_text;
@@ -136,7 +136,7 @@ fn event(event: &EventDesc) -> String {
 }
 
 fn groups(recording: &Recording) -> Vec<String> {
-    let line = |(name, [leader, size]): (&[u8], [u32; 2])| {
+    let line = |EventGroup { name, leader, size }: EventGroup| {
         let members = recording.events().iter().skip(leader as usize).take(size as usize);
         let members: Vec<_> = members.map(|event| event.name.as_str()).collect();
         let name = printable(name).replace("{anon_group}", "");

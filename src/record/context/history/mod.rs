@@ -21,7 +21,7 @@ use super::Encoder;
 const FOLD_STEP: usize = 1024;
 
 #[derive(Debug)]
-pub(in crate::record) struct Journal {
+pub(in crate::record) struct History {
     encoder: Encoder,
     /// The kernel's mappings, and cgroups.
     permanent: Vec<u8>,
@@ -58,7 +58,7 @@ struct ThreadState {
     namespaces: Vec<u8>,
 }
 
-impl Journal {
+impl History {
     pub fn new(encoder: Encoder) -> Self {
         Self {
             encoder,

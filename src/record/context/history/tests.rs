@@ -33,7 +33,7 @@ fn name(pid: i32, exec: bool) -> SideBand<'static> {
 #[test]
 fn a_child_keeps_its_parents_context_and_the_dead_are_forgotten() {
     let attr = Attr { sample_type: SampleType::TIME, ..Attr::dummy() };
-    let mut journal = Journal::new(Encoder { attr, id: 1 });
+    let mut history = History::new(Encoder { attr, id: 1 });
     let fork = |synthetic| SideBand::Fork { task: task(2, 1), synthetic };
     let exit = |pid| SideBand::Exit(task(pid, 0));
     let history =
@@ -46,51 +46,51 @@ fn a_child_keeps_its_parents_context_and_the_dead_are_forgotten() {
             attr.sample_type,
             &mut bytes,
         );
-        journal.add(&bytes);
+        history.add(&bytes);
     }
-    journal.fold_until(4);
-    let replay = journal.replay();
+    history.fold_until(4);
+    let replay = history.replay();
     let records: Vec<_> =
         Records::new(&replay).filter_map(|record| decode(record.bytes())).collect();
     assert_eq!(records, [fork(true), name(2, false), mmap(2, "/loaded"), exit(2)]);
-    journal.fold_until(5);
-    assert!(journal.replay().is_empty());
+    history.fold_until(5);
+    assert!(history.replay().is_empty());
 }
 
-fn new_journal() -> Journal {
-    Journal::new(Encoder { attr: Attr { sample_type: SampleType::TIME, ..Attr::dummy() }, id: 1 })
+fn new_history() -> History {
+    History::new(Encoder { attr: Attr { sample_type: SampleType::TIME, ..Attr::dummy() }, id: 1 })
 }
 
 #[test]
 fn no_call_folds_more_than_its_share() {
-    let (mut journal, mut record) = (new_journal(), Vec::new());
-    journal.encoder.push_at(1, &mmap(1, "//anon"), &mut record);
+    let (mut history, mut record) = (new_history(), Vec::new());
+    history.encoder.push_at(1, &mmap(1, "//anon"), &mut record);
     let held = 10 * FOLD_STEP;
     for added in 1..2 * held {
-        journal.add(&record);
-        journal.limit(held * record.len());
-        assert_eq!(journal.recent.len(), added.min(held));
+        history.add(&record);
+        history.limit(held * record.len());
+        assert_eq!(history.recent.len(), added.min(held));
     }
-    journal.fold_until(1);
+    history.fold_until(1);
     for left in (0..10).rev() {
-        assert_eq!(journal.recent.len(), left * FOLD_STEP);
-        journal.add(&[]);
+        assert_eq!(history.recent.len(), left * FOLD_STEP);
+        history.add(&[]);
     }
-    assert_eq!(Records::new(&journal.replay()).count(), 1);
+    assert_eq!(Records::new(&history.replay()).count(), 1);
 }
 
 #[test]
 fn generated_kernel_functions_are_kept_until_they_are_freed() {
-    let mut journal = new_journal();
+    let mut history = new_history();
     let symbol =
         |start, unregistered| Ksymbol { start, length: 8, kind: 1, unregistered, name: b"f" };
     let mut records = Vec::new();
     for symbol in [symbol(16, false), symbol(32, false), symbol(16, true)] {
         symbol.encode(&SampleId::default(), SampleType::TIME, &mut records);
     }
-    journal.add(&records);
-    journal.fold_until(0);
-    let replay = journal.replay();
+    history.add(&records);
+    history.fold_until(0);
+    let replay = history.replay();
     assert_eq!(
         Vec::from_iter(Records::new(&replay).map(Ksymbol::decode)),
         [Some(symbol(32, false))]
