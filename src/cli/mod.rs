@@ -169,3 +169,36 @@ fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
     verbose::start_log(&matches);
     Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::error::ErrorKind::{InvalidValue, ValueValidation};
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+    #[test]
+    fn any_value_of_any_flag_is_taken_or_refused() {
+        let prec = super::command();
+        let flags = prec.get_subcommands().flat_map(clap::Command::get_arguments);
+        let flags = flags.filter(|flag| flag.get_action().takes_values());
+        // Subcommands share many flags, and one of each is enough.
+        let parsers = std::collections::BTreeMap::from_iter(flags.map(|flag| {
+            let parser = flag.get_value_parser();
+            (format!("{} {parser:?}", flag.get_id()), parser)
+        }));
+        assert!(parsers.len() > 50);
+        let values =
+            "(0|1|9{10}|9{20}|[-+.,/%: ]|[KGsmé]|fp|dwarf|unwind|fd|any|flat|ip|sw|inf){1,5}";
+        let property = |value: String| {
+            for (name, &parser) in &parsers {
+                let flag = clap::Arg::new("flag").long("flag").value_parser(parser.clone());
+                let words = ["prec", &format!("--flag={value}")];
+                let error = clap::Command::new("prec").arg(flag).try_get_matches_from(words).err();
+                let kind = error.map(|error| error.kind());
+                assert!(matches!(kind, None | Some(InvalidValue | ValueValidation)), "{name}");
+            }
+            Ok(())
+        };
+        let config = Config { cases: 200, rng_seed: RngSeed::Fixed(1), ..Config::default() };
+        TestRunner::new(config).run(&values, property).unwrap();
+    }
+}

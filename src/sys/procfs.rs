@@ -220,6 +220,9 @@ impl Maps {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -252,5 +255,25 @@ mod tests {
         );
         assert!(file.is_executable() && file.shared);
         assert_eq!((anonymous.protection, anonymous.path), (3, &b""[..]));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_name_leaves_the_other_fields_alone(name in "[() Z1é\n]{0,15}", cut: prop::sample::Index) {
+            let line = format!("7 ({name}) S 42 7 7 0 -1 0 1 0 0 0 0 0 0 0 20 0 3").into_bytes();
+            let stat = Stat::parse(&line).unwrap();
+            prop_assert_eq!((stat.name, stat.parent_pid, stat.thread_count), (name.into(), 42, 3));
+            prop_assert_eq!(Stat::parse(&line[..cut.index(line.len())]), None);
+        }
+
+        #[test]
+        fn any_mapping_reads_back([start, end, offset, inode] in any::<[u64; 4]>(), path in "(/[ -~é]{0,12})?") {
+            let line = format!("{start:x}-{end:x} r-xp {offset:08x} fe:01 {inode}   {path}");
+            let it = Mapping::parse(line.as_bytes()).unwrap();
+            prop_assert_eq!([it.start, it.end, it.file_offset, it.inode], [start, end, offset, inode]);
+            prop_assert_eq!(it.path, path.as_bytes());
+        }
     }
 }
