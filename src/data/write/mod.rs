@@ -27,7 +27,6 @@ use self::files::RecordingFiles;
 pub(crate) use self::patience::Patience;
 use self::stream::{Medium, Stream};
 pub(crate) use self::trim::Trimmer;
-pub(crate) use super::guard::refuse_planted_links;
 use crate::error::Result;
 
 /// A recording being written. It can be read at any moment, however its writer ends.

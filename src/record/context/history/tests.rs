@@ -36,10 +36,10 @@ fn a_child_keeps_its_parents_context_and_the_dead_are_forgotten() {
     let mut history = History::new(Encoder { attr, id: 1 });
     let fork = |synthetic| SideBand::Fork { task: task(2, 1), synthetic };
     let exit = |pid| SideBand::Exit(task(pid, 0));
-    let history =
+    let events =
         [name(1, true), mmap(1, "/unloaded"), mmap(1, "/loaded"), fork(false), exit(1), exit(2)];
     // Rings are drained in any order.
-    for (time, record) in history.iter().enumerate().rev() {
+    for (time, record) in events.iter().enumerate().rev() {
         let mut bytes = Vec::new();
         record.encode(
             &SampleId { time: time as u64, ..SampleId::default() },
