@@ -44,7 +44,7 @@ pub mod profile;
 #[cfg(feature = "cli")]
 mod analysis;
 
-#[cfg(feature = "symbols")]
+#[cfg(feature = "cli")]
 mod live;
 
 #[cfg(feature = "symbols")]

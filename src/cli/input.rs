@@ -4,20 +4,16 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use libc::SIGINT;
 use rustix::fs::FileType;
-use signal_hook::flag;
 
 use crate::cli::output::progress_bar;
-use crate::cli::{message, signals};
+use crate::cli::{message, pager, signals};
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::profile::{Profile, Retention};
 use crate::sample::Machine;
-use crate::sys::{heap, mapped_file, signal};
+use crate::sys::{heap, mapped_file};
 
 const DEFAULT_INPUT: &str = "perf.data";
 
@@ -123,11 +119,11 @@ pub(super) fn read_profile(
     Ok(profile)
 }
 
-/// Runs a subcommand whose result is wrong if a file shrinks under it.
+/// Runs a reader: its text is paged, and its result is wrong if a file shrinks under it.
 pub(super) fn reading_files(run: impl FnOnce() -> Result<ExitCode>) -> Result<ExitCode> {
     mapped_file::survive_truncation();
     heap::grow_in_large_steps();
-    let outcome = run();
+    let outcome = pager::around(run);
     refuse_truncated_files()?;
     outcome
 }
@@ -149,12 +145,5 @@ fn stdin_is_pipe() -> bool {
 /// Ctrl-C reaches a whole pipeline, and the first is meant for the recorder: it ends the stream,
 /// which is then still to be read. Any later one kills as usual.
 fn open_pipe() -> Result<Recording> {
-    let kills = Arc::new(AtomicBool::new(false));
-    if !signal::is_ignored(SIGINT) {
-        flag::register_conditional_default(SIGINT, Arc::clone(&kills)).map_err(signals::failure)?;
-        flag::register(SIGINT, Arc::clone(&kills)).map_err(signals::failure)?;
-    }
-    let recording = Recording::open(Path::new("-"));
-    kills.store(true, Ordering::SeqCst);
-    recording
+    signals::surviving_one_interrupt(|| Recording::open(Path::new("-")))
 }

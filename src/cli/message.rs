@@ -1,16 +1,37 @@
 //! Messages on standard error. A closed standard error is no reason to stop, or to panic.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
 
 use log::LevelFilter;
 
 use crate::escape::printable;
 pub(super) use crate::units::size_text as size;
 
+/// The messages that wait for a pager or the browser to give the terminal back.
+static HELD: Mutex<Option<String>> = Mutex::new(None);
+
 pub(super) fn note(text: impl Display) {
     // One write, so that the command's own output cannot land inside the line.
-    let _ = io::stderr().write_all(format!("prec: {text}\n").as_bytes());
+    let line = format!("prec: {text}\n");
+    match HELD.lock().as_deref_mut() {
+        Ok(Some(held)) => *held += &line,
+        _ => _ = io::stderr().write_all(line.as_bytes()),
+    }
+}
+
+/// Keeps messages from the terminal until [`release`].
+pub(super) fn hold() {
+    if let Ok(mut held) = HELD.lock() {
+        *held = io::stderr().is_terminal().then(String::new);
+    }
+}
+
+pub(super) fn release() {
+    if let Some(held) = HELD.lock().ok().and_then(|mut held| held.take()) {
+        let _ = io::stderr().write_all(held.as_bytes());
+    }
 }
 
 pub(super) fn warning(text: impl Display) {

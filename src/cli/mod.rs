@@ -2,6 +2,7 @@
 
 mod archive;
 mod bolt;
+mod browser;
 mod buildid_list;
 mod convert;
 mod diff;
@@ -19,6 +20,7 @@ mod manual;
 mod message;
 mod optimize;
 mod output;
+mod pager;
 mod profile_args;
 mod record;
 mod report;

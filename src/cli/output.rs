@@ -6,17 +6,27 @@ use std::os::fd::AsFd;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::pager;
 use crate::error::{Error, Result};
 use crate::escape::printable_json;
 use crate::view::stopped::Stopped;
 
-/// Runs `print` with a buffered standard output. A reader that has gone away is no failure.
+/// Runs `print` with a buffered standard output, or with a reader's pager. Whoever reads the text
+/// may go away, which is no failure.
 pub(super) fn to_stdout(
+    print: impl FnOnce(&mut BufWriter<File>) -> Result<(), Stopped>,
+) -> Result<()> {
+    write(pager::input()?, print)
+}
+
+fn write(
+    pager: Option<File>,
     print: impl FnOnce(&mut BufWriter<File>) -> Result<(), Stopped>,
 ) -> Result<()> {
     let run = || {
         // `Stdout` would search everything for line ends.
-        let file = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        let own = || io::stdout().as_fd().try_clone_to_owned().map(File::from);
+        let file = pager.map_or_else(own, Ok)?;
         let mut out = BufWriter::with_capacity(64 << 10, file);
         print(&mut out)?;
         Ok(out.flush()?)
@@ -44,6 +54,7 @@ pub(super) fn progress_bar(what: &'static str, total: u64) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
+/// JSON is for programs, so it is never paged.
 pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
-    to_stdout(|out| Ok(writeln!(out, "{}", printable_json(&format!("{value:#}")))?))
+    write(None, |out| Ok(writeln!(out, "{}", printable_json(&format!("{value:#}")))?))
 }

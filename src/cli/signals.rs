@@ -1,8 +1,8 @@
 //! Signal handlers. SIGINT, SIGTERM and SIGHUP stop a run in order.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
@@ -72,6 +72,28 @@ pub(super) fn forward(
 ) -> Result<()> {
     let mut signals = signal_hook::iterator::Signals::new(signals).map_err(failure)?;
     scheduling::spawn("prec-signal", move || signals.forever().for_each(handle))
+}
+
+/// Whether the handler of [`surviving_one_interrupt`] kills.
+static INTERRUPT_KILLS: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// The first SIGINT during `run` does nothing. Any later one kills as usual.
+pub(super) fn surviving_one_interrupt<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
+    if signal::is_ignored(SIGINT) {
+        return run();
+    }
+    let kills = || Arc::clone(&INTERRUPT_KILLS);
+    signal_hook::flag::register_conditional_default(SIGINT, kills()).map_err(failure)?;
+    let arming = signal_hook::flag::register(SIGINT, kills()).map_err(failure)?;
+    let outcome = run();
+    signal_hook::low_level::unregister(arming);
+    INTERRUPT_KILLS.store(true, Ordering::SeqCst);
+    outcome
+}
+
+/// Leaves SIGINT to a handler that has just been installed.
+pub(super) fn take_over_interrupts() {
+    INTERRUPT_KILLS.store(false, Ordering::SeqCst);
 }
 
 /// With a handler, a write past the file size limit fails instead of killing us.

@@ -1,18 +1,19 @@
 //! Sampling with no recording: samples are named as they arrive, and fade with each refresh.
 
 mod names;
-mod snapshot;
+mod seen;
 mod weights;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use prec_kernel_abi::feature::EventDesc;
+use prec_kernel_abi::attr::SampleType;
 
-use self::names::Names;
-pub(crate) use self::snapshot::{Event, Query, Row, RowId, Snapshot};
-use self::weights::Weights;
+use self::seen::Seen;
+pub(crate) use self::seen::Wanted;
+use crate::analysis::browse::{Model, Status};
+use crate::analysis::keys::SortKey;
 use crate::binary::build_id;
 use crate::error::Result;
 use crate::event::CallGraph;
@@ -20,9 +21,7 @@ use crate::record::Ending;
 use crate::record::options::Capture;
 use crate::record::session::Prepared;
 use crate::record::update::Update;
-use crate::sample::{
-    Batch, LiveSource, Machine, Pass, Sample, Symbols, are_twins, has_call_chains,
-};
+use crate::sample::{LiveSource, Machine};
 use crate::symbols::{self, Origin};
 use crate::sys::kernel_image;
 use crate::unwind::Unwinding;
@@ -49,21 +48,12 @@ pub(crate) struct Monitor {
     warnings: BTreeSet<String>,
 }
 
-#[derive(Default)]
-struct Seen {
-    names: Names,
-    weights: Weights,
-    /// Twins on different kinds of core are one entry.
-    events: Vec<Event>,
-    /// For each event of the source, its place in `events`.
-    places: Vec<usize>,
-}
-
 impl Monitor {
     /// Starts to sample. The calling thread must outlive the monitor.
     pub fn start(
         mut capture: Capture,
         symbols: symbols::Options,
+        wanted: Wanted,
         notice: &mut dyn FnMut(&str),
     ) -> Result<Self> {
         let observer = &mut |update: Update| {
@@ -73,6 +63,9 @@ impl Monitor {
         };
         // A jitdump's times are on this clock.
         capture.clock = Some(libc::CLOCK_MONOTONIC);
+        if wanted.keys.contains(&SortKey::Cpu) {
+            capture.fields |= SampleType::CPU;
+        }
         let terms =
             capture.groups.iter().flat_map(|group| &group.events).filter_map(|it| it.call_graph);
         if terms.chain([capture.call_graph]).any(|it| matches!(it, CallGraph::Dwarf { .. })) {
@@ -81,7 +74,7 @@ impl Monitor {
         let machine = Machine::new(symbols, this_machine())?;
         let prepared = Prepared::new(&capture, None, observer)?;
         let source = LiveSource::start(prepared, machine, observer)?;
-        let seen = Seen::new(source.events());
+        let seen = Seen::new(source.events(), wanted);
         Ok(Self { source, started: Instant::now(), seen, warnings: BTreeSet::new() })
     }
 
@@ -91,8 +84,8 @@ impl Monitor {
         mut self,
         pace: Pace,
         stop: &Receiver<()>,
-        mut refresh: impl FnMut(Snapshot),
-    ) -> Result<(Snapshot, Ending)> {
+        mut refresh: impl FnMut(Model),
+    ) -> Result<(Model, Ending)> {
         let end = pace.duration.map(|duration| self.started + duration);
         let (mut next_refresh, mut tidied) = (self.started + pace.delay, self.started);
         let ending = loop {
@@ -109,7 +102,7 @@ impl Monitor {
             self.take_batch()?;
             if Instant::now() >= next_refresh {
                 refresh(self.snapshot());
-                self.seen.weights.decay();
+                self.seen.decay();
                 next_refresh += pace.delay;
                 // Refreshes that were missed are not made up for.
                 if next_refresh < Instant::now() {
@@ -123,22 +116,22 @@ impl Monitor {
         };
         let elapsed = self.started.elapsed();
         self.seen.add(self.source.finish()?);
-        Ok((Snapshot { elapsed, ..self.snapshot() }, ending))
+        let mut last = self.snapshot();
+        last.status.elapsed = Some(elapsed);
+        Ok((last, ending))
     }
 
-    pub fn snapshot(&mut self) -> Snapshot {
+    pub fn snapshot(&mut self) -> Model {
         self.note_missing_symbols();
         let counts = self.source.counts();
-        Snapshot {
-            elapsed: self.started.elapsed(),
-            events: self.seen.events.clone(),
+        self.seen.model(Status {
+            elapsed: Some(self.started.elapsed()),
             lost_samples: counts.lost_samples,
             lost_side_band: counts.lost_side_band,
             throttles: counts.throttles,
-            warnings: self.warnings.clone(),
-            weights: self.seen.weights.clone(),
-            labels: self.seen.names.labels(),
-        }
+            warnings: self.warnings.iter().cloned().collect(),
+            facts: Vec::new(),
+        })
     }
 
     fn take_batch(&mut self) -> Result<()> {
@@ -154,7 +147,7 @@ impl Monitor {
     fn tidy(&mut self) {
         self.note_missing_symbols();
         self.source.forget_exited();
-        self.seen.names.forget_unused(&self.seen.weights);
+        self.seen.forget_unused();
         self.source.machine.symbolizer.forget_unused();
     }
 
@@ -162,45 +155,6 @@ impl Monitor {
         for warning in self.source.machine.symbolizer.warnings() {
             warn(&mut self.warnings, warning.to_string());
         }
-    }
-}
-
-impl Seen {
-    /// The last event only tracks processes.
-    fn new(all: &[EventDesc]) -> Self {
-        let mut this = Self::default();
-        for (index, event) in all[..all.len() - 1].iter().enumerate() {
-            let is_twin =
-                |it: &EventDesc| are_twins((&it.name, &it.attr), (&event.name, &event.attr));
-            if let Some(place) = all[..index].iter().position(is_twin).map(|it| this.places[it]) {
-                this.events[place].name += &format!(" + {}", event.name);
-                this.places.push(place);
-            } else {
-                let (name, has_callers) = (event.name.clone(), has_call_chains(event));
-                this.places.push(this.events.len());
-                this.events.push(Event { name, has_callers, samples: 0 });
-            }
-        }
-        this
-    }
-
-    fn add<'m>(&mut self, batch: Batch<'m>) {
-        let (Self { names, weights, events, places }, machine) = (self, batch.machine);
-        let (mut symbols, mut stack, mut functions) =
-            (Symbols::new(machine), Vec::new(), Vec::new());
-        let pass = Pass { callers: true, periods: true, ..Pass::new(machine) };
-        batch.visit(pass, &mut |sample: &Sample<'_, 'm>| {
-            let Some(&event) = places.get(sample.event) else { return };
-            symbols.stack(sample, &mut stack);
-            functions.clear();
-            functions.extend(stack.iter().map(|&address| {
-                names.function(sample.frame(address), sample.time(), machine, &mut symbols)
-            }));
-            let thread = names.thread(sample.fields.identity.tid, &sample.task.name);
-            events[event].samples += 1;
-            weights.add(event, thread, &functions, sample.period);
-        });
-        weights.limit();
     }
 }
 

@@ -1,6 +1,5 @@
-//! Numbers for functions and threads, and the symbol tables behind them, kept only while needed.
+//! Numbers for frames and threads, and the symbol tables behind them, kept only while needed.
 
-use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
@@ -8,8 +7,10 @@ use std::time::{Duration, Instant, SystemTime};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::weights::{Id, Weights};
+use crate::analysis::browse::hash;
 use crate::binary::finder::as_path;
 use crate::process::{Name, Object, ObjectKind};
+use crate::profile::{Frame, ObjectNames, Origin};
 use crate::sample::{Machine, Mode, StackFrame, Symbols, UNKNOWN};
 use crate::symbols::Table;
 
@@ -17,41 +18,44 @@ const MAX_ADDRESSES: usize = 50_000;
 /// A JIT may put new code at an address that its map already names.
 const JIT_TABLE_LIFE: Duration = Duration::from_secs(10);
 
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Function {
-    /// All of an object's code that has no symbol is one function.
-    pub name: String,
-    pub object: Vec<u8>,
-    pub in_kernel: bool,
-    /// Tells apart objects of one name.
-    path: Vec<u8>,
+/// An event, a process, a thread, a CPU and the thread's name.
+pub(super) type Who = (usize, i32, i32, Option<u32>, Name);
+
+/// What tells frames apart. All of an object's code that has no symbol is one function.
+#[derive(PartialEq, Eq, Hash)]
+struct Site {
+    object: u64,
+    mode: Mode,
+    function: Arc<str>,
+    /// Only the innermost frame has one. It would multiply the stacks if callers did.
+    offset: Option<u64>,
+    line: Option<(Arc<str>, u32)>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Thread {
-    pub tid: i32,
-    pub name: Name,
-}
-
-/// What the ids stand for.
-pub(super) struct Labels {
-    pub functions: FxHashMap<Id, Arc<Function>>,
-    pub threads: FxHashMap<Id, Arc<Thread>>,
+#[derive(Clone, Copy)]
+pub(super) struct Named {
+    pub id: Id,
+    /// It is the same for all frames of a function.
+    pub function: u64,
 }
 
 #[derive(Default)]
 pub(super) struct Names {
-    functions: FxHashMap<Arc<Function>, Id>,
-    threads: FxHashMap<Arc<Thread>, Id>,
+    pub needs_lines: bool,
+    pub frames: FxHashMap<Id, Frame>,
+    pub origins: FxHashMap<Id, Arc<Origin>>,
+    sites: FxHashMap<Site, Id>,
+    threads: FxHashMap<Who, Id>,
     issued: u64,
-    /// By a frame's code, whether it follows a call, and whether it is the kernel's.
-    addresses: FxHashMap<((u64, u64), bool, bool), Id>,
+    /// By a frame's code, whether it follows a call, its mode, and whether it is the innermost.
+    addresses: FxHashMap<((u64, u64), bool, Mode, bool), Named>,
     /// By object id. The symbolizer frees the tables that nobody holds.
     tables: FxHashMap<u64, Held>,
 }
 
 struct Held {
     object: Weak<Object>,
+    names: Arc<ObjectNames>,
     _table: Option<Arc<Table>>,
     expires: Option<Instant>,
     file: Option<FileVersion>,
@@ -67,93 +71,86 @@ fn file_version(object: &Object) -> Option<FileVersion> {
 }
 
 impl Names {
-    pub fn thread(&mut self, tid: i32, name: &Name) -> Id {
-        number(&mut self.threads, Thread { tid, name: name.clone() }, &mut self.issued)
+    pub fn origin(&mut self, who: Who) -> Id {
+        *self.threads.entry(who).or_insert_with_key(|&(event, pid, tid, cpu, ref name)| {
+            let thread_name = String::from_utf8_lossy(name).into();
+            self.issued += 1;
+            self.origins
+                .insert(self.issued, Arc::new(Origin { event, pid, tid, cpu, thread_name }));
+            self.issued
+        })
     }
 
-    pub fn function(
+    pub fn frame(
         &mut self,
         frame: StackFrame,
+        is_innermost: bool,
         time: u64,
         machine: &Machine,
         symbols: &mut Symbols,
-    ) -> Id {
+    ) -> Named {
         let (mapping, address) = (frame.mapping(), frame.address());
-        let in_kernel = address.mode == Mode::Kernel;
         // All addresses outside any mapping are one function, so they need no more than one entry.
-        let key = (
-            if let StackFrame::Unmapped(_) = frame { (0, 0) } else { frame.code() },
-            address.is_return,
-            in_kernel,
-        );
-        if let Some(&id) = self.addresses.get(&key) {
-            return id;
+        let code = if let StackFrame::Unmapped(_) = frame { (0, 0) } else { frame.code() };
+        let key = (code, address.is_return, address.mode, is_innermost);
+        if let Some(&named) = self.addresses.get(&key) {
+            return named;
         }
-        let object = mapping.map(|mapping| &mapping.object);
         let is_jit = matches!(frame, StackFrame::Jit(..));
-        let (mut name, mut is_final) = (None, !is_jit);
-        if let Some(object) = object {
+        let mut held = mapping.map(|mapping| &mapping.object).map(|object| {
             let file = file_version(object);
             let held = self.tables.entry(object.id).or_insert_with(|| Held {
                 object: Arc::downgrade(object),
+                names: Arc::new(ObjectNames::of(object, machine)),
                 _table: machine.table(object),
                 expires: is_jit.then(|| Instant::now() + JIT_TABLE_LIFE),
                 file,
             });
             // A table maps its file, and reading past the end of a shortened file is fatal.
-            if held.file.zip(file).is_some_and(|(old, new)| old.0 == new.0 && old != new) {
-                is_final = false;
-            } else {
-                name = symbols.name(frame, time);
-            }
-            // A fresh table may know it.
-            if !is_final && name.is_none() {
-                held.expires = Some(Instant::now());
-            }
-        } else {
-            name = symbols.name(frame, time);
+            (held.file.zip(file).is_some_and(|(old, new)| old.0 == new.0 && old != new), held)
+        });
+        let has_changed = held.as_ref().is_some_and(|it| it.0);
+        let is_final = !is_jit && !has_changed;
+        let source = (self.needs_lines && !has_changed).then(|| symbols.source(frame, time));
+        let line = source.as_ref().and_then(|it| it.first());
+        let line = line.and_then(|it| Some((Arc::<str>::from(it.file.as_deref()?), it.line?)));
+        let name = if has_changed { None } else { symbols.name(frame, time) };
+        // A fresh table may know it.
+        if let Some((_, held)) = held.as_mut().filter(|_| !is_final && name.is_none()) {
+            held.expires = Some(Instant::now());
         }
-        let function = Function {
-            name: name.unwrap_or(UNKNOWN).to_owned(),
-            object: object.map_or(UNKNOWN.into(), |object| object.short_name()),
-            in_kernel,
-            path: object.map_or(Vec::new(), |object| object.long_name().to_vec()),
-        };
-        let id = number(&mut self.functions, function, &mut self.issued);
+        let (object, mode) = (held.map(|(_, held)| held.names.clone()), address.mode);
+        let offset = name.filter(|_| is_innermost).map(|_| code.1);
+        let site =
+            Site { object: code.0, mode, function: name.unwrap_or(UNKNOWN).into(), offset, line };
+        let function = hash((object.as_ref().map(|it| &it.path), &site.function));
+        let id = *self.sites.entry(site).or_insert_with_key(|site| {
+            let (file, line) = site.line.clone().unzip();
+            let (function, offset, end) = (Some(site.function.clone()), code.1, frame.end());
+            let frame = Frame { object, offset, mode, function, file, line, inlined: false, end };
+            self.issued += 1;
+            self.frames.insert(self.issued, frame);
+            self.issued
+        });
         if self.addresses.len() >= MAX_ADDRESSES {
             self.addresses.clear();
         }
         if is_final {
-            self.addresses.insert(key, id);
+            self.addresses.insert(key, Named { id, function });
         }
-        id
+        Named { id, function }
     }
 
     pub fn forget_unused(&mut self, weights: &Weights) {
         let used: FxHashSet<Id> = weights.ids().collect();
-        self.functions.retain(|_, id| used.contains(id));
+        self.frames.retain(|id, _| used.contains(id));
+        self.origins.retain(|id, _| used.contains(id));
+        self.sites.retain(|_, id| used.contains(id));
         self.threads.retain(|_, id| used.contains(id));
-        self.addresses.retain(|_, id| used.contains(id));
+        self.addresses.retain(|_, named| used.contains(&named.id));
         let now = Instant::now();
         self.tables.retain(|_, held| {
             held.object.strong_count() > 0 && held.expires.is_none_or(|time| now < time)
         });
     }
-
-    pub fn labels(&self) -> Labels {
-        Labels { functions: inverse(&self.functions), threads: inverse(&self.threads) }
-    }
-}
-
-fn number<T: Eq + Hash>(known: &mut FxHashMap<Arc<T>, Id>, item: T, issued: &mut u64) -> Id {
-    known.get(&item).copied().unwrap_or_else(|| {
-        let id = Id::MIN.saturating_add(*issued);
-        *issued += 1;
-        known.insert(Arc::new(item), id);
-        id
-    })
-}
-
-fn inverse<T>(known: &FxHashMap<Arc<T>, Id>) -> FxHashMap<Id, Arc<T>> {
-    known.iter().map(|(item, &id)| (id, item.clone())).collect()
 }

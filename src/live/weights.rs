@@ -1,93 +1,106 @@
-//! Weights of functions and of calls, which fade.
+//! Weights of stacks, which fade.
+//!
+//! A stack that is too light to keep is not dropped, which would wrong the functions that have
+//! many paths. It hands its weight to another that ends in the same function, chosen by lot and by
+//! weight. Each function keeps its own share, and every other share stays right on average.
 
-use std::num::NonZeroU64;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rustc_hash::FxHashMap;
 
-/// The part of its weight that an entry keeps at each refresh.
-const DECAY: f32 = 0.75;
-/// An entry that is worth fewer samples is dropped.
-const MIN_SAMPLES: f32 = 0.1;
-const MAX_ENTRIES: usize = 100_000;
+use crate::analysis::browse::Amount;
 
-/// A function or a thread. No id is used twice.
-pub(super) type Id = NonZeroU64;
+/// The part of its weight that a stack keeps at each refresh.
+const DECAY: f64 = 0.75;
+/// A stack that is worth fewer samples is too light.
+const MIN_SAMPLES: f64 = 0.1;
+/// The memory of all stacks, in ids.
+const MAX_SIZE: usize = 2_000_000;
+/// What a stack takes beside its ids.
+const OVERHEAD: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    pub event: usize,
-    /// `None` is all threads together, which stays right when cold threads are dropped.
-    pub thread: Option<Id>,
-    pub function: Id,
-    /// With one, the entry is for the calls from `function` to it.
-    pub callee: Option<Id>,
-}
+/// A frame or an origin. No id is used twice.
+pub(super) type Id = u64;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Fading {
-    /// The periods of the samples in the function itself.
-    pub own: f64,
-    /// The periods of the samples that have the function, or the call, on their stack.
-    pub total: f64,
-    samples: f32,
-    /// The last sample that counted, so that recursion counts once.
-    last_sample: u32,
+    pub amount: Amount,
+    /// It stands for the event and the innermost function.
+    kind: u64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Weights {
-    pub entries: FxHashMap<Key, Fading>,
-    /// The periods of all samples, by event.
-    pub totals: FxHashMap<usize, f64>,
-    sample: u32,
+    /// By an origin, and then the frames from the innermost.
+    pub stacks: FxHashMap<Box<[Id]>, Fading>,
+    size: usize,
+    lots: u64,
 }
 
 impl Weights {
-    /// `stack` has the innermost function first.
-    pub fn add(&mut self, event: usize, thread: Id, stack: &[Id], period: u64) {
-        let period = period as f64;
-        *self.totals.entry(event).or_default() += period;
-        self.sample = self.sample.checked_add(1).unwrap_or(1);
-        let mut count = |function, callee, own| {
-            for thread in [None, Some(thread)] {
-                let weight =
-                    self.entries.entry(Key { event, thread, function, callee }).or_default();
-                if std::mem::replace(&mut weight.last_sample, self.sample) != self.sample {
-                    weight.own += own;
-                    weight.total += period;
-                    weight.samples += 1.0;
+    pub fn add(&mut self, stack: &[Id], kind: u64, period: u64) {
+        let amount = Amount { period: period as f64, samples: 1.0 };
+        match self.stacks.get_mut(stack) {
+            Some(known) => known.amount += amount,
+            None => self.insert(stack.into(), Fading { amount, kind }),
+        }
+        // Each round doubles the weight that a stack needs.
+        let mut enough = 2.0 * MIN_SAMPLES;
+        if self.size > MAX_SIZE {
+            while self.size > MAX_SIZE / 2 {
+                self.merge_below(enough, MIN_SAMPLES.max(enough / 16.0));
+                enough *= 2.0;
+            }
+        }
+    }
+
+    fn insert(&mut self, stack: Box<[Id]>, weight: Fading) {
+        self.size += stack.len() + OVERHEAD;
+        self.stacks.insert(stack, weight);
+    }
+
+    /// `wholes` fade at the same rate.
+    pub fn decay<'a>(&mut self, wholes: impl Iterator<Item = &'a mut f64>) {
+        wholes.for_each(|whole| *whole *= DECAY);
+        for Fading { amount, .. } in self.stacks.values_mut() {
+            *amount = Amount { period: amount.period * DECAY, samples: amount.samples * DECAY };
+        }
+        self.merge_below(MIN_SAMPLES, MIN_SAMPLES);
+    }
+
+    /// Merges stacks until they have `enough` samples. What is left of a function goes if it has
+    /// fewer than `least`.
+    fn merge_below(&mut self, enough: f64, least: f64) {
+        let mut light: Vec<_> =
+            self.stacks.extract_if(|_, it| it.amount.samples < enough).collect();
+        self.size -= light.iter().map(|(stack, _)| stack.len() + OVERHEAD).sum::<usize>();
+        // Neighbours then mostly have the same thread and the same callers.
+        light.sort_unstable_by(|a, b| (a.1.kind, &a.0).cmp(&(b.1.kind, &b.0)));
+        let mut light = light.into_iter().peekable();
+        while let Some((mut stack, mut sum)) = light.next() {
+            while let Some((other, weight)) =
+                light.next_if(|(_, it)| it.kind == sum.kind && sum.amount.samples < enough)
+            {
+                sum.amount += weight.amount;
+                if self.draw_lot() * sum.amount.period < weight.amount.period {
+                    stack = other;
                 }
             }
-        };
-        stack.first().into_iter().for_each(|&innermost| count(innermost, None, period));
-        for (&callee, &caller) in stack.iter().zip(stack.iter().skip(1)) {
-            count(caller, None, 0.0);
-            count(caller, Some(callee), 0.0);
+            if sum.amount.samples >= least {
+                self.insert(stack, sum);
+            }
         }
     }
 
-    pub fn decay(&mut self) {
-        self.totals.values_mut().for_each(|total| *total *= f64::from(DECAY));
-        self.entries.retain(|_, weight| {
-            weight.own *= f64::from(DECAY);
-            weight.total *= f64::from(DECAY);
-            weight.samples *= DECAY;
-            weight.samples >= MIN_SAMPLES
-        });
-    }
-
-    /// Drops the colder half if there are too many entries.
-    pub fn limit(&mut self) {
-        if self.entries.len() > MAX_ENTRIES {
-            let mut all: Vec<_> = std::mem::take(&mut self.entries).into_iter().collect();
-            all.select_nth_unstable_by(MAX_ENTRIES / 2, |a, b| b.1.samples.total_cmp(&a.1.samples));
-            self.entries.extend(all.drain(..MAX_ENTRIES / 2));
-        }
+    /// From 0 to 1.
+    fn draw_lot(&mut self) -> f64 {
+        self.lots += 1;
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(self.lots) as f64 / u64::MAX as f64
     }
 
     /// The ids in use, with repeats.
     pub fn ids(&self) -> impl Iterator<Item = Id> {
-        self.entries.keys().flat_map(|key| [key.thread, Some(key.function), key.callee]).flatten()
+        self.stacks.keys().flatten().copied()
     }
 }
 
@@ -95,34 +108,37 @@ impl Weights {
 mod tests {
     use super::*;
 
-    fn id(number: u64) -> Id {
-        Id::new(number).unwrap()
-    }
-
-    fn weight(weights: &Weights, function: u64, callee: Option<u64>) -> (f64, f64) {
-        let key = Key { event: 0, thread: None, function: id(function), callee: callee.map(id) };
-        (weights.entries[&key].own, weights.entries[&key].total)
+    /// The period of the stacks that have an id at an index.
+    fn period(weights: &Weights, index: usize, id: Id) -> f64 {
+        let stacks = weights.stacks.iter().filter(|(stack, _)| stack[index] == id);
+        stacks.map(|(_, weight)| weight.amount.period).sum()
     }
 
     #[test]
-    fn recursion_counts_once_and_everything_fades() {
-        let mut weights = Weights::default();
-        weights.add(0, id(9), &[1, 2, 2, 2].map(id), 100);
-        weights.add(0, id(9), &[2, 2].map(id), 20);
-        assert_eq!(weight(&weights, 2, None), (20.0, 120.0));
-        assert_eq!(weight(&weights, 2, Some(2)), (0.0, 120.0));
-        weights.decay();
-        assert_eq!((weight(&weights, 1, None), weights.totals[&0]), ((75.0, 75.0), 90.0));
-        (0..10).for_each(|_| weights.decay());
-        assert!(weights.entries.is_empty());
+    fn a_function_with_many_paths_fades_like_one_with_one() {
+        let (mut weights, mut whole) = (Weights::default(), [2000.0]);
+        for path in 0..1000 {
+            weights.add(&[9, 1, 100], 1, 1);
+            weights.add(&[9, 2, 100 + path], 2, 1);
+        }
+        (0..12).for_each(|_| weights.decay(whole.iter_mut()));
+        for function in [1, 2] {
+            assert!((period(&weights, 1, function) / whole[0] - 0.5).abs() < 0.01);
+        }
+        (0..25).for_each(|_| weights.decay(whole.iter_mut()));
+        assert_eq!((weights.stacks.len(), weights.size), (0, 0));
     }
 
     #[test]
-    fn a_flood_of_threads_leaves_the_sums_alone() {
-        let (mut weights, threads) = (Weights::default(), 2 * MAX_ENTRIES as u64);
-        (0..threads).for_each(|thread| weights.add(0, id(2 + thread), &[id(1)], 1));
-        weights.limit();
-        assert!(weights.entries.len() <= MAX_ENTRIES);
-        assert_eq!(weight(&weights, 1, None).0, threads as f64);
+    fn a_flood_of_stacks_leaves_the_shares_alone() {
+        let (mut weights, mut stack, count) = (Weights::default(), [0; 100], 40_000);
+        for thread in 0..count {
+            stack[..3].copy_from_slice(&[100 + thread, 1, 2 + u64::from(thread % 4 == 0)]);
+            weights.add(&stack, 1, 1);
+            assert!(weights.size <= MAX_SIZE);
+        }
+        assert!(weights.stacks.len() < count as usize / 2);
+        assert_eq!(period(&weights, 1, 1), count as f64);
+        assert!((period(&weights, 2, 3) / count as f64 - 0.25).abs() < 0.02);
     }
 }

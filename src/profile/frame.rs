@@ -31,7 +31,7 @@ pub(crate) struct ObjectNames {
 }
 
 impl ObjectNames {
-    pub(super) fn of(object: &Object, machine: &Machine) -> Self {
+    pub(crate) fn of(object: &Object, machine: &Machine) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
         Self {
             path: text(object.long_name()),

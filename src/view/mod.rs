@@ -1,6 +1,7 @@
 //! Text and screens, drawn from what the other modules work out.
 
 pub(crate) mod bolt;
+pub(crate) mod browser;
 pub(crate) mod columns;
 pub(crate) mod diff;
 pub(crate) mod evlist;

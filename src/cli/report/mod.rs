@@ -1,5 +1,6 @@
 //! `prec report`.
 
+mod browse;
 mod graph_style;
 
 use prec_kernel_abi::attr::SampleType;
@@ -19,10 +20,11 @@ use crate::data::read::Recording;
 use crate::error::Result;
 use crate::profile::{Inlines, Retention};
 use crate::sample::{Filter, has_call_chains};
-use crate::view::report::{self, Figures};
+use crate::view::report::{self, BranchFigure, Figures};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
+  prec report                                on a terminal, the browser; press ? for the keys
   prec report --no-children -g none          the hottest functions
   prec report --no-children                  each with its callers
   prec report --sort comm,dso -n             by thread name and binary, with counts
@@ -77,7 +79,10 @@ pub(super) struct Args {
     /// What is 100% with --pid, --tid, --comms or --dsos
     #[arg(long, value_name = "BASE", default_value = "absolute")]
     percentage: Base,
-    /// Print text [default]
+    /// Open the browser [default: on a terminal]
+    #[arg(long)]
+    tui: bool,
+    /// Print text [default: if standard output is no terminal]
     #[arg(long, conflicts_with = "json")]
     stdio: bool,
     /// Print JSON; with -g, each row lists its call chains
@@ -98,6 +103,7 @@ enum Base {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let browses = browse::is_wanted(args.tui, args.text_flag())?;
     let recording = args.input.open()?;
     let mut filter = args.filter.filter(&recording)?;
     let options = args.options(&recording, &mut filter);
@@ -115,18 +121,22 @@ pub(super) fn run(args: &Args) -> Result<()> {
         },
         ..keys
     };
+    let retention = if browses { browse::retention(retention) } else { retention };
     let machine = args.symbols.machine(&recording)?;
     let profile = read_profile(&recording, &machine, &retention)?;
     let report = Report::new(&profile, &options);
     if report.is_empty() && !args.filter.warn_if_unmatched(&recording, &machine)? {
         message::warning("there are no samples to show");
     }
+    let style = args.call_graph.unwrap_or_default();
+    let figures =
+        Figures { samples: args.show_nr_samples, period: args.show_total_period, unit: style.unit };
     if args.json {
         print_json(&report::json(&report))?;
+    } else if browses && !report.is_empty() {
+        let direction = style.direction.or(args.inverted.then_some(Direction::Caller));
+        browse::run(&options, figures, direction, &recording, &profile)?;
     } else {
-        let unit = args.call_graph.unwrap_or_default().unit;
-        let figures =
-            Figures { samples: args.show_nr_samples, period: args.show_total_period, unit };
         to_stdout(|out| Ok(report::write(out, &report, figures)?))?;
     }
     // Exiting frees it all at once.
@@ -136,6 +146,18 @@ pub(super) fn run(args: &Args) -> Result<()> {
 }
 
 impl Args {
+    /// One of the given flags that the browser cannot honour.
+    fn text_flag(&self) -> Option<&'static str> {
+        let style = self.call_graph.unwrap_or_default();
+        let flags = [
+            (self.stdio, "--stdio"),
+            (self.json, "--json"),
+            (matches!(style.shape, Shape::Flat | Shape::Folded), "-g flat or folded"),
+            (style.unit != BranchFigure::Percent, "-g period or count"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+    }
+
     /// Fills in the defaults that depend on the recording, and warns of what that lacks.
     fn options(&self, recording: &Recording, filter: &mut Filter) -> ReportOptions {
         let attrs = || recording.events().iter().map(|event| &event.attr);

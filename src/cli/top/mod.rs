@@ -8,22 +8,29 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
+
 use super::selection::Selection;
 use super::target::TargetArgs;
-use super::{message, values};
+use super::{browser, message, values};
+use crate::analysis::keys::SortKey;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::error::Result;
 use crate::event::{self, CallGraph, Rate};
-use crate::live::{Monitor, Pace, Query};
+use crate::live::{Monitor, Pace, Wanted};
 use crate::record::Ending;
 use crate::record::options::Capture;
 use crate::record::syntax;
+use crate::sample::{Filter, Mode};
+use crate::view::browser::Settings;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
   prec top                         the whole system; press ? for the keys
   prec top -g -p 21483,21485       two processes, with callers
   prec top --stdio --duration 10   plain tables, for ten seconds";
+
+const PLAIN_ENTRIES: usize = 20;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -36,6 +43,12 @@ pub(super) struct Args {
     /// Show at most this many functions [default: all; 20 with --stdio]
     #[arg(short = 'E', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     entries: Option<u32>,
+    /// What makes a row
+    #[arg(short, long, value_name = "KEY,…", value_delimiter = ',', default_value = "dso,sym")]
+    sort: Vec<SortKey>,
+    /// Add a column with the number of samples, which fades as the shares do
+    #[arg(short = 'n', long)]
+    show_nr_samples: bool,
     /// A row for each function in each thread
     #[arg(long)]
     by_thread: bool,
@@ -47,7 +60,28 @@ pub(super) struct Args {
     #[command(flatten)]
     events: SamplingArgs,
     #[command(flatten)]
+    filters: FilterArgs,
+    #[command(flatten)]
     symbols: SymbolArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Filters")]
+struct FilterArgs {
+    /// Leave out the samples that are taken in the kernel
+    #[arg(short = 'K', long, alias = "hide_kernel_symbols", conflicts_with = "hide_user_symbols")]
+    hide_kernel_symbols: bool,
+    /// Leave out the samples that are taken in user code
+    #[arg(short = 'U', long, alias = "hide_user_symbols")]
+    hide_user_symbols: bool,
+    /// Only threads with these names
+    #[arg(long, alias = "comm", value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    comms: Vec<String>,
+    /// Only the functions of these binaries, by file name or path
+    #[arg(long, alias = "dso", value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    dsos: Vec<String>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -78,16 +112,30 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     } else if args.events.graph {
         capture.call_graph = CallGraph::FramePointer { max_depth: None };
     }
-    let monitor = Monitor::start(capture, args.symbols.options()?, &mut |it| message::note(it))?;
+    let filters = &args.filters;
+    let hidden =
+        [(filters.hide_kernel_symbols, Mode::Kernel), (filters.hide_user_symbols, Mode::User)];
+    let wanted = Wanted {
+        keys: args.sort.clone(),
+        threads: Filter { thread_names: filters.comms.clone(), ..Filter::default() },
+        hidden: hidden
+            .into_iter()
+            .filter_map(|(is_hidden, mode)| is_hidden.then_some(mode))
+            .collect(),
+    };
+    let monitor =
+        Monitor::start(capture, args.symbols.options()?, wanted, &mut |it| message::note(it))?;
     let pace = Pace { delay: args.delay, duration: args.duration };
-    let query = Query { by_thread: args.by_thread, ..Query::default() };
-    let entries = args.entries.map(|entries| entries as usize);
-    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
     // The log's lines would land in the middle of a full screen.
     let is_logging = log::max_level() > log::LevelFilter::Off && io::stderr().is_terminal();
-    let is_plain = args.stdio || is_dumb || is_logging || !io::stdout().is_terminal();
+    let is_plain = args.stdio || is_logging || !browser::has_screen();
+    let mut settings = Settings::new(&args.sort);
+    (settings.objects, settings.shows_samples) = (filters.dsos.clone(), args.show_nr_samples);
+    settings.layout.by_thread = args.by_thread;
+    let usual = if is_plain { PLAIN_ENTRIES } else { usize::MAX };
+    settings.layout.entries = args.entries.map_or(usual, |entries| entries as usize);
     let show = if is_plain { plain::show } else { screen::show };
-    if show(monitor, pace, query, entries)? == Ending::TargetsExited {
+    if show(monitor, pace, settings)? == Ending::TargetsExited {
         message::note("every target has exited");
     }
     Ok(ExitCode::SUCCESS)

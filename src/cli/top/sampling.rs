@@ -4,15 +4,16 @@ use std::panic::{self, AssertUnwindSafe};
 
 use crossbeam_channel::{Receiver, Sender};
 
+use crate::analysis::browse::Model;
 use crate::error::{Error, ErrorKind, Result};
-use crate::live::{Monitor, Pace, Snapshot};
+use crate::live::{Monitor, Pace};
 use crate::record::Ending;
 use crate::sys::scheduling::spawn;
 
 /// What the sampling thread tells the display.
 pub(super) enum News {
-    Refresh(Snapshot),
-    Ended(Result<(Snapshot, Ending)>),
+    Refresh(Model),
+    Ended(Result<(Model, Ending)>),
 }
 
 /// Samples on a thread of its own, so that a slow display loses no samples, and slow symbols

@@ -1,0 +1,331 @@
+//! What the keys do: going from place to place, and changing the settings.
+
+use std::mem::discriminant;
+use std::sync::Arc;
+
+use ratatui::crossterm::event::KeyCode;
+
+use super::keys::{self, Action};
+use super::overlay::Overlay;
+use super::place::{Cursor, Page, Place, Subject};
+use super::scene::Settings;
+use super::sheet::Sheet;
+use super::text;
+use crate::analysis::browse::{Column, Model, Zoom};
+use crate::sample::UNKNOWN;
+use crate::units::percentage;
+
+/// Why a key did nothing.
+type Hint = String;
+
+pub(crate) struct Browser {
+    pub(super) model: Arc<Model>,
+    /// The latest refresh, if it came during a pause.
+    waiting: Option<Model>,
+    pub(super) is_paused: bool,
+    pub(super) settings: Settings,
+    pub(super) place: Place,
+    /// The places that lead here.
+    history: Vec<Place>,
+    /// While there is one, it holds the place's cursor.
+    sheet: Option<Sheet>,
+    pub(super) overlay: Option<Overlay>,
+    pub(super) hint: Option<Hint>,
+    /// The columns and the lines that a page had when it was last drawn.
+    pub(super) size: (usize, usize),
+}
+
+impl Browser {
+    pub fn new(model: Model, settings: Settings) -> Self {
+        Self {
+            model: Arc::new(model),
+            waiting: None,
+            is_paused: false,
+            settings,
+            place: Place::default(),
+            history: Vec::new(),
+            sheet: None,
+            overlay: None,
+            hint: None,
+            size: (80, 20),
+        }
+    }
+
+    /// A menu holds the display too, or its row could change under it.
+    pub fn refresh(&mut self, model: Model) {
+        if self.is_paused || matches!(self.overlay, Some(Overlay::Menu { .. })) {
+            self.waiting = Some(model);
+        } else {
+            self.forget_sheet();
+            (self.model, self.waiting) = (Arc::new(model), None);
+        }
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.waiting.as_ref().unwrap_or(&self.model).status.warnings
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.model.status.elapsed.is_some()
+    }
+
+    pub(super) fn has_callers(&self) -> bool {
+        self.model.events[self.settings.event].has_callers
+    }
+
+    pub(super) fn sheet(&mut self) -> &mut Sheet {
+        self.sheet.get_or_insert_with(|| Sheet::new(&self.model, &self.settings, &self.place))
+    }
+
+    fn forget_sheet(&mut self) {
+        if let Some(sheet) = self.sheet.take() {
+            self.place.cursor = sheet.into_cursor();
+        }
+    }
+
+    /// Gives false to quit.
+    pub fn press(&mut self, key: KeyCode) -> bool {
+        self.hint = None;
+        let mut action = keys::action(key, self.is_live());
+        match self.overlay.take() {
+            None => {}
+            Some(overlay) => {
+                let Some(passed_on) = self.press_in(overlay, key, action) else { return true };
+                action = Some(passed_on);
+            }
+        }
+        match action {
+            Some(Action::Quit) => return false,
+            Some(action) => self.hint = self.act(action).err(),
+            None => self.hint = Some("that key does nothing here: ? lists the keys".into()),
+        }
+        true
+    }
+
+    /// Puts the overlay back if it stays, and gives what the page is to do.
+    fn press_in(
+        &mut self,
+        mut overlay: Overlay,
+        key: KeyCode,
+        action: Option<Action>,
+    ) -> Option<Action> {
+        let distance = action.and_then(|action| action.distance(self.size.1));
+        match (&mut overlay, key) {
+            (Overlay::Search, KeyCode::Enter) | (Overlay::Limit(_), KeyCode::Esc) => return None,
+            (Overlay::Search, KeyCode::Esc) => {
+                self.search(String::clear);
+                return None;
+            }
+            (Overlay::Search, KeyCode::Char(c)) => self.search(|text| text.push(c)),
+            (Overlay::Search, KeyCode::Backspace) => self.search(|text| _ = text.pop()),
+            (Overlay::Search, _) => return action.filter(|_| distance.is_some()),
+            (Overlay::Limit(text), KeyCode::Char(c)) => text.push(c),
+            (Overlay::Limit(text), KeyCode::Backspace) => _ = text.pop(),
+            (Overlay::Limit(text), KeyCode::Enter) => {
+                match percentage(text.trim()) {
+                    Ok(limit) => self.set(|it| (it.layout.limit, it.threshold) = (limit, limit)),
+                    Err(_) => self.hint = Some("the limit is a percentage from 0 to 100".into()),
+                }
+                return None;
+            }
+            (Overlay::Limit(_), _) => {}
+            (Overlay::Menu { items, chosen }, _) => match (distance, action?) {
+                (Some(by), _) => *chosen = chosen.saturating_add_signed(by).min(items.len() - 1),
+                (_, Action::Enter | Action::Right) => return Some(items[*chosen].0),
+                (_, action) => return items.iter().any(|it| it.0 == action).then_some(action),
+            },
+            (Overlay::Text { scroll, .. }, _) => match distance {
+                Some(by) => *scroll = scroll.saturating_add_signed(by),
+                None => return action.filter(|&it| it == Action::Quit && self.is_live()),
+            },
+        }
+        self.overlay = Some(overlay);
+        None
+    }
+
+    fn act(&mut self, action: Action) -> Result<(), Hint> {
+        let (size, events) = (self.size, self.model.events.len());
+        if self.sheet().act(action, size) {
+            return Ok(());
+        }
+        let choice = self.sheet().choice();
+        match action {
+            Action::Enter | Action::Right => return self.enter(),
+            Action::Back | Action::Left => self.back(),
+            Action::Table => self.turn_to(Page::Table),
+            Action::Calls => {
+                self.need_callers()?;
+                let page = Page::Calls(self.function()?);
+                self.go(|place| (place.page, place.search) = (page, String::new()));
+            }
+            Action::Tree | Action::Flame => {
+                self.need_callers()?;
+                self.turn_to(if action == Action::Tree { Page::Tree } else { Page::Flame });
+            }
+            Action::Annotate => return Err("there is no annotation".into()),
+            Action::Menu => self.overlay = Some(Overlay::menu(&choice, self.has_callers())),
+            Action::Info => self.overlay = Some(Overlay::info(&choice, &self.model)),
+            Action::Help => {
+                self.overlay = Some(Overlay::Text { lines: keys::help(self.is_live()), scroll: 0 });
+            }
+            Action::Limit => self.overlay = Some(Overlay::Limit(String::new())),
+            Action::Search => {
+                if matches!(self.place.page, Page::Calls(_)) {
+                    self.turn_to(Page::Table);
+                }
+                self.search(String::clear);
+                self.overlay = Some(Overlay::Search);
+            }
+            Action::ZoomThread => {
+                let key = keys::key(Action::ByThread, self.is_live());
+                let zoom = choice.threads.map(|it| (text::threads(&it), it));
+                let hint =
+                    format!("choose a row of one thread: {key} in the table makes such rows");
+                return self.toggle_zoom(|it| matches!(it, Zoom::Threads(..)), zoom.ok_or(hint));
+            }
+            Action::ZoomObject => {
+                let zoom = choice.frame.map(|it| {
+                    (text::object(&it), Zoom::Objects(vec![it.object().unwrap_or(UNKNOWN).into()]))
+                });
+                let zoom = zoom.ok_or("choose a function or a binary first".into());
+                return self.toggle_zoom(|it| matches!(it, Zoom::Objects(_)), zoom);
+            }
+            Action::ZoomKernel => {
+                let zoom = Ok(("the kernel".into(), Zoom::Kernel));
+                return self.toggle_zoom(|it| matches!(it, Zoom::Kernel), zoom);
+            }
+            Action::ZoomFunction => {
+                let Subject { id, frame, .. } = self.function()?;
+                let is_same = |it: &Zoom| matches!(it, Zoom::Function(other) if *other == id);
+                let label = format!("through {}", text::name(&frame, false));
+                self.toggle_zoom(is_same, Ok((label, Zoom::Function(id))))?;
+                self.place.search.clear();
+            }
+            Action::NextEvent | Action::PreviousEvent if events == 1 => {
+                let remedy = if self.is_live() { ": name more with -e" } else { "" };
+                return Err(format!("there is one event{remedy}"));
+            }
+            Action::NextEvent => self.set(|it| it.event = (it.event + 1) % events),
+            Action::PreviousEvent => self.set(|it| it.event = (it.event + events - 1) % events),
+            Action::ByThread => self.rearrange(|it| {
+                it.layout.by_thread ^= true;
+                it.layout.sorted_by = None;
+            }),
+            Action::SelfOrTotal => {
+                self.need_callers()?;
+                let other = if self.settings.layout.children { Column::Own } else { Column::Total };
+                self.rearrange(|it| it.layout.sort_by(other));
+            }
+            Action::SortLeft => self.sort_by_neighbour(-1),
+            Action::SortRight => self.sort_by_neighbour(1),
+            Action::Reverse => self.rearrange(|it| it.layout.is_reversed ^= true),
+            Action::Relative => self.set(|it| it.is_relative ^= true),
+            Action::Samples => self.set(|it| it.shows_samples ^= true),
+            Action::FullNames => self.set(|it| it.has_full_names ^= true),
+            Action::Pause => {
+                self.is_paused ^= true;
+                self.waiting.take().into_iter().for_each(|model| self.refresh(model));
+            }
+            _ => return Err("that key does nothing on this page".into()),
+        }
+        Ok(())
+    }
+
+    fn need_callers(&self) -> Result<(), Hint> {
+        match self.is_live() {
+            _ if self.has_callers() => Ok(()),
+            true => Err("there are no callers: start prec top with -g".into()),
+            false => Err("there are no callers: record with -g, and report without -g none".into()),
+        }
+    }
+
+    fn function(&mut self) -> Result<Subject, Hint> {
+        let own =
+            if let Page::Calls(subject) = &self.place.page { Some(subject.clone()) } else { None };
+        self.sheet().choice().function.or(own).ok_or("choose a function first".into())
+    }
+
+    fn enter(&mut self) -> Result<(), Hint> {
+        if let Sheet::Flame(flame) = self.sheet() {
+            flame.widened().into_iter().for_each(|cursor| self.go(|place| place.cursor = cursor));
+            return Ok(());
+        }
+        let has_calls = self.sheet().choice().function.is_some() && self.has_callers();
+        self.act(if has_calls { Action::Calls } else { Action::Menu })
+    }
+
+    /// Goes to a place that is like this one, with a fresh cursor, but for a change.
+    fn go(&mut self, change: impl FnOnce(&mut Place)) {
+        let function = self.function().ok().map(|subject| subject.id);
+        self.forget_sheet();
+        self.history.push(self.place.clone());
+        self.place.cursor = Cursor::default();
+        change(&mut self.place);
+        if matches!(self.place.page, Page::Table | Page::Tree) {
+            self.place.cursor.function = function;
+        }
+    }
+
+    fn turn_to(&mut self, page: Page) {
+        if discriminant(&page) != discriminant(&self.place.page) {
+            self.go(|place| place.page = page);
+        }
+    }
+
+    fn back(&mut self) {
+        let earlier = self.history.last().map(|place| &place.search);
+        if !self.place.search.is_empty() && earlier != Some(&self.place.search) {
+            return self.search(String::clear);
+        }
+        if let Some(place) = self.history.pop() {
+            (self.place, self.sheet) = (place, None);
+        }
+    }
+
+    /// Takes a zoom of its kind away if there is one, and else adds the new one.
+    fn toggle_zoom(
+        &mut self,
+        is_same: impl Fn(&Zoom) -> bool,
+        new: Result<(String, Zoom), Hint>,
+    ) -> Result<(), Hint> {
+        match self.place.zooms.iter().position(|(zoom, _)| is_same(zoom)) {
+            Some(index) => self.go(|place| _ = place.zooms.remove(index)),
+            None => new.map(|(label, zoom)| self.go(|place| place.zooms.push((zoom, label))))?,
+        }
+        Ok(())
+    }
+
+    /// A search that is cleared leaves the cursor on what it found.
+    fn search(&mut self, edit: impl FnOnce(&mut String)) {
+        let found = self.sheet.as_mut().and_then(|sheet| sheet.choice().function).map(|it| it.id);
+        self.forget_sheet();
+        edit(&mut self.place.search);
+        if !matches!(self.place.page, Page::Flame) {
+            let function = found.filter(|_| self.place.search.is_empty());
+            self.place.cursor = Cursor { function, ..Cursor::default() };
+        }
+    }
+
+    fn set(&mut self, change: impl FnOnce(&mut Settings)) {
+        self.forget_sheet();
+        change(&mut self.settings);
+    }
+
+    /// Changes the rows or their order, and shows them from the top.
+    fn rearrange(&mut self, change: impl FnOnce(&mut Settings)) {
+        self.turn_to(Page::Table);
+        self.set(change);
+        self.place.cursor = Cursor::default();
+    }
+
+    fn sort_by_neighbour(&mut self, step: isize) {
+        let mut layout = self.settings.layout.clone();
+        layout.children &= self.has_callers();
+        let figures = [Column::Own].into_iter().chain(self.has_callers().then_some(Column::Total));
+        let columns: Vec<_> =
+            figures.chain(layout.shown_keys().into_iter().map(Column::Key)).collect();
+        let at = columns.iter().position(|&it| it == layout.order()).unwrap_or(0);
+        let next = columns[(at as isize + step).rem_euclid(columns.len() as isize) as usize];
+        self.rearrange(|it| it.layout.sort_by(next));
+    }
+}
