@@ -166,9 +166,29 @@ pub(crate) fn kind_of(mmap: &Mmap) -> Option<ObjectKind> {
         matches!(path.first(), Some(b'/' | b'[')).then_some(ObjectKind::Module)
     } else if path == b"[vdso]" {
         Some(ObjectKind::Vdso)
-    } else if path.is_empty() || ANONYMOUS.iter().any(|prefix| path.starts_with(prefix)) {
+    } else if path.is_empty()
+        || is_code_in_memfd(mmap)
+        || ANONYMOUS.iter().any(|prefix| path.starts_with(prefix))
+    {
         Some(ObjectKind::Anonymous)
     } else {
         Some(ObjectKind::File)
     }
+}
+
+/// A JIT that never lets code be writable shares a memfd between two mappings. A program or a
+/// library that is loaded from one has a private mapping.
+fn is_code_in_memfd(mmap: &Mmap) -> bool {
+    let is_shared = mmap.flags & libc::MAP_SHARED as u32 != 0;
+    mmap.executable
+        && mmap
+            .path
+            .strip_prefix(b"/memfd:")
+            .is_some_and(|name| is_shared || name.starts_with(b"doublemapper"))
+}
+
+/// Whether a path is that of a `jit-N.dump`, which a JIT maps to make it known.
+pub(crate) fn is_jitdump(path: &[u8]) -> bool {
+    path.ends_with(b".dump")
+        && path.rsplit(|&byte| byte == b'/').next().is_some_and(|name| name.starts_with(b"jit-"))
 }

@@ -12,7 +12,7 @@ mod tests;
 mod timeline;
 mod tracking;
 
-pub(crate) use self::mapping::{Mapping, Object, ObjectKind, Use, kind_of};
+pub(crate) use self::mapping::{Mapping, Object, ObjectKind, Use, is_jitdump, kind_of};
 pub(crate) use self::processes::{Name, Processes, Snapshot};
 pub(crate) use self::space::AddressSpace;
 pub(crate) use self::timeline::During;

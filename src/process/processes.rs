@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::mapping::{self, Object, ObjectKind, Objects, Use};
 use super::space::AddressSpace;
 use super::timeline::{During, Timeline};
+use crate::sys::procfs;
 
 /// A thread's name, which need not be UTF-8.
 pub(crate) type Name = Arc<[u8]>;
@@ -27,7 +28,10 @@ struct ThreadHistory {
 #[derive(Default)]
 struct ProcessHistory {
     spaces: Timeline<AddressSpace>,
+    last_fork: u64,
     last_exec: u64,
+    /// When the first program that generated code started. Zero is before any record.
+    jit_started: Option<u64>,
     jitdump: Option<Arc<Object>>,
 }
 
@@ -124,13 +128,13 @@ impl Processes {
         }
     }
 
-    /// The processes that have an object mapped and have not exited, the highest id first.
+    /// The processes that have an object mapped and still run here, the highest id first.
     pub fn current_uses(&self, object: &Object) -> &[Use] {
         let all = self.current_uses.get_or_init(|| {
             let running = self.threads.values().filter(|thread| thread.exited.is_none());
             let pids: BTreeSet<i32> = running.map(|thread| thread.pid).collect();
             let mut all = FxHashMap::<_, Vec<_>>::default();
-            for &pid in pids.iter().rev() {
+            for &pid in pids.iter().rev().filter(|&&pid| procfs::is_process_alive(pid as u32)) {
                 for mapping in self.at(pid, pid, u64::MAX).user.mappings() {
                     let range = mapping.start..mapping.end;
                     all.entry(mapping.object.id).or_default().push(Use { pid, range });
@@ -146,7 +150,19 @@ impl Processes {
         self.objects.all()
     }
 
-    /// The `jit-N.dump` that describes some anonymous code. A JIT maps it to make it known.
+    /// Whether a process has been seen, and is not forgotten.
+    pub fn knows(&self, pid: i32) -> bool {
+        self.processes.contains_key(&pid)
+    }
+
+    /// The processes that generated code, each with the time at which its program started if the
+    /// records tell.
+    pub fn jit_processes(&self) -> impl Iterator<Item = (i32, Option<u64>)> {
+        let all = self.processes.iter().filter_map(|(&pid, it)| Some((pid, it.jit_started?)));
+        all.map(|(pid, started)| (pid, (started != 0).then_some(started)))
+    }
+
+    /// The `jit-N.dump` that describes some anonymous code.
     pub fn jitdump_of(&self, object: &Object) -> Option<&Object> {
         let process = self.processes.get(&object.first_use.pid)?;
         process.jitdump.as_deref().filter(|_| object.kind == ObjectKind::Anonymous)
@@ -191,8 +207,10 @@ impl Processes {
         } else {
             self.living_thread(mmap.pid, mmap.tid, time);
             let process = self.processes.entry(mmap.pid).or_default();
-            if mmap.path.ends_with(b".dump") && mapping.object.short_name().starts_with(b"jit-") {
+            if mapping::is_jitdump(mmap.path) {
                 process.jitdump = Some(mapping.object.clone());
+            } else if mapping.is_code(ObjectKind::Anonymous) {
+                process.jit_started.get_or_insert(process.last_exec.max(process.last_fork));
             }
             &mut process.spaces
         };
@@ -223,7 +241,9 @@ impl Processes {
         }
         if task.pid != task.parent_pid && task.pid == task.tid && !synthetic {
             let space = self.at(task.parent_pid, task.parent_tid, time).user.forked(self.revision);
-            *self.processes.entry(task.pid).or_default().spaces.change(time) = space;
+            let process = self.processes.entry(task.pid).or_default();
+            process.last_fork = time;
+            *process.spaces.change(time) = space;
         }
     }
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::mapping::{Mapping, ObjectKind};
-use super::spans::{Span, Spans};
+use super::spans::{Span, SpanRef, Spans};
 
 const HUGE_PAGE: u64 = 2 << 20;
 
 #[derive(Clone, Default)]
 pub(crate) struct AddressSpace {
     spans: Spans,
-    before_exec: Spans,
+    before_exec: Option<Arc<Spans>>,
     /// The first code that was mapped: the program, or the kernel's image.
     main: Option<Arc<Mapping>>,
     version: u64,
@@ -25,7 +25,7 @@ impl AddressSpace {
     pub fn find(&self, address: u64) -> Option<&Arc<Mapping>> {
         // The kernel's record covers only its main text, but its symbols go on after that.
         let image = || self.kernel_image().filter(|image| address >= image.start);
-        self.spans.find(address).map(|span| &span.mapping).or_else(image)
+        self.spans.find(address).map(|span| span.mapping).or_else(image)
     }
 
     pub fn kernel_image(&self) -> Option<&Arc<Mapping>> {
@@ -34,11 +34,11 @@ impl AddressSpace {
 
     /// Looks in the previous program, which the registers of a task inside `execve` point to.
     pub fn find_before_exec(&self, address: u64) -> Option<&Arc<Mapping>> {
-        self.before_exec.find(address).map(|span| &span.mapping)
+        self.before_exec.as_ref()?.find(address).map(|span| span.mapping)
     }
 
     pub(super) fn mappings(&self) -> impl Iterator<Item = &Mapping> {
-        self.spans.overlapping(0, u64::MAX).map(|span| &*span.mapping)
+        self.spans.overlapping(0, u64::MAX).map(|span| &**span.mapping)
     }
 
     /// Whether mapping this would change nothing.
@@ -52,13 +52,13 @@ impl AddressSpace {
     }
 
     pub(super) fn forked(&self, version: u64) -> Self {
-        Self { before_exec: Spans::default(), version, ..self.clone() }
+        Self { before_exec: None, version, ..self.clone() }
     }
 
     pub(super) fn exec(&mut self, version: u64) {
         // It is empty already if the record is a repeat.
         if !self.spans.is_empty() {
-            let before_exec = std::mem::take(&mut self.spans);
+            let before_exec = Some(std::mem::take(&mut self.spans).into());
             *self = Self { before_exec, version, ..Self::default() };
         }
     }
@@ -84,7 +84,7 @@ impl AddressSpace {
         // The front of this code may have moved onto huge pages before the recording began.
         let moved = self.span_ending_at(file.start).filter(|span| {
             span.mapping.is_code(ObjectKind::Anonymous)
-                && fills_huge_pages(&span.mapping)
+                && fills_huge_pages(span.mapping)
                 && span.end - span.start <= file.file_offset
         });
         self.cover(moved.map_or(file.start, |span| span.start), file.end, file);
@@ -94,7 +94,7 @@ impl AddressSpace {
     /// code. But unmapping leaves no record, so this may also be a JIT reusing the addresses of
     /// a closed library. The program itself is never closed; for a library, the shape decides.
     fn map_anonymous_code(&mut self, new: Arc<Mapping>) {
-        let is_file = |span: &&Span| span.mapping.is_code(ObjectKind::File);
+        let is_file = |span: &SpanRef| span.mapping.is_code(ObjectKind::File);
         let huge = fills_huge_pages(&new);
         let moved = self.spans.overlapping(new.start, new.end).filter(is_file).filter(|old| {
             let within = old.start <= new.start && new.end <= old.end;
@@ -102,15 +102,15 @@ impl AddressSpace {
                 || (old.start, old.end) == (new.start, new.end)
                 || self.main.as_ref().is_some_and(|main| main.object.id == old.mapping.object.id)
         });
-        let moved: Vec<Span> = moved.cloned().collect();
+        let moved: Vec<Span> = moved.map(SpanRef::owned).collect();
         // A file's data follows its code, so only more of that code can start where it ends.
         let continued = self.span_ending_at(new.start).filter(is_file).filter(|_| huge);
-        let owner = continued.map_or(&new, |span| &span.mapping).clone();
+        let owner = continued.map_or(&new, |span| span.mapping).clone();
         self.cover(new.start, new.end, owner);
         moved.into_iter().for_each(|span| self.spans.insert(span));
     }
 
-    fn span_ending_at(&self, address: u64) -> Option<&Span> {
+    fn span_ending_at(&self, address: u64) -> Option<SpanRef<'_>> {
         self.spans.find(address.checked_sub(1)?).filter(|span| span.end == address)
     }
 }

@@ -1,19 +1,101 @@
 //! Disjoint address ranges, in a tree whose copies share all that they have in common.
 //!
 //! It is a treap with copy-on-write nodes: a clone is one pointer, and an insertion copies one
-//! path. That makes a version for each mapping, and a copy for each fork, cheap.
+//! path. That makes a version for each mapping, and a copy for each fork, cheap. In a large tree
+//! a path is long, so new spans first pile up on top of it, and then go in together.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use super::mapping::Mapping;
 
+/// So many spans go straight into the tree, where they are quicker to find.
+const SMALL: u32 = 512;
+const PILE_HEIGHT: u32 = 32;
+
 /// The part of a mapping that no later one has covered.
-#[derive(Clone)]
-pub(super) struct Span {
+#[derive(Clone, Copy)]
+pub(super) struct Span<M = Arc<Mapping>> {
     pub start: u64,
     pub end: u64,
-    pub mapping: Arc<Mapping>,
+    pub mapping: M,
+}
+
+pub(super) type SpanRef<'a> = Span<&'a Arc<Mapping>>;
+
+impl Span {
+    fn borrowed(&self) -> SpanRef<'_> {
+        Span { start: self.start, end: self.end, mapping: &self.mapping }
+    }
+}
+
+impl SpanRef<'_> {
+    pub fn owned(self) -> Span {
+        Span { start: self.start, end: self.end, mapping: Arc::clone(self.mapping) }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Spans {
+    tree: Tree,
+    /// The spans that are not in the tree yet, newest first.
+    pile: Option<Arc<Piled>>,
+    inserted: u32,
+}
+
+struct Piled {
+    span: Span,
+    older: Option<Arc<Piled>>,
+}
+
+impl Spans {
+    pub fn is_empty(&self) -> bool {
+        self.tree.0.is_none()
+    }
+
+    pub fn find(&self, address: u64) -> Option<SpanRef<'_>> {
+        self.first_ending_after(address).filter(|span| span.start <= address)
+    }
+
+    pub fn overlapping(&self, start: u64, end: u64) -> impl Iterator<Item = SpanRef<'_>> {
+        let next = |span: &SpanRef| self.first_ending_after(span.end);
+        std::iter::successors(self.first_ending_after(start), next)
+            .take_while(move |span| span.start < end)
+    }
+
+    /// Adds `span`, cutting away whatever it covers.
+    pub fn insert(&mut self, span: Span) {
+        self.inserted = self.inserted.wrapping_add(1);
+        let older = self.pile.take();
+        if self.inserted > SMALL && !self.inserted.is_multiple_of(PILE_HEIGHT) {
+            return self.pile = Some(Arc::new(Piled { span, older }));
+        }
+        let piled: Vec<_> = newest_first(&older).collect();
+        piled.into_iter().rev().cloned().chain([span]).for_each(|span| self.tree.insert(span));
+    }
+
+    fn first_ending_after(&self, address: u64) -> Option<SpanRef<'_>> {
+        // Newer spans leave this range, around `address`, to the older ones.
+        let (mut low, mut high) = (0, u64::MAX);
+        let mut next_above = None;
+        let in_tree = std::iter::once_with(|| self.tree.first_ending_after(address)).flatten();
+        for span in newest_first(&self.pile).chain(in_tree) {
+            let visible =
+                Span { start: span.start.max(low), end: span.end.min(high), ..span.borrowed() };
+            if span.end <= address {
+                low = low.max(span.end);
+            } else if span.start <= address {
+                return Some(visible);
+            } else if span.start < high {
+                (high, next_above) = (span.start, Some(visible));
+            }
+        }
+        next_above
+    }
+}
+
+fn newest_first(pile: &Option<Arc<Piled>>) -> impl Iterator<Item = &Span> {
+    std::iter::successors(pile.as_deref(), |piled| piled.older.as_deref()).map(|piled| &piled.span)
 }
 
 #[derive(Clone)]
@@ -21,34 +103,18 @@ struct Node {
     span: Span,
     /// Random, so that no input can make the tree deep.
     priority: u32,
-    below: Spans,
-    above: Spans,
+    below: Tree,
+    above: Tree,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Spans(Option<Arc<Node>>);
+struct Tree(Option<Arc<Node>>);
 
-impl Spans {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
-    pub fn find(&self, address: u64) -> Option<&Span> {
-        self.first_ending_after(address).filter(|span| span.start <= address)
-    }
-
-    pub fn overlapping(&self, start: u64, end: u64) -> impl Iterator<Item = &Span> {
-        let next = |span: &&Span| self.first_ending_after(span.end);
-        std::iter::successors(self.first_ending_after(start), next)
-            .take_while(move |span| span.start < end)
-    }
-
-    /// Adds `span`, cutting away whatever it covers.
-    pub fn insert(&mut self, span: Span) {
-        let cut = self.find(span.start).filter(|old| old.start < span.start);
-        let head = cut.map(|old| Span { end: span.start, ..old.clone() });
-        let cut = self.find(span.end).filter(|old| old.start < span.end);
-        let tail = cut.map(|old| Span { start: span.end, ..old.clone() });
+impl Tree {
+    fn insert(&mut self, span: Span) {
+        let around = |address| self.first_ending_after(address).filter(|old| old.start < address);
+        let head = around(span.start).map(|old| Span { end: span.start, ..old.clone() });
+        let tail = around(span.end).map(|old| Span { start: span.end, ..old.clone() });
         let (below, rest) = std::mem::take(self).split(head.as_ref().unwrap_or(&span).start);
         let (_covered, above) = rest.split(span.end);
         let middle = [head, Some(span), tail].into_iter().flatten().map(Self::single);

@@ -146,11 +146,16 @@ fn forgetting_leaves_only_what_lives() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig::with_cases(48))]
+
     #[test]
     fn the_latest_mapping_of_an_address_wins(
-        ranges in prop::collection::vec((0..60u64, 0..20u64), 1..30),
+        ranges in prop::collection::vec((0..60u64, 0..20u64), 1..50),
+        // A large address space keeps its newest mappings in another way.
+        others in prop_oneof![Just(0u64), 500..540u64],
     ) {
         let mut all = Processes::default();
+        (0..others).for_each(|other| all.mmap(0, 1, 100 + other..101 + other, 0, "/other"));
         for (time, &(start, length)) in ranges.iter().enumerate() {
             all.mmap(time as u64, 1, start..start + length, 5, &format!("/{time}"));
         }
@@ -161,5 +166,10 @@ proptest! {
             });
             prop_assert_eq!(all.place(time as u64, 1, address), expected);
         }
+        let space = all.at(1, 1, u64::MAX).user;
+        let mut found: Vec<_> = (0..80).map(|it| space.find(it).map(|it| it.object.id)).collect();
+        found.dedup();
+        let listed = space.mappings().filter(|it| it.start < 100).map(|it| it.object.id);
+        prop_assert_eq!(listed.collect::<Vec<_>>(), found.into_iter().flatten().collect::<Vec<_>>());
     }
 }

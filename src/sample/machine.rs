@@ -2,22 +2,22 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::misc;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 use rustc_hash::FxHashMap;
 
-use super::map_times::MapTimes;
+use super::map_times::{MapTimes, jit_processes};
 use super::off_cpu::OffCpu;
 use crate::binary::archive::Archive;
 use crate::binary::finder::{Absence, Binary};
+use crate::binary::paths::as_path;
 use crate::data::read::{Layout, Recording};
 use crate::error::{Error, ErrorKind, Result};
 use crate::process::{Object, ObjectKind, Processes, Use};
 use crate::symbols::{self, Kind, Mapped, Origin, Place, Symbolizer, Table};
 use crate::sys::poison::IgnorePoison;
-use crate::unwind::{self, Catalog, Isa, Loading, Unwinder};
+use crate::unwind::{self, Catalog, Isa, JitTables, Loading, Unwinder};
 
 /// What gives samples their meaning. Share it among threads.
 pub(crate) struct Machine {
@@ -28,19 +28,30 @@ pub(crate) struct Machine {
     pub(super) off_cpu: OffCpu,
     /// `None` for one that cannot be unwound.
     isa: Option<Isa>,
-    /// By object id.
-    unwind_tables: Mutex<FxHashMap<u64, Arc<OnceLock<UnwindTables>>>>,
+    unwind_tables: LoadedOnce<unwind::Tables>,
+    jit_tables: LoadedOnce<JitTables>,
 }
 
-type UnwindTables = Option<Arc<unwind::Tables>>;
+/// By object id.
+type LoadedOnce<T> = Mutex<FxHashMap<u64, Arc<OnceLock<Option<Arc<T>>>>>>;
+
+/// Loads something for an object, or waits for the thread that is loading it.
+fn load_once<T>(
+    all: &LoadedOnce<T>,
+    object: &Object,
+    load: impl FnOnce() -> Option<Arc<T>>,
+) -> Option<Arc<T>> {
+    let slot = Arc::clone(all.lock().ignore_poison().entry(object.id).or_default());
+    slot.get_or_init(load).clone()
+}
 
 impl Machine {
     /// A machine with no processes yet, to apply live records to.
     pub fn new(options: symbols::Options, origin: Origin) -> Result<Self> {
         let symbolizer = Symbolizer::new(options, origin)?;
-        let (processes, build_ids, off_cpu, unwind_tables) = Default::default();
+        let (processes, build_ids, off_cpu, unwind_tables, jit_tables) = Default::default();
         let isa = Some(Isa::NATIVE);
-        Ok(Self { processes, symbolizer, build_ids, off_cpu, isa, unwind_tables })
+        Ok(Self { processes, symbolizer, build_ids, off_cpu, isa, unwind_tables, jit_tables })
     }
 
     /// Reads all of a recording's side-band records.
@@ -124,18 +135,20 @@ impl Machine {
 }
 
 impl Catalog for Machine {
-    /// Loads them, or waits for the thread that is loading them.
-    fn tables(&self, object: &Arc<Object>) -> Result<UnwindTables, Loading> {
-        let mut all = self.unwind_tables.lock().ignore_poison();
-        let slot = Arc::clone(all.entry(object.id).or_default());
-        drop(all);
-        let load = || {
+    fn tables(&self, object: &Arc<Object>) -> Result<Option<Arc<unwind::Tables>>, Loading> {
+        Ok(load_once(&self.unwind_tables, object, || {
             let (finder, file, places) =
                 (self.symbolizer.finder(), self.file_id(object), self.places(object));
             let binary = unwind::Tables::find(finder, object.kind, &object.path, file, &places)?;
             unwind::Tables::load(finder, &binary).map(Arc::new)
-        };
-        Ok(slot.get_or_init(load).clone())
+        }))
+    }
+
+    fn jit_tables(&self, object: &Object) -> Result<Option<Arc<JitTables>>, Loading> {
+        Ok(load_once(&self.jit_tables, object, || {
+            let path = as_path(&self.processes.jitdump_of(object)?.path);
+            JitTables::load(self.symbolizer.finder(), object.first_use.pid as u32, path)
+        }))
     }
 }
 
@@ -150,7 +163,6 @@ fn origin_of(recording: &Recording, processes: &Processes) -> Origin {
         let symbol = kernel.object.path.strip_prefix(kernel.object.long_name())?;
         Some((String::from_utf8_lossy(symbol).into_owned(), kernel.file_offset))
     });
-    let attr = &recording.events()[0].attr;
     Origin {
         host: recording.features().string(bit::HOSTNAME),
         kernel_release: recording.features().string(bit::OSRELEASE),
@@ -159,8 +171,8 @@ fn origin_of(recording: &Recording, processes: &Processes) -> Origin {
             _ => None,
         }),
         kernel_text: text,
-        monotonic_clock: attr.flags.contains(Flags::USE_CLOCKID)
-            && attr.clockid == libc::CLOCK_MONOTONIC,
+        monotonic_clock: unwind::has_monotonic_clock(&recording.events()[0].attr),
+        jit: jit_processes(recording, processes),
         directory: (recording.layout() == Layout::Directory).then(|| recording.path().to_owned()),
         ..Origin::default()
     }

@@ -1,11 +1,16 @@
-//! When, by the wall clock, a recording's files were mapped.
+//! When, by the wall clock, a recording's files were mapped and its processes started.
+
+use std::cell::LazyCell;
 
 use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::side_band::{FileId, SideBand};
 use rustc_hash::FxHashMap;
 
+use crate::binary::jit::{JitProcess, JitProcesses};
 use crate::data::read::Recording;
+use crate::process::Processes;
+use crate::sys::clock;
 
 const SECOND: i128 = 1_000_000_000;
 /// Files get their times from a clock that moves with the scheduler's tick.
@@ -45,6 +50,34 @@ impl MapTimes {
         };
         self.first_mapped.into_iter().map(convert).collect()
     }
+}
+
+pub(super) fn jit_processes(recording: &Recording, processes: &Processes) -> JitProcesses {
+    let offset = LazyCell::new(|| least_offset(recording));
+    let process = |(pid, started): (i32, Option<u64>)| {
+        let started_after = started.map(|time| i128::from(time) + *offset);
+        (
+            pid as u32,
+            JitProcess { started_after, space: processes.at(pid, pid, u64::MAX).user.clone() },
+        )
+    };
+    let by_pid = processes.jit_processes().map(process).collect();
+    JitProcesses { by_pid, recorded_by: Some(end_of(recording)) }
+}
+
+/// The wall clock was ahead of the recording's by at least this much.
+fn least_offset(recording: &Recording) -> i128 {
+    /// For coarse times of files, and for a recorder that was slow to see its samples.
+    const MARGIN: i128 = 2 * SECOND;
+    let [first, last] = recording.features().sample_times();
+    let estimate = recording.wall_clock(|| Some((first, last)));
+    // An estimate can be far too late, as for a copy of a recording. But the kernel's clock counts
+    // from the boot, which gives a second one.
+    let by_boot = clock::now(libc::CLOCK_REALTIME).zip(clock::now(libc::CLOCK_MONOTONIC));
+    let by_boot = by_boot.filter(|_| !estimate.is_exact).map_or(i128::MAX, |(wall, uptime)| {
+        i128::from(wall) - i128::from(uptime) - i128::from(uptime) / DRIFT
+    });
+    by_boot.min(estimate.offset.into()) - MARGIN - i128::from(last.saturating_sub(first)) / DRIFT
 }
 
 /// The clock reference, if the events were timed by the clock that it names.

@@ -87,7 +87,7 @@ impl ShortStack {
             Self::SignalStack => {
                 "a signal handler ran on a stack of its own, and the kernel copies no other"
             }
-            Self::NoStack => "there was none to copy, as inside execve or exit",
+            Self::NoStack => "there was none to copy, as inside execve or exit, or while it grows",
             Self::Broken => "a binary or its unwind tables are missing",
             Self::GeneratedCode => {
                 "generated code has no frame pointer, and no jitdump had its tables; \
@@ -120,10 +120,9 @@ impl StackEnds {
         index.into_iter().for_each(|index| self.ended[index] += samples);
     }
 
-    /// Like [`Self::count`], where the exact cause is not known.
-    #[inline]
-    pub fn add(&mut self, end: Option<StackEnd>, samples: u64) {
-        self.count(end.and_then(|end| ShortStack::of(end as u64)), samples);
+    #[cfg(test)]
+    pub fn add(&mut self, end: Option<ShortStack>, samples: u64) {
+        self.count(end, samples);
     }
 
     /// Takes an event whose stacks are counted, so that the warning can say if they are in doubt.
@@ -133,8 +132,6 @@ impl StackEnds {
 
     /// `None` if no stack is in doubt, or lacks callers that it had.
     pub fn warning(&self) -> Option<String> {
-        const SKID: &str = "a precise event's address is older than its copy of the stack, so \
-            a stack that looks whole can have wrong callers; record without :p, as with -e cycles";
         let ends = ShortStack::ALL.into_iter().zip(self.ended).filter(|(_, count)| *count > 0);
         // Nearly every command has a sample inside `execve`, and nothing is amiss there.
         let counts = ends.clone().any(|(end, _)| end != ShortStack::NoStack).then(|| {
@@ -143,7 +140,14 @@ impl StackEnds {
             });
             format!("of {} stacks, {}", self.samples, parts.collect::<Vec<_>>().join(", "))
         });
-        let doubt = (self.can_skid && self.samples > 0).then(|| SKID.to_owned());
+        let doubt = (self.can_skid && self.samples > 0).then(|| {
+            format!(
+                "all {} stacks are in doubt: a precise event's address is older than its copy of \
+                 the stack, so one that looks whole can have wrong callers; record without :p, as \
+                 with -e cycles",
+                self.samples
+            )
+        });
         counts.into_iter().chain(doubt).reduce(|counts, doubt| format!("{counts}; {doubt}"))
     }
 }

@@ -19,6 +19,12 @@ pub(crate) fn may_lack_leaf_caller(attr: &Attr) -> bool {
         && !attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
 }
 
+/// Whether an event's samples are timed by the clock that jitdumps use.
+#[inline]
+pub(crate) fn has_monotonic_clock(attr: &Attr) -> bool {
+    attr.flags.contains(Flags::USE_CLOCKID) && attr.clockid == libc::CLOCK_MONOTONIC
+}
+
 /// Whether the processor notes an event's address some time before the kernel copies the stack.
 #[inline]
 pub(super) fn can_skid(attr: &Attr) -> bool {

@@ -7,6 +7,7 @@ use zerocopy::little_endian::U64;
 use super::frame::FrameState;
 use super::isa::Isa;
 use super::rule::Rule;
+use super::rules::{Catalog, Lookup};
 use crate::sys::prefetch::prefetch;
 
 /// Sampled addresses are many and seldom come again, so they must not push out those of calls.
@@ -78,16 +79,15 @@ impl FastPath {
     }
 
     /// Appends the callers of `innermost`, as the full walk would, if it reaches the outermost.
-    /// `look_up` gives the rule for an address, and whether it is a return address.
     #[inline]
     pub fn walk(
         &mut self,
-        (isa, version): (Isa, u64),
-        (innermost, copy): (&FrameState, &[u8]),
+        innermost: &FrameState,
         frames: usize,
         chain: &mut Vec<U64>,
-        mut look_up: impl FnMut(u64, bool) -> Option<Rule>,
+        lookup: &mut Lookup<impl Catalog>,
     ) -> Option<()> {
+        let (isa, version, copy) = (lookup.isa, lookup.space.version(), innermost.copy);
         // Each load below depends on the one before. This way they wait for memory together.
         prefetch(&copy[..self.extent.min(copy.len())]);
         let start = innermost.get(isa.stack_pointer()).ok()?;
@@ -97,7 +97,10 @@ impl FastPath {
         for depth in 0..frames {
             let key = RuleKey { address: pc, version: version << 1 | u64::from(depth > 0) };
             if self.slots.get(index(key)).is_none_or(|slot| slot.key != key) {
-                self.learn(isa, key, &look_up(pc, depth > 0)?);
+                let site = lookup.at(pc, depth > 0).ok();
+                let site =
+                    site.filter(|site| !site.is_generated && site.follows_call != Some(false))?;
+                self.learn(isa, key, &site.rule);
             }
             let slot = self.slots.get(index(key)).filter(|slot| slot.key == key)?;
             let address = match slot.base {

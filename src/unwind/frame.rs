@@ -1,8 +1,10 @@
 //! One frame's registers, and the steps that turn them into its caller's.
 
 use gimli::{Encoding, EndianSlice, EvaluationResult, Format, LittleEndian, Value};
-use prec_kernel_abi::sample::{Registers, StackEnd};
+use prec_kernel_abi::attr::Attr;
+use prec_kernel_abi::sample::Sample;
 
+use super::ends::ShortStack;
 use super::isa::{Isa, REGISTERS, Sampled};
 use super::rule::{FrameAddress, General, Plain, Recovery, Saved, followed};
 
@@ -10,7 +12,7 @@ use super::rule::{FrameAddress, General, Plain, Recovery, Saved, followed};
 const MAX_OPERATIONS: u32 = 256;
 
 /// An error is the reason why the stack ends here.
-pub(super) type Step<T = ()> = Result<T, StackEnd>;
+pub(super) type Step<T = ()> = Result<T, ShortStack>;
 
 #[derive(Clone)]
 pub(super) struct FrameState<'a> {
@@ -24,15 +26,20 @@ pub(super) struct FrameState<'a> {
     cut: u32,
     /// On aarch64, a frame record does not tell how large its frame is.
     stack_pointer_is_guess: bool,
-    copy: &'a [u8],
+    pub copy: &'a [u8],
     copy_start: u64,
+    /// Why the copy goes no further.
+    end_of_copy: ShortStack,
 }
 
 impl<'a> FrameState<'a> {
     /// Gives `None` if the program counter was not sampled.
-    pub fn innermost(isa: Isa, mut mask: u64, sampled: Registers, copy: &'a [u8]) -> Option<Self> {
+    pub fn innermost(isa: Isa, sample: &Sample<'a>, attr: &Attr) -> Option<Self> {
+        /// A record has room for a little less than 64 KiB.
+        const NEARLY_LARGEST: usize = 62 << 10;
+        let (mut mask, copy) = (attr.sample_regs_user, sample.user_stack);
         let (mut values, mut known, mut pc) = ([0; REGISTERS], 0, None);
-        for value in sampled.values {
+        for value in sample.user_registers.values {
             match isa.sampled(mask.trailing_zeros()) {
                 Sampled::Register(register) => {
                     values[usize::from(register)] = value.get();
@@ -52,6 +59,11 @@ impl<'a> FrameState<'a> {
             stack_pointer_is_guess: false,
             copy,
             copy_start: values[usize::from(isa.stack_pointer())],
+            end_of_copy: match copy.len() {
+                NEARLY_LARGEST.. => ShortStack::CutAtLimit,
+                size if size < attr.sample_stack_user as usize => ShortStack::CutAtGap,
+                _ => ShortStack::Cut,
+            },
             values,
         })
     }
@@ -60,8 +72,8 @@ impl<'a> FrameState<'a> {
     pub fn get(&self, register: u8) -> Step<u64> {
         match (self.known >> register & 1, self.cut >> register & 1) {
             (1, _) => Ok(self.values[usize::from(register) % REGISTERS]),
-            (_, 1) => Err(StackEnd::Cut),
-            _ => Err(StackEnd::Broken),
+            (_, 1) => Err(self.end_of_copy),
+            _ => Err(ShortStack::Broken),
         }
     }
 
@@ -75,16 +87,21 @@ impl<'a> FrameState<'a> {
             }
             Err(end) => {
                 self.known &= !bit;
-                self.cut = self.cut & !bit | u32::from(end == StackEnd::Cut) << register;
+                self.cut = self.cut & !bit | u32::from(end != ShortStack::Broken) << register;
             }
         }
     }
 
     #[inline]
     pub fn word_at(&self, address: u64) -> Step<u64> {
-        let offset = address.checked_sub(self.copy_start).ok_or(StackEnd::Broken)?;
+        let offset = address.checked_sub(self.copy_start).ok_or(ShortStack::Broken)?;
         let bytes = self.copy.get(offset as usize..).and_then(<[u8]>::first_chunk);
-        bytes.map(|bytes| u64::from_le_bytes(*bytes)).ok_or(StackEnd::Cut)
+        bytes.map(|bytes| u64::from_le_bytes(*bytes)).ok_or(self.end_of_copy)
+    }
+
+    /// The word that lies this many words above the stack pointer.
+    pub fn pushed_word(&self, pushed: u64) -> Step<u64> {
+        self.word_at(self.get(self.isa.stack_pointer())?.wrapping_add(8 * pushed))
     }
 
     /// In an epilogue, tables still name the slots of registers that have been popped.
@@ -102,11 +119,11 @@ impl<'a> FrameState<'a> {
         let before = self.get(own)?;
         // Only a function that was interrupted can have no frame.
         if stack_pointer < before || stack_pointer == before && self.is_return {
-            return Err(StackEnd::Broken);
+            return Err(ShortStack::Broken);
         }
         (self.pc, self.is_return, self.stack_pointer_is_guess) = (self.get(link)?, true, false);
         self.set(own, Ok(stack_pointer));
-        self.set(link, Err(StackEnd::Broken));
+        self.set(link, Err(ShortStack::Broken));
         Ok(())
     }
 
@@ -134,7 +151,7 @@ impl<'a> FrameState<'a> {
         };
         for &(register, ref recovery) in &rule.registers {
             match recovery {
-                Recovery::Lost => self.set(register, Err(StackEnd::Broken)),
+                Recovery::Lost => self.set(register, Err(ShortStack::Broken)),
                 Recovery::At(offset) => {
                     self.restore(register, address.wrapping_add_signed(*offset))
                 }
@@ -164,15 +181,24 @@ impl<'a> FrameState<'a> {
     /// Takes the registers that the kernel saved when it delivered a signal.
     pub fn leave_signal(&mut self) -> Step {
         let (context, own) = (self.isa.signal_context(), self.isa.stack_pointer());
-        let mut slot = self.get(own)?.wrapping_add(context.start);
+        let signal_frame = self.get(own)?;
+        let stack_field =
+            |offset| self.word_at(signal_frame.wrapping_add(context.signal_stack + offset));
+        let (start, size) = (stack_field(0)?, stack_field(16)?);
+        let signal_stack = start..start.saturating_add(size);
+        let mut slot = signal_frame.wrapping_add(context.start);
         for &register in context.registers {
             self.set(register, self.word_at(slot));
             slot = slot.wrapping_add(8);
         }
         (self.pc, self.is_return, self.stack_pointer_is_guess) =
             (self.word_at(slot)?, false, false);
-        if self.get(own)? <= slot {
-            // The handler ran on a stack of its own, and none of the thread's was copied.
+        let interrupted = self.get(own)?;
+        if signal_stack.contains(&signal_frame) && !signal_stack.contains(&interrupted) {
+            self.end_of_copy = ShortStack::SignalStack;
+        }
+        if interrupted <= slot {
+            // The thread's own stack lies below the handler's, so none of it was copied.
             (self.copy, self.copy_start) = (&[], 0);
         }
         Ok(())
@@ -184,7 +210,7 @@ impl<'a> FrameState<'a> {
         const MAX_FRAME: u64 = 8 << 20;
         let record = self.get(self.isa.frame_pointer())?;
         let distance = record.wrapping_sub(self.get(self.isa.stack_pointer())?);
-        if distance < MAX_FRAME && record % 8 == 0 { Ok(record) } else { Err(StackEnd::Broken) }
+        if distance < MAX_FRAME && record % 8 == 0 { Ok(record) } else { Err(ShortStack::Broken) }
     }
 
     pub fn follow_frame_pointer(&mut self) -> Step {
@@ -217,10 +243,10 @@ impl<'a> FrameState<'a> {
         initial.into_iter().for_each(|value| machine.set_initial_value(value));
         let mut state = machine.evaluate();
         loop {
-            state = match state.map_err(|_| StackEnd::Broken)? {
+            state = match state.map_err(|_| ShortStack::Broken)? {
                 EvaluationResult::Complete => break,
                 EvaluationResult::RequiresRegister { register, .. } => {
-                    let register = followed(register).ok_or(StackEnd::Broken)?;
+                    let register = followed(register).ok_or(ShortStack::Broken)?;
                     // On x86-64 that column is the instruction pointer, which a PLT's rule uses.
                     let is_pc = self.isa == Isa::X86_64 && register == self.isa.return_address();
                     let value = if is_pc { self.pc } else { self.get(register)? };
@@ -230,10 +256,10 @@ impl<'a> FrameState<'a> {
                     let value = self.word_at(address)? & u64::MAX >> (64 - 8 * size);
                     machine.resume_with_memory(Value::Generic(value))
                 }
-                _ => return Err(StackEnd::Broken),
+                _ => return Err(ShortStack::Broken),
             };
         }
         let value = machine.value_result().and_then(|value| value.to_u64(u64::MAX).ok());
-        value.ok_or(StackEnd::Broken)
+        value.ok_or(ShortStack::Broken)
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Sampled {
 /// Where the kernel has saved the interrupted registers, from the trampoline's stack pointer.
 pub(super) struct SignalContext {
     pub start: u64,
+    /// Where it has described the stack for signals, as a `stack_t`.
+    pub signal_stack: u64,
     /// One word each, followed by the program counter.
     pub registers: &'static [u8],
 }
@@ -69,32 +71,18 @@ impl Isa {
         }
     }
 
-    /// The code that a signal handler returns to: a call of `rt_sigreturn`.
-    pub(super) fn trampoline(self) -> &'static [u8] {
-        match self {
-            Self::X86_64 => &[0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05],
-            Self::Aarch64 => &[0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4],
-        }
-    }
-
-    /// The offsets in the trampoline at which a thread can be found.
-    pub(super) fn trampoline_stops(self) -> [usize; 3] {
-        match self {
-            Self::X86_64 => [0, 7, 9],
-            Self::Aarch64 => [0, 4, 8],
-        }
-    }
-
     pub(super) fn signal_context(self) -> SignalContext {
         match self {
             // `ucontext.uc_mcontext`; the handler's return has popped the word before `ucontext`.
             Self::X86_64 => SignalContext {
                 start: 40,
+                signal_stack: 16,
                 registers: &[8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7],
             },
             // A `siginfo`, `ucontext` up to `uc_mcontext`, and the fault address.
             Self::Aarch64 => SignalContext {
                 start: 128 + 176 + 8,
+                signal_stack: 128 + 16,
                 registers: &[
                     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                     22, 23, 24, 25, 26, 27, 28, 29, 30, 31,

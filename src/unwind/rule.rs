@@ -16,6 +16,8 @@ pub(super) enum Rule {
     General(Arc<General>),
     /// The entry point of a program or a thread.
     Outermost,
+    /// The code that the outermost function of a fiber returns to, although it made no call.
+    FiberEnd,
     /// The code that a signal handler returns to.
     Trampoline,
     /// Code with no frame of its own and no tables, such as a PLT entry.
@@ -24,6 +26,34 @@ pub(super) enum Rule {
     Undescribed,
     /// No code is mapped there.
     Unmapped,
+}
+
+/// What is known of an address.
+#[derive(Clone)]
+pub(super) struct Site {
+    pub rule: Rule,
+    /// Known only for a return address whose code can be read.
+    pub follows_call: Option<bool>,
+    /// Other code can take its place, with no new mapping.
+    pub is_generated: bool,
+}
+
+impl From<Rule> for Site {
+    fn from(rule: Rule) -> Self {
+        Self { rule, follows_call: None, is_generated: false }
+    }
+}
+
+impl Site {
+    /// Whether its code shows that functions return here.
+    pub fn is_returned_to(&self) -> bool {
+        self.follows_call == Some(true) || matches!(self.rule, Rule::Trampoline | Rule::FiberEnd)
+    }
+
+    /// The same, or its code cannot be read.
+    pub fn may_be_returned_to(&self) -> bool {
+        self.is_returned_to() || self.follows_call.is_none() && !matches!(self.rule, Rule::Unmapped)
+    }
 }
 
 /// The frame's address (CFA) is a register plus an offset, and registers are saved near it.

@@ -6,14 +6,17 @@ use gimli::{
     BaseAddresses, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian,
     UnwindContext, UnwindSection, Vendor,
 };
-use object::{Architecture, Object as _, ObjectSection};
+use object::{Architecture, Object as _};
 use prec_kernel_abi::side_band::FileId;
 
+use super::instructions::Instructions;
 use super::isa::Isa;
-use super::rule::Rule;
-use crate::binary::elf::{Bytes, Elf};
-use crate::binary::finder::{Binary, Finder, Place};
+use super::rule::{Rule, Site};
+use crate::binary::bytes::Bytes;
+use crate::binary::elf::Elf;
+use crate::binary::finder::{Binary, Finder};
 use crate::binary::layout::Layout;
+use crate::binary::place::Place;
 use crate::process::ObjectKind;
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
@@ -24,9 +27,14 @@ pub(super) type Context = UnwindContext<usize>;
 const STUB_SECTIONS: [&str; 6] = [".plt", ".plt.sec", ".plt.got", ".iplt", ".init", ".fini"];
 /// The dynamic linker's entry point has no tables, and makes its calls within this many bytes.
 const ENTRY_SIZE: u64 = 80;
+/// The same for musl's, in a program.
+const PROGRAM_ENTRY_SIZE: u64 = 24;
+/// A generated function has one entry in its tables, or a few.
+const MAX_ENTRIES_IN_FUNCTION: usize = 256;
 
 pub(crate) struct Tables {
     isa: Isa,
+    /// Empty for a debug file, which has no code.
     file: Bytes,
     layout: Layout,
     bases: BaseAddresses,
@@ -35,7 +43,8 @@ pub(crate) struct Tables {
     debug_frame: Bytes,
     debug_frame_index: Starts,
     stubs: Vec<Range<u64>>,
-    entry: Option<u64>,
+    entry: u64,
+    has_constructors: bool,
 }
 
 enum Index {
@@ -49,8 +58,16 @@ struct Starts(Vec<(u64, usize)>);
 
 impl Starts {
     fn of<'a>(section: &impl UnwindSection<Slice<'a>>, bases: &BaseAddresses) -> Self {
+        Self::of_first(usize::MAX, section, bases)
+    }
+
+    fn of_first<'a>(
+        count: usize,
+        section: &impl UnwindSection<Slice<'a>>,
+        bases: &BaseAddresses,
+    ) -> Self {
         let (mut entries, mut starts) = (section.entries(bases), Vec::new());
-        while let Ok(Some(entry)) = entries.next() {
+        for entry in std::iter::from_fn(|| entries.next().ok()?).take(count) {
             // Linkers point the entries of functions that they dropped at address zero.
             if let CieOrFde::Fde(entry) = entry
                 && let Ok(entry) = entry.parse(UnwindSection::cie_from_offset)
@@ -98,10 +115,7 @@ impl Tables {
             Architecture::Aarch64 => Isa::Aarch64,
             _ => return None,
         };
-        let range = |name| {
-            file.section_by_name(name)
-                .map(|it| it.address()..it.address().saturating_add(it.size()))
-        };
+        let range = |name| elf.addresses_of(name);
         let start = |name| range(name).map_or(0, |range| range.start);
         let bases = BaseAddresses::default()
             .set_eh_frame(start(".eh_frame"))
@@ -115,15 +129,16 @@ impl Tables {
         });
         let built = || Index::Built(Starts::of(&as_eh_frame(isa, &eh_frame), &bases));
         let debug_frame = debug_frame.unwrap_or_default();
+        let has_code = range(".text").is_none() || elf.has_section(".text");
         Some(Self {
             isa,
-            file: elf.bytes.clone(),
+            file: if has_code { elf.bytes.clone() } else { Bytes::default() },
             layout: Layout::of(elf),
             eh_frame_index: header.map_or_else(built, Index::Header),
             debug_frame_index: Starts::of(&as_debug_frame(isa, &debug_frame), &bases),
             stubs: STUB_SECTIONS.into_iter().filter_map(range).collect(),
-            // A library with constructors may name any code of its own as its entry point.
-            entry: Some(file.entry()).filter(|&it| it != 0 && range(".init_array").is_none()),
+            entry: file.entry(),
+            has_constructors: range(".init_array").is_some(),
             bases,
             eh_frame,
             debug_frame,
@@ -138,50 +153,68 @@ impl Tables {
         }
     }
 
-    /// The rule at an offset in the file. For a return address, it is that of the call before it.
+    /// What is at an offset in the file. A return address has the rule of the call before it.
     /// With a plain rule come the offsets of all the instructions that it holds for.
-    pub(super) fn rule(
+    pub(super) fn site(
         &self,
         offset: u64,
         is_return: bool,
         context: &mut Context,
-    ) -> (Rule, Range<u64>) {
+    ) -> (Site, Range<u64>) {
+        let code = self.instructions_at(offset);
+        let follows_call = code.filter(|_| is_return).map(Instructions::follow_call);
         let call = offset.wrapping_sub(is_return.into());
-        let Some(address) = self.layout.address_at(call) else { return (Rule::Undescribed, 0..0) };
-        let described = self.in_eh_frame(address, context).or_else(|| {
-            let entry = self.debug_frame_index.entry_before(address)?;
-            self.evaluate(&as_debug_frame(self.isa, &self.debug_frame), entry, address, context)
+        let address = self.layout.address_at(call);
+        let described = address.and_then(|address| {
+            let (rule, row) = self.in_eh_frame(address, context).or_else(|| {
+                let entry = self.debug_frame_index.entry_before(address)?;
+                let section = as_debug_frame(self.isa, &self.debug_frame);
+                evaluate(self.isa, &section, &self.bases, entry, address, context)
+            })?;
+            let as_offset = |it: u64| call.wrapping_add(it.wrapping_sub(address));
+            Some((rule, as_offset(row.start)..as_offset(row.end)))
         });
-        // Tables describe a trampoline badly or not at all, and the byte before it can be
-        // another function's.
-        let may_be_trampoline = is_return || !matches!(described, Some((Rule::Plain(_), _)));
-        if may_be_trampoline && self.is_trampoline(offset, is_return) {
-            return (Rule::Trampoline, 0..0);
-        }
-        let as_offset = |it: u64| call.wrapping_add(it.wrapping_sub(address));
-        match described {
-            Some((rule @ Rule::Plain(_), row)) => (rule, as_offset(row.start)..as_offset(row.end)),
+        let (rule, stretch) = match described {
+            Some(plain @ (Rule::Plain(_), _)) if !is_return => plain,
+            // Tables describe these two badly or not at all, and the byte before them can be
+            // another function's.
+            _ if code.is_some_and(|it| it.are_signal_trampoline(is_return)) => {
+                (Rule::Trampoline, 0..0)
+            }
+            _ if follows_call == Some(false) && code.is_some_and(Instructions::end_fiber) => {
+                (Rule::FiberEnd, 0..0)
+            }
+            Some(plain @ (Rule::Plain(_), _)) => plain,
             Some((rule, _)) => (rule, 0..0),
-            None => (self.undescribed(address), 0..0),
-        }
+            None if is_return && code.is_some_and(Instructions::follow_thread_start) => {
+                (Rule::Outermost, 0..0)
+            }
+            None => (address.map_or(Rule::Undescribed, |it| self.undescribed(it, call)), 0..0),
+        };
+        (Site { rule, follows_call, is_generated: false }, stretch)
     }
 
-    fn undescribed(&self, address: u64) -> Rule {
+    fn undescribed(&self, address: u64, offset: u64) -> Rule {
+        let distance = address.wrapping_sub(self.entry);
+        let is_entry = if self.has_constructors {
+            // A library with constructors may name any code of its own as its entry point.
+            let entry = self.instructions_at(offset.wrapping_sub(distance));
+            distance < PROGRAM_ENTRY_SIZE && entry.is_some_and(Instructions::clear_frame_pointer)
+        } else {
+            distance < ENTRY_SIZE && self.entry != 0
+        };
         if self.stubs.iter().any(|stubs| stubs.contains(&address)) {
             Rule::Stub
-        } else if self.entry.is_some_and(|entry| address.wrapping_sub(entry) < ENTRY_SIZE) {
+        } else if is_entry {
             Rule::Outermost
         } else {
             Rule::Undescribed
         }
     }
 
-    fn is_trampoline(&self, offset: u64, is_return: bool) -> bool {
-        let stops = self.isa.trampoline_stops();
-        stops[..if is_return { 1 } else { stops.len() }].iter().any(|&stop| {
-            let code = (offset as usize).checked_sub(stop).and_then(|start| self.file.get(start..));
-            code.is_some_and(|code| code.starts_with(self.isa.trampoline()))
-        })
+    fn instructions_at(&self, offset: u64) -> Option<Instructions<'_>> {
+        let (before, after) = self.file.split_at_checked(offset as usize)?;
+        Some(Instructions { isa: self.isa, before, after })
     }
 
     fn in_eh_frame(&self, address: u64, context: &mut Context) -> Option<Row> {
@@ -193,24 +226,49 @@ impl Tables {
                 table.pointer_to_offset(table.lookup(address, &self.bases).ok()?).ok()?.0
             }
         };
-        self.evaluate(&as_eh_frame(self.isa, &self.eh_frame), entry, address, context)
+        evaluate(
+            self.isa,
+            &as_eh_frame(self.isa, &self.eh_frame),
+            &self.bases,
+            entry,
+            address,
+            context,
+        )
     }
+}
 
-    fn evaluate<'a, Section: UnwindSection<Slice<'a>> + gimli::Section<Slice<'a>>>(
-        &self,
-        section: &Section,
-        entry: usize,
-        address: u64,
-        context: &mut Context,
-    ) -> Option<Row> {
-        let entry = section.fde_from_offset(&self.bases, entry.into(), Section::cie_from_offset);
-        let entry = entry.ok().filter(|entry| entry.contains(address))?;
-        let row = entry.unwind_info_for_address(section, &self.bases, context, address).ok()?;
-        let (column, is_signal) =
-            (entry.cie().return_address_register(), entry.is_signal_trampoline());
-        let rule = Rule::of_row(self.isa, row, column, is_signal, section.reader().slice())?;
-        Some((rule, row.start_address()..row.end_address()))
-    }
+/// The rule at an offset in a generated function of `size` bytes, which `eh_frame` follows.
+pub(super) fn rule_in_function(
+    isa: Isa,
+    eh_frame: &[u8],
+    size: u64,
+    offset: u64,
+    context: &mut Context,
+) -> Option<Rule> {
+    /// Any place will do that leaves room for the code below it.
+    const START: u64 = 1 << 40;
+    let end = size.checked_next_multiple_of(8)?.checked_add(START)?;
+    let (section, bases) = (as_eh_frame(isa, eh_frame), BaseAddresses::default().set_eh_frame(end));
+    let starts = Starts::of_first(MAX_ENTRIES_IN_FUNCTION, &section, &bases);
+    // A sole entry is the function's, wherever the runtime believed that the tables would lie.
+    let address = if let [(start, _)] = starts.0[..] { start } else { START }.wrapping_add(offset);
+    Some(evaluate(isa, &section, &bases, starts.entry_before(address)?, address, context)?.0)
+}
+
+fn evaluate<'a, Section: UnwindSection<Slice<'a>> + gimli::Section<Slice<'a>>>(
+    isa: Isa,
+    section: &Section,
+    bases: &BaseAddresses,
+    entry: usize,
+    address: u64,
+    context: &mut Context,
+) -> Option<Row> {
+    let entry = section.fde_from_offset(bases, entry.into(), Section::cie_from_offset);
+    let entry = entry.ok().filter(|entry| entry.contains(address))?;
+    let row = entry.unwind_info_for_address(section, bases, context, address).ok()?;
+    let (column, is_signal) = (entry.cie().return_address_register(), entry.is_signal_trampoline());
+    let rule = Rule::of_row(isa, row, column, is_signal, section.reader().slice())?;
+    Some((rule, row.start_address()..row.end_address()))
 }
 
 fn vendor(isa: Isa) -> Vendor {

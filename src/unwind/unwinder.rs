@@ -2,15 +2,17 @@
 
 use prec_kernel_abi::Words;
 use prec_kernel_abi::attr::Attr;
-use prec_kernel_abi::sample::{Sample, StackEnd, context};
+use prec_kernel_abi::sample::{Sample, context};
 use zerocopy::little_endian::U64;
 
-use super::events::LINK_REGISTER;
+use super::ends::ShortStack;
+use super::events::{LINK_REGISTER, can_skid, has_monotonic_clock};
 use super::fast_path::FastPath;
 use super::frame::{FrameState, Step};
+use super::guess;
 use super::isa::Isa;
 use super::rule::Rule;
-use super::rules::{Catalog, Loading, Rules};
+use super::rules::{Catalog, Lookup, Rules};
 use crate::process::AddressSpace;
 
 /// The largest copy has room for no more frames, and a record has room for these.
@@ -35,7 +37,7 @@ impl Unwinder {
     }
 
     /// The sample's call chain with its user frames, as perf's own unwinding has them: a caller's
-    /// address is the last byte of its call. A stack that is not whole ends with a [`StackEnd`].
+    /// address is the last byte of its call. A stack that is not whole ends with a [`ShortStack`].
     pub fn unwind(
         &mut self,
         sample: &Sample,
@@ -46,8 +48,8 @@ impl Unwinder {
         self.unwind_at_most(MAX_FRAMES, sample, attr, space, catalog)
     }
 
-    /// A stack with more than `frames` user frames ends as [`StackEnd::Shortened`], and so does one
-    /// that meets tables that are [`Loading`].
+    /// A stack with more than `frames` user frames ends as [`ShortStack::Shortened`], and so does
+    /// one that meets tables that are still loading.
     pub(super) fn unwind_at_most(
         &mut self,
         frames: usize,
@@ -97,23 +99,28 @@ impl Unwinder {
         let earlier = (attr.sample_regs_user & (LINK_REGISTER - 1)).count_ones();
         let link = registers.values.get(earlier as usize)?.get();
         let leaf = 1 + sample.callchain.iter().position(|word| word.get() == context::USER)?;
-        let is_in_register =
-            match self.rules.at(sample.callchain.get(leaf)?.get(), false, space, catalog).ok()? {
-                Rule::Plain(rule) => rule.slot_of(isa.return_address()).is_none(),
-                Rule::Stub => true,
-                _ => false,
-            };
-        let mut unsigned = isa.address_bits().iter().map(|bits| link & u64::MAX >> (64 - bits));
-        let caller = unsigned.find(|&it| space.find(it).is_some_and(|it| it.executable))?;
-        // A chain that was unwound while recording has the caller already, as the end of its call.
-        let is_known =
-            sample.callchain.get(leaf + 1).is_some_and(|it| it.get() == caller.wrapping_sub(1));
-        (is_in_register && !is_known).then_some((leaf + 1, caller))
+        let (rules, time) = (&mut self.rules, jitdump_time(sample, attr));
+        let mut lookup = Lookup { rules, isa, space, catalog, time, met_loading: false };
+        match lookup.at(sample.callchain.get(leaf)?.get(), false).ok()?.rule {
+            Rule::Plain(rule) if rule.slot_of(isa.return_address()).is_none() => {}
+            Rule::Stub => {}
+            _ => return None,
+        }
+        let (caller, site) = lookup.without_signature(link, true).ok()?;
+        // A chain that was unwound while recording has the caller already, in a form of its own.
+        let next = sample.callchain.get(leaf + 1).map(|word| word.get());
+        let is_known = next.is_some_and(|it| it == caller.wrapping_sub(1) || it == context::USER);
+        (site.may_be_returned_to() && !is_known).then_some((leaf + 1, caller))
     }
 
     /// The last chain, and whether tables that were still loading ended it.
     pub(super) fn last(&self) -> (Words<'_>, bool) {
         (&self.chain, self.met_loading)
+    }
+
+    /// Has the catalog asked again for the tables of generated code, which may have grown.
+    pub(super) fn forget_jit_tables(&mut self) {
+        self.rules.jit_tables.clear();
     }
 
     fn walk(
@@ -125,109 +132,122 @@ impl Unwinder {
         catalog: &impl Catalog,
     ) -> Step {
         self.chain.push(context::USER.into());
-        let isa = self.isa.ok_or(StackEnd::Broken)?;
-        let (mask, registers) = (attr.sample_regs_user, sample.user_registers);
-        let frame = &mut FrameState::innermost(isa, mask, registers, sample.user_stack)
-            .ok_or(StackEnd::Broken)?;
+        let isa = self.isa.ok_or(ShortStack::Unsupported)?;
+        let frame = &mut FrameState::innermost(isa, sample, attr).ok_or(ShortStack::Unsupported)?;
         self.chain.push(frame.pc.into());
-        if registers.abi != ABI_64 {
-            return Err(StackEnd::Broken);
+        if sample.user_registers.abi != ABI_64 {
+            return Err(ShortStack::Unsupported);
         }
+        let (rules, time) = (&mut self.rules, jitdump_time(sample, attr));
+        let lookup = &mut Lookup { rules, isa, space, catalog, time, met_loading: false };
         let known = self.chain.len();
-        let look_up = |address, is_return| self.rules.at(address, is_return, space, catalog).ok();
-        let (machine, sampled) = ((isa, space.version()), (&*frame, sample.user_stack));
-        if self.fast_path.walk(machine, sampled, frames, &mut self.chain, look_up).is_some() {
+        if self.fast_path.walk(frame, frames, &mut self.chain, lookup).is_some() {
             return Ok(());
         }
         self.chain.truncate(known);
+        let (ip, can_skid) = (frame.pc, can_skid(attr));
+        lookup.met_loading = false;
+        let mut walk = FullWalk { chain: &mut self.chain, can_skid, suspect: ShortStack::Astray };
+        let outcome = walk.run(frame, frames, lookup).map_err(|end| match end {
+            ShortStack::Shortened => end,
+            _ if sample.user_stack.is_empty() => ShortStack::NoStack,
+            // Inside `execve`, the registers are still those of the earlier program.
+            _ if space.find(ip).is_none() && space.find_before_exec(ip).is_some() => {
+                ShortStack::NoStack
+            }
+            _ => walk.cause_of(end),
+        });
+        self.met_loading = lookup.met_loading;
+        outcome
+    }
+}
+
+fn jitdump_time(sample: &Sample, attr: &Attr) -> u64 {
+    if has_monotonic_clock(attr) { sample.identity.time } else { u64::MAX }
+}
+
+/// The walk that follows all registers and every kind of rule.
+struct FullWalk<'a> {
+    chain: &'a mut Vec<U64>,
+    can_skid: bool,
+    /// The cause if no caller is found: the last code that lacked tables, or else the tables.
+    suspect: ShortStack,
+}
+
+impl FullWalk<'_> {
+    fn run(
+        &mut self,
+        frame: &mut FrameState,
+        frames: usize,
+        lookup: &mut Lookup<impl Catalog>,
+    ) -> Step {
+        // Tables may lead to an address that follows no call, but a guess may not.
+        let mut is_guess = false;
         for depth in 0..frames {
-            let rule = self.rule_for(isa, frame, space, catalog);
-            if depth > 0 {
-                match rule {
-                    // Some runtimes end a stack with a return address of zero.
-                    Ok(Rule::Unmapped) if frame.pc == 0 && frame.is_return => return Ok(()),
-                    Ok(Rule::Unmapped) => return Err(StackEnd::Broken),
-                    // The marker tells readers that the next address follows no call.
-                    Ok(Rule::Trampoline) => {
-                        self.chain.extend([context::USER, frame.pc].map(U64::new))
-                    }
-                    _ if !frame.is_return => {
-                        self.chain.extend([context::USER, frame.pc].map(U64::new))
-                    }
-                    _ => self.chain.push(frame.pc.wrapping_sub(1).into()),
+            let site = lookup.without_signature(frame.pc, frame.is_return);
+            let (pc, site) = match site {
+                Ok(found) => found,
+                Err(loading) => {
+                    let is_caller = depth > 0 && frame.is_return && !is_guess;
+                    self.chain.extend(is_caller.then(|| U64::new(frame.pc.wrapping_sub(1))));
+                    return Err(loading.into());
+                }
+            };
+            frame.pc = pc;
+            if frame.is_return {
+                let is_in_doubt = is_guess || self.can_skid;
+                // Some runtimes end a stack with a return address of zero.
+                if pc == 0 && (!is_in_doubt || frame.get(lookup.isa.frame_pointer()) == Ok(0)) {
+                    return Ok(());
+                } else if is_in_doubt && !site.may_be_returned_to() {
+                    return Err(ShortStack::Broken);
                 }
             }
-            self.met_loading = rule.is_err();
-            match rule.map_err(|Loading| StackEnd::Shortened)? {
+            match site.rule {
+                Rule::Unmapped if depth == 0 => self.suspect = ShortStack::Broken,
+                Rule::Unmapped => {}
+                _ if depth == 0 => {}
+                // The marker tells readers that the next address follows no call.
+                _ if !frame.is_return
+                    || site.follows_call == Some(false)
+                    || matches!(site.rule, Rule::Trampoline) =>
+                {
+                    self.chain.extend([context::USER, pc].map(U64::new))
+                }
+                _ => self.chain.push(pc.wrapping_sub(1).into()),
+            }
+            // A jitdump's tables may be those of other code that had the address.
+            is_guess = site.is_generated || matches!(site.rule, Rule::Undescribed);
+            match site.rule {
                 Rule::Plain(rule) => frame.follow_plain(&rule)?,
                 Rule::General(rule) => frame.follow_general(&rule)?,
-                Rule::Outermost => return Ok(()),
+                Rule::Outermost | Rule::FiberEnd => return Ok(()),
                 Rule::Trampoline => frame.leave_signal()?,
-                Rule::Stub => leave_stub(isa, frame, space)?,
-                Rule::Undescribed => leave_undescribed(isa, frame, space)?,
-                Rule::Unmapped => return Err(StackEnd::Broken),
+                Rule::Stub => guess::leave_stub(frame, lookup)?,
+                Rule::Undescribed => {
+                    self.suspect = if site.is_generated {
+                        ShortStack::GeneratedCode
+                    } else {
+                        ShortStack::Broken
+                    };
+                    guess::leave_undescribed(frame, lookup)?;
+                }
+                Rule::Unmapped => return Err(ShortStack::Broken),
             }
         }
-        Err(if frames < MAX_FRAMES { StackEnd::Shortened } else { StackEnd::Cut })
+        Err(if frames < MAX_FRAMES { ShortStack::Shortened } else { ShortStack::CutAtLimit })
     }
 
-    /// Also takes a signature off the frame's return address.
-    #[inline]
-    fn rule_for(
-        &mut self,
-        isa: Isa,
-        frame: &mut FrameState,
-        space: &AddressSpace,
-        catalog: &impl Catalog,
-    ) -> Result<Rule, Loading> {
-        for bits in isa.address_bits() {
-            frame.pc &= u64::MAX >> (64 - bits);
-            let rule = self.rules.at(frame.pc, frame.is_return, space, catalog)?;
-            if !matches!(rule, Rule::Unmapped) {
-                return Ok(rule);
+    /// A step says `Broken` whenever it finds no caller. One that reads past a gap after a guess
+    /// has most likely run off the top of the stack.
+    fn cause_of(&self, end: ShortStack) -> ShortStack {
+        match (end, self.suspect) {
+            (ShortStack::Broken | ShortStack::CutAtGap, ShortStack::Astray) if self.can_skid => {
+                ShortStack::Skid
             }
-        }
-        Ok(Rule::Unmapped)
-    }
-}
-
-/// The object that holds the code at `address`, once any signature is taken off.
-fn code_at(isa: Isa, address: u64, space: &AddressSpace) -> Option<u64> {
-    isa.address_bits().iter().find_map(|bits| {
-        let mapping = space.find(address & u64::MAX >> (64 - bits))?;
-        mapping.executable.then_some(mapping.object.id)
-    })
-}
-
-fn leave_stub(isa: Isa, frame: &mut FrameState, space: &AddressSpace) -> Step {
-    if isa == Isa::Aarch64 {
-        return frame.follow_link_register(false);
-    }
-    // Lazy binding pushes up to two words, and neither points to code.
-    let top = frame.get(isa.stack_pointer())?;
-    for pushed in 0..=2 {
-        if code_at(isa, frame.word_at(top.wrapping_add(8 * pushed))?, space).is_some() {
-            return frame.pop_return_address(pushed);
+            (ShortStack::CutAtGap, ShortStack::Astray) => end,
+            (ShortStack::Broken | ShortStack::CutAtGap, suspect) => suspect,
+            _ => end,
         }
     }
-    Err(StackEnd::Broken)
-}
-
-/// Follows the frame pointer, unless the code looks like a leaf that has no frame.
-fn leave_undescribed(isa: Isa, frame: &mut FrameState, space: &AddressSpace) -> Step {
-    let recorded = frame.frame_record().and_then(|record| frame.word_at(record.wrapping_add(8)));
-    let code_at = |address: Step<u64>| code_at(isa, address.ok()?, space);
-    if !frame.is_return && isa == Isa::Aarch64 {
-        // After a call has returned, the link register points into the function itself.
-        let link = frame.get(isa.return_address());
-        if link != recorded && code_at(link).is_some_and(|it| Some(it) != code_at(Ok(frame.pc))) {
-            return frame.follow_link_register(true);
-        }
-    } else if !frame.is_return && code_at(recorded).is_none() && recorded != Err(StackEnd::Cut) {
-        let top = frame.get(isa.stack_pointer()).and_then(|top| frame.word_at(top));
-        if code_at(top).is_some() {
-            return frame.pop_return_address(0);
-        }
-    }
-    frame.follow_frame_pointer()
 }

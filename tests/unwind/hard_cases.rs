@@ -60,15 +60,6 @@ fn a_signal_handler_has_the_interrupted_function_as_its_caller() {
 }
 
 #[test]
-fn a_handler_on_a_stack_of_its_own_is_cut_at_the_interrupted_function() {
-    in_each_mode(&with_stacks(&[]), "altstack", |stacks| {
-        let handled: Vec<_> = stacks.iter().filter(|it| it.contains(";handler")).collect();
-        assert!(handled.len() >= 10);
-        assert!(handled.iter().all(|it| it.starts_with("[cut];interrupted;")), "{handled:#?}");
-    });
-}
-
-#[test]
 fn the_vdso_and_the_plt_lead_to_their_callers() {
     for linker in ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold"] {
         let scratch = with_stacks(&[linker]);

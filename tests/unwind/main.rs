@@ -3,10 +3,17 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod causes;
+#[cfg(target_arch = "x86_64")]
+mod generated;
 mod hard_cases;
+mod link_register;
+mod made_up;
 mod off_cpu;
 mod real_programs;
 mod recording;
+#[cfg(target_arch = "x86_64")]
+mod skid;
 
 use support::{Scratch, compile};
 
@@ -14,7 +21,7 @@ use support::{Scratch, compile};
 const SAMPLING: &str = "-e cpu-clock -F 1000";
 /// Unwinding when reading, and while recording.
 const MODES: [&str; 2] = ["--call-graph dwarf,32768", "--call-graph unwind"];
-const MARKS: [&str; 3] = ["[cut]", "[broken]", "[shortened]"];
+const MARKS: [&str; 5] = ["[cut]", "[broken]", "[shortened]", "[no stack]", "[skid]"];
 
 /// A sample's functions, outermost first, joined by semicolons.
 type Stack = String;

@@ -156,7 +156,7 @@ fn tables_that_load_slowly_cost_no_samples() {
         assert_eq!(scratch.json("prec info --json")["lost"], 0);
         (ended.success(), stacks(&scratch, "prec script"))
     };
-    let (_, all) = record(100_000, 0.3);
+    let (_, all) = record(100_000, 1.0);
     assert_callers(&all, "burn", MAIN);
 
     let (ended, all) = record(3_000_000, 2.5);

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEEP __attribute__((noipa))
@@ -48,13 +49,51 @@ KEEP void interrupted(void) {
     while (!handled) sink++;
 }
 
-KEEP void signalled(int flags) {
-    stack_t own = {.ss_sp = malloc(1 << 16), .ss_size = 1 << 16};
+#define STACK_SIZE (1 << 16)
+
+KEEP void signalled(int flags, void *stack) {
+    stack_t own = {.ss_sp = stack, .ss_size = STACK_SIZE};
     sigaltstack(&own, NULL);
     sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
     interrupted();
 }
+
+KEEP void signalled_from_below(void) {
+    char stack[STACK_SIZE];
+    signalled(SA_ONSTACK, stack);
+}
+
+#ifdef __GLIBC__
+KEEP void in_fiber(void) { burn(); }
+
+KEEP void starts_fiber(void) {
+    static ucontext_t fiber, back;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = malloc(STACK_SIZE), .ss_size = STACK_SIZE};
+    fiber.uc_link = &back;
+    makecontext(&fiber, in_fiber, 0);
+    swapcontext(&back, &fiber);
+}
+#endif
+
+#ifdef __x86_64__
+/* A function with no tables, which counts its first argument down between ENTER and LEAVE. Its
+ * second argument points into code, but follows no call. */
+#define BARE(name, enter, leave)                                                     \
+    void name(long, void *);                                                         \
+    __asm__(".pushsection .text; .type " #name ", @function; " #name ": " enter      \
+            "; 1: dec %rdi; jnz 1b; " leave "; ret; .size " #name ", . - " #name "; .popsection")
+BARE(bare_leaf, "", "");
+BARE(pointer_on_top, "push %rbp; push %rsi; xor %ebp, %ebp", "pop %rsi; pop %rbp");
+BARE(pointer_in_record, "push %rsi; push %rbp; mov %rsp, %rbp", "pop %rbp; pop %rsi");
+
+KEEP void without_tables(void) {
+    void (*const all[])(long, void *) = {bare_leaf, pointer_on_top, pointer_in_record};
+    for (int i = 0; i < 3; i++)
+        for (double end = cpu_time() + seconds; cpu_time() < end;) all[i](1000000, (char *)leaf + 8);
+}
+#endif
 
 KEEP void asks_time(void) {
     struct timespec now;
@@ -119,12 +158,20 @@ KEEP void outer(const char *name, const char *library) {
     pthread_t thread;
     if (!strcmp(name, "plain")) burn();
     else if (!strcmp(name, "thread")) pthread_create(&thread, NULL, in_thread, NULL), pthread_join(thread, NULL);
-    else if (!strcmp(name, "signal")) signalled(0);
-    else if (!strcmp(name, "altstack")) signalled(SA_ONSTACK);
+    else if (!strcmp(name, "signal")) signalled(0, malloc(STACK_SIZE));
+    else if (!strcmp(name, "altstack")) signalled(SA_ONSTACK, malloc(STACK_SIZE));
+    else if (!strcmp(name, "altstack_above")) signalled_from_below();
+#ifdef __GLIBC__
+    else if (!strcmp(name, "fiber")) starts_fiber();
+#endif
+#ifdef __x86_64__
+    else if (!strcmp(name, "no_tables")) without_tables();
+#endif
     else if (!strcmp(name, "vdso")) asks_time();
     else if (!strcmp(name, "plt")) through_plt();
     else if (!strcmp(name, "realigned")) realigned(strlen(name));
     else if (!strcmp(name, "deep")) recurse(20);
+    else if (!strcmp(name, "deeper")) recurse(80);
     else if (!strcmp(name, "secret")) holds_secret();
     else if (!strcmp(name, "jit")) enters_jit();
     else if (!strcmp(name, "dlopen")) loads(library);

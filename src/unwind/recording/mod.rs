@@ -1,6 +1,9 @@
 //! Unwinding while the rings drain, so that no stack memory reaches the sink.
 
+mod loaders;
 mod open_binaries;
+mod open_dumps;
+mod open_files;
 mod ring;
 mod shared;
 
@@ -49,7 +52,7 @@ impl Stage for Unwinding {
     fn start(&self, attrs: Vec<Attr>) -> Result<()> {
         self.tracked().tracking = attrs.last().map(|tracking| Tracking::new(tracking.sample_type));
         self.0.attrs.get_or_init(|| attrs);
-        self.0.binaries.start()
+        self.0.files.loaders.start()
     }
 
     fn add_id(&self, event: usize, id: u64) {
@@ -58,7 +61,7 @@ impl Stage for Unwinding {
 
     fn observe(&self, side_band: &[u8]) {
         if !side_band.is_empty() {
-            self.0.binaries.open_mapped(side_band);
+            self.0.files.open_mapped(side_band);
             self.tracked().unapplied.extend_from_slice(side_band);
         }
     }
@@ -75,7 +78,7 @@ impl Stage for Unwinding {
         self.advance(0);
         if let TrackedProcesses { processes, tracking: Some(tracking), .. } = &mut *self.tracked() {
             tracking.forget_exited(processes, lost_side_band);
-            self.0.binaries.close_unused(processes);
+            self.0.files.close_unused(processes);
         }
     }
 

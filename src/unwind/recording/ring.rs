@@ -73,7 +73,7 @@ impl RingUnwinder {
         attr: &Attr,
         space: &AddressSpace,
     ) -> bool {
-        self.unwinder.unwind_at_most(frames, sample, attr, space, &self.shared.binaries);
+        self.unwinder.unwind_at_most(frames, sample, attr, space, &self.shared.files);
         !self.unwinder.last().1
     }
 
@@ -120,6 +120,7 @@ impl RingUnwinder {
 
 impl Rewriter for RingUnwinder {
     fn rewrite(&mut self, runs: &[&[u8]], is_behind: &dyn Fn(usize) -> bool, out: &mut Vec<u8>) {
+        self.unwinder.forget_jit_tables();
         self.release(PATIENCE, out);
         // A CPU that switches between processes must not take the shared lock for each sample.
         let (mut done, mut spaces) = (0, FxHashMap::<i32, (During, AddressSpace)>::default());

@@ -7,7 +7,7 @@ use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::sample::SampleId;
 use rustc_hash::FxHashMap;
 
-use super::open_binaries::OpenBinaries;
+use super::open_files::OpenFiles;
 use crate::process::{AddressSpace, During, Processes, Tracking};
 use crate::sys::poison::IgnorePoison;
 use crate::unwind::ends::StackEnds;
@@ -24,7 +24,7 @@ pub(super) struct SharedState {
     pub events_by_id: Mutex<FxHashMap<u64, usize>>,
     /// Every ring's thread reads it, and only the tracker's writes.
     pub tracked: RwLock<TrackedProcesses>,
-    pub binaries: OpenBinaries,
+    pub files: OpenFiles,
     pub rings: AtomicUsize,
     pub backlog_size: AtomicUsize,
     pub ends: Mutex<StackEnds>,
