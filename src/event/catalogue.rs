@@ -75,7 +75,7 @@ pub(crate) fn entries(kind: EventKind) -> Result<Vec<ListedEvent>> {
         EventKind::Timer => generic::TIMERS.iter().map(|timer| entry(timer.0.to_owned())).collect(),
         EventKind::Cache => generic::cache_names().map(entry).filter(works).collect(),
         EventKind::Pmu => {
-            let aliases = lookup.pmus().iter().flat_map(|pmu| {
+            let aliases = lookup.pmus().iter().filter(|pmu| !pmu.is_trace()).flat_map(|pmu| {
                 pmu.alias_names().filter_map(move |name| Some((pmu, pmu.alias(&name)?)))
             });
             aliases

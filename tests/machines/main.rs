@@ -12,3 +12,4 @@ mod bench;
 mod cases;
 mod models;
 mod readers;
+mod self_test;

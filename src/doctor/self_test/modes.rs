@@ -67,7 +67,8 @@ pub(super) fn all() -> Vec<RecordingMode> {
         mode("default", "", &any, LONG_CALLS, &[default_event, Samples, Share]),
         mode("-g", "-g", &any, LONG_CALLS, &[Samples, Share, Stacks]),
         mode("unwind", "--call-graph unwind", &any, SHORT_CALLS, &[Samples, Stacks]),
-        mode("lbr", "--call-graph lbr", &call_stack, LONG_CALLS, &[Samples, Share, Stacks]),
+        // Without branches, frame pointers would still give the right stacks.
+        mode("lbr", "--call-graph lbr", &call_stack, LONG_CALLS, &[Samples, Share, Stacks, Branches]),
         mode("-b", "-b", &any_branch, SHORT_CALLS, &[Samples, Branches]),
         mode("-c 1", "-e page-faults:u -c 1", &any, only_faults, &[EachFault]),
         mode("software group", "-e {cpu-clock,page-faults}:uS", &any, with_faults, &[Share, MemberFaults]),
