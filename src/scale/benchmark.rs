@@ -51,8 +51,8 @@ fn measure(mode: &str, call_graph: CallGraph, samples: u64) {
             let profile = pass.add(|| profile_of(&recording));
             walk.add(|| recording.walk(|_, _| Ok::<_, Error>(())).unwrap());
             assert_eq!(copy.add(|| converted(&recording, &scratch.path().join("copy"))), total);
-            let chosen = Chosen::new(&profile, &[]);
-            write.add(|| FORMATS.map(|format| exported(&chosen, format).len()));
+            let selection = Selection::new(&profile, &[]);
+            write.add(|| FORMATS.map(|format| exported(&selection, format).len()));
             let cells = [drain, open, pass, walk, copy, write].map(|Cost([all, serial])| {
                 format!("{:>10} {:>3}%", all / total, 100 * serial / all.max(1))
             });

@@ -13,7 +13,7 @@ use crate::data::convert::{Unedited, convert};
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
-use crate::export::{self, Chosen, Format, Job};
+use crate::export::{self, Format, Job, Selection};
 use crate::profile::Profile;
 use crate::record::CallGraph;
 use crate::record::options::Storage;
@@ -41,9 +41,9 @@ fn profile_of(recording: &Recording) -> Profile {
     export::retention(&FORMATS).run(recording, &machine, |_| ()).unwrap()
 }
 
-fn exported(chosen: &Chosen, format: Format) -> Vec<u8> {
+fn exported(selection: &Selection, format: Format) -> Vec<u8> {
     let (options, mut out) = (export::Options::default(), Vec::new());
-    Job { chosen, baseline: None, options: &options }.write(format, &mut out).unwrap();
+    Job { selection, baseline: None, options: &options }.write(format, &mut out).unwrap();
     out
 }
 
@@ -81,7 +81,7 @@ fn check(recording: &Recording) {
     }
     assert_eq!(by_ring, [ROUNDS * SAMPLES; RINGS]);
 
-    let folded = exported(&Chosen::new(&profile, &[]), Format::Folded);
+    let folded = exported(&Selection::new(&profile, &[]), Format::Folded);
     let folded = String::from_utf8(folded).unwrap();
     let weights = folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>());
     assert_eq!(weights.map(|weight| weight.unwrap()).sum::<u64>(), TOTAL);
@@ -160,7 +160,7 @@ fn unwinding_rings_share_their_passes_over_the_side_band() {
     let storage = storage(&scratch.path().join("data"), false, Some(1));
     check(&record(SMALL_COPY, Some(stage.clone()), storage));
     let mut all_whole = StackEnds::default();
-    all_whole.add(None, TOTAL);
+    all_whole.count(None, TOTAL);
     assert_eq!(stage.0.ends(), all_whole);
     assert_eq!(stage.1.load(Ordering::Relaxed), ROUNDS);
 }

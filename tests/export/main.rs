@@ -9,6 +9,7 @@ mod every_format;
 mod firefox;
 mod flame_graph;
 mod fleet;
+mod library;
 mod outputs;
 mod recorded;
 mod stream;
