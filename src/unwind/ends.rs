@@ -120,11 +120,6 @@ impl StackEnds {
         index.into_iter().for_each(|index| self.ended[index] += samples);
     }
 
-    #[cfg(test)]
-    pub fn add(&mut self, end: Option<ShortStack>, samples: u64) {
-        self.count(end, samples);
-    }
-
     /// Takes an event whose stacks are counted, so that the warning can say if they are in doubt.
     pub fn note_event(&mut self, attr: &Attr) {
         self.can_skid |= can_skid(attr);
