@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::binary::archive::{FIRST_LINE, KALLSYMS};
-use crate::binary::notices::{list_briefly, printable};
+use crate::binary::notices::list_briefly;
 use crate::error::{Error, ErrorKind};
-use crate::symbols::{Lack, Member, Piece};
+use crate::escape::{printable, printable_path};
+use crate::symbols::{Member, MissingPart, Piece};
 
 /// The same for any order of its pieces.
 #[derive(Default)]
@@ -16,7 +17,7 @@ pub(crate) struct Contents {
     /// For each of those, the recorded paths of the objects that it serves.
     pub(super) objects: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     pub(super) kallsyms: Vec<u8>,
-    missing: BTreeMap<Lack, BTreeSet<String>>,
+    missing: BTreeMap<MissingPart, BTreeSet<String>>,
 }
 
 impl Contents {
@@ -42,7 +43,7 @@ impl Contents {
 
     /// A stripped copy has the same build id as its original. The fullest serves for all.
     fn add(&mut self, member: Member) {
-        let path = member.shelf.path().join(&member.name);
+        let path = member.folder.path().join(&member.name);
         self.objects.entry(path.clone()).or_default().insert(member.object.clone());
         let worth = |it: &Member| (it.has_code, it.bytes.len(), it.object.clone());
         if self.members.get(&path).is_none_or(|earlier| worth(earlier) < worth(&member)) {
@@ -61,10 +62,12 @@ impl Contents {
         const ADD: &str = "install them, or name their place with --symfs or --debuginfod";
         self.missing.iter().filter_map(|(lack, objects)| {
             let remedy = match lack {
-                Lack::Symbols(_) | Lack::Lines => return None,
-                Lack::JitMap => "have the runtime write one; archive a container while it runs",
-                Lack::SymbolTable | Lack::Supplement => ADD,
-                Lack::SplitUnits => "put its .dwo files, or a .dwp file, beside the binary",
+                MissingPart::Symbols(_) | MissingPart::Lines => return None,
+                MissingPart::JitMap => {
+                    "have the runtime write one; archive a container while it runs"
+                }
+                MissingPart::SymbolTable | MissingPart::Supplement => ADD,
+                MissingPart::SplitUnits => "put its .dwo files, or a .dwp file, beside the binary",
             };
             let cause = format!("{} for {}", describe(lack), list_briefly(objects));
             Some(Error::new(ErrorKind::NotFound, cause).remedy(remedy))
@@ -76,7 +79,7 @@ impl Contents {
         let mut text = FIRST_LINE.to_owned();
         for (path, objects) in &self.objects {
             for object in objects {
-                text += &format!("holds\t{}\t{}\n", printable(object), path.display());
+                text += &format!("holds\t{}\t{}\n", printable_path(object), path.display());
             }
         }
         if !self.kallsyms.is_empty() {
@@ -87,19 +90,19 @@ impl Contents {
                 text += &format!("lacks\t{object}\t{}\n", describe(lack));
             }
         }
-        text.extend(notes.map(|note| format!("note\t{}\n", printable(note.as_ref()))));
+        text.extend(notes.map(|note| format!("note\t{}\n", printable(&note))));
         text
     }
 }
 
-fn describe(lack: &Lack) -> String {
+fn describe(lack: &MissingPart) -> String {
     match lack {
-        Lack::Symbols(reason) => return format!("no symbols: {reason}"),
-        Lack::JitMap => "no JIT map or jitdump",
-        Lack::SymbolTable => "no symbol table or debug files",
-        Lack::Lines => "no lines or inlined frames",
-        Lack::Supplement => "no dwz supplements",
-        Lack::SplitUnits => "no .dwo files",
+        MissingPart::Symbols(reason) => return format!("no symbols: {reason}"),
+        MissingPart::JitMap => "no JIT map or jitdump",
+        MissingPart::SymbolTable => "no symbol table or debug files",
+        MissingPart::Lines => "no lines or inlined frames",
+        MissingPart::Supplement => "no dwz supplements",
+        MissingPart::SplitUnits => "no .dwo files",
     }
     .to_owned()
 }

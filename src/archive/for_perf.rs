@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Contents;
 use crate::binary::archive::member;
 use crate::binary::directory::Directory;
-use crate::binary::finder::{build_id_path, under};
+use crate::binary::paths::{build_id_path, under};
 
 const ROOT: &str = "symfs";
 const CACHE: &str = "symfs/.debug";
@@ -28,13 +28,13 @@ pub(super) fn link(directory: &Directory, contents: &Contents) -> io::Result<()>
     };
     for member in contents.members.values() {
         if let Some(id) = &member.build_id {
-            link(&build_id_path(CACHE.as_ref(), id), &member.shelf.path())?;
+            link(&build_id_path(CACHE.as_ref(), id), &member.folder.path())?;
         }
     }
     // perf needs these if the file, or the recording, has no build id.
     for (path, member) in &contents.members {
         for object in contents.objects[path].iter().filter(|object| object.is_absolute()) {
-            let binary = member.shelf.path().join(member::BINARY);
+            let binary = member.folder.path().join(member::BINARY);
             if [member::BINARY, member::JIT_MAP].contains(&member.name.as_str()) {
                 link(&under(ROOT.as_ref(), object), path)?;
             } else if member.name == member::DEBUG[0] && contents.members.contains_key(&binary) {

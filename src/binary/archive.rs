@@ -38,8 +38,6 @@ pub(crate) mod member {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ObjectFolder(String);
 
-pub(crate) use self::ObjectFolder as Shelf;
-
 impl ObjectFolder {
     /// Named by the build id, or else by all that the recording says of the file.
     pub fn of(path: &[u8], id: FileId) -> Self {

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io;
 use std::ops::{Deref, Range};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -29,10 +28,6 @@ pub(crate) struct Bytes {
 impl Bytes {
     pub fn new(whole: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         Self { range: 0..whole.as_ref().len(), whole: Arc::new(whole) }
-    }
-
-    pub fn map(path: &Path) -> io::Result<Self> {
-        Self::of_file(&mapped_file::open_regular(path)?)
     }
 
     /// Maps or reads a file. It always leaves mappings for the allocator, which aborts without.

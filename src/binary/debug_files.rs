@@ -32,17 +32,17 @@ impl Finder {
             "/boot/vmlinux".to_owned(),
             "/vmlinux".to_owned(),
         ];
-        let (roots, shelf) = (self.roots(), ObjectFolder::of(b"", FileId::BuildId(id)));
+        let (roots, folder) = (self.roots(), ObjectFolder::of(b"", FileId::BuildId(id)));
         let paths = paths.iter().map(|path| under(self.root(), path.as_ref()));
         let paths = paths.chain(self.cached(&id, "elf")).chain(self.debug_paths(&id, &roots));
         let objection = |elf: &Elf| elf.lacks_build_id(&id).or_else(|| elf.lacks_section(section));
-        let archived = self.archived_elf(&shelf, member::BINARY, FileId::BuildId(id));
+        let archived = self.archived_elf(&folder, member::BINARY, FileId::BuildId(id));
         let elf = (archived.filter(|elf| objection(elf).is_none()))
             .or_else(|| search(paths, objection))
             .or_else(|| self.download(&id, "debuginfo"));
         log_outcome(elf.as_ref(), format_args!("the {section} of the kernel"));
         let elf = elf?;
-        Some(Binary { path: "/vmlinux".into(), elf, roots, shelf })
+        Some(Binary { path: "/vmlinux".into(), elf, roots, folder })
     }
 
     /// The binary itself if it has `section`, or else a debug file of it that does.
@@ -78,7 +78,7 @@ impl Finder {
 
     fn debug_file(&self, binary: &Binary, section: &str) -> Option<Elf> {
         let id = binary.elf.build_id;
-        let archived = |name| self.archived_elf(&binary.shelf, name, FileId::None);
+        let archived = |name| self.archived_elf(&binary.folder, name, FileId::None);
         let fits = |elf: &Elf| elf.build_id.zip(id).is_none_or(|(found, id)| found == id);
         let mut archived = member::DEBUG.into_iter().map_while(archived);
         if let Some(elf) = archived.find(|elf| fits(elf) && elf.has_section(section)) {

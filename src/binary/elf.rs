@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use object::{Object, ObjectSection};
 use prec_kernel_abi::side_band::BuildId;
 
-pub(crate) use super::bytes::Bytes;
+use super::bytes::Bytes;
 use super::{segments, unpack};
 use crate::sys::inode::Inode;
 use crate::sys::mapped_file;

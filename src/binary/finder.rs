@@ -14,10 +14,8 @@ use super::identity::{FileCheck, ReachedBy};
 use super::kept::KeptFiles;
 use super::notices::Notices;
 use super::origin::Origin;
-use super::paths::{DEBUG_ROOT, undeleted};
-pub(crate) use super::paths::{as_path, build_id_path, under};
-use super::place::mapped_file;
-pub(crate) use super::place::{Place, is_32_bit};
+use super::paths::{DEBUG_ROOT, as_path, build_id_path, undeleted, under};
+use super::place::{Place, is_32_bit, mapped_file};
 use super::search::{self, accepts, log_outcome, search};
 use super::vdso;
 use crate::escape::printable_path;
@@ -44,7 +42,7 @@ pub(crate) struct Binary {
     /// The directories that may have been that process's `/`.
     pub roots: Vec<PathBuf>,
     /// Where an archive keeps it.
-    pub shelf: ObjectFolder,
+    pub folder: ObjectFolder,
 }
 
 impl Binary {
@@ -92,11 +90,11 @@ impl Finder {
         let live: Vec<_> = live.take(MAX_LIVE_PLACES).collect();
         let mut roots = self.roots();
         roots.extend(live.iter().map(|place| PathBuf::from(format!("/proc/{}/root", place.pid))));
-        let shelf = ObjectFolder::of(path, id);
-        let archived = self.archived_elf(&shelf, member::BINARY, id);
+        let folder = ObjectFolder::of(path, id);
+        let archived = self.archived_elf(&folder, member::BINARY, id);
         let elf = archived.map_or_else(|| self.unarchived(path, id, &live, &roots), Ok);
         log_outcome(elf.as_ref().ok(), as_path(path).display());
-        Ok(Binary { elf: elf?, path: as_path(undeleted(path)).to_owned(), roots, shelf })
+        Ok(Binary { elf: elf?, path: as_path(undeleted(path)).to_owned(), roots, folder })
     }
 
     fn unarchived(
@@ -147,8 +145,8 @@ impl Finder {
     /// The vdso of a process that had it at one of `places`.
     pub fn vdso(&self, id: FileId, places: &[Place]) -> Option<Binary> {
         let name = if is_32_bit(places) { "vdso32" } else { "vdso" };
-        let (roots, shelf) = (self.roots(), ObjectFolder::of(name.as_bytes(), id));
-        let elf = self.archived_elf(&shelf, member::VDSO, id).or_else(|| match id {
+        let (roots, folder) = (self.roots(), ObjectFolder::of(name.as_bytes(), id));
+        let elf = self.archived_elf(&folder, member::VDSO, id).or_else(|| match id {
             FileId::BuildId(id) => vdso::own()
                 .filter(|own| own.has_build_id(&id))
                 .or_else(|| self.by_build_id(&id, &roots)),
@@ -157,7 +155,7 @@ impl Finder {
             _ => vdso::own(),
         });
         log_outcome(elf.as_ref(), "the vdso");
-        Some(Binary { elf: elf?, path: "[vdso]".into(), roots, shelf })
+        Some(Binary { elf: elf?, path: "[vdso]".into(), roots, folder })
     }
 
     /// Where perf's cache would have the file `name` for a build id.
@@ -210,8 +208,8 @@ impl Finder {
     }
 
     /// If `id` is a build id, the file must have it.
-    pub fn archived_elf(&self, shelf: &ObjectFolder, name: &str, id: FileId) -> Option<Elf> {
-        self.archived(&shelf.path().join(name), |path, file| {
+    pub fn archived_elf(&self, folder: &ObjectFolder, name: &str, id: FileId) -> Option<Elf> {
+        self.archived(&folder.path().join(name), |path, file| {
             let elf = Elf { is_archived: true, ..Elf::of_file(path, &file)? };
             match id {
                 FileId::BuildId(id) if !elf.has_build_id(&id) => {
@@ -235,12 +233,4 @@ impl Finder {
         let remedy = "put the recorded file under a directory, and name that with --symfs";
         self.notices.add(name, Error::new(ErrorKind::InvalidData, cause).remedy(remedy));
     }
-}
-
-/// The first of `paths` that is an ELF file and is wanted.
-pub(crate) fn first(
-    paths: impl IntoIterator<Item = PathBuf>,
-    is_wanted: impl Fn(&Elf) -> bool,
-) -> Option<Elf> {
-    paths.into_iter().filter_map(|path| Elf::open(&path).ok()).find(is_wanted)
 }

@@ -1,7 +1,6 @@
 //! Warnings that many threads collect.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Mutex;
 
 use crate::Error;
@@ -26,10 +25,6 @@ impl Notices {
     pub fn sorted(&self) -> Vec<Error> {
         self.0.lock().ignore_poison().values().cloned().collect()
     }
-}
-
-pub(crate) fn printable(path: &Path) -> String {
-    crate::escape::printable_path(path).into_owned()
 }
 
 /// The first few of some names, and how many more there are.

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Counts, Subject, Tally};
-use crate::binary::finder::{Absence, as_path};
+use crate::binary::finder::Absence;
+use crate::binary::paths::as_path;
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable_path;
 use crate::process::Object;

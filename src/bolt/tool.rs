@@ -11,7 +11,8 @@ use rustix::fs::{Access, MemfdFlags};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Subject;
-use crate::binary::cache::Partial;
+use crate::binary::directory::Directory;
+use crate::data::staged::{StagedPath, create_hidden};
 use crate::error::{Error, ErrorKind, Result};
 
 /// How much of a failed program's output goes into the error.
@@ -68,16 +69,21 @@ pub(crate) fn aggregate(
     fdata: &Path,
     cancel: &AtomicBool,
 ) -> Result<()> {
-    let partial = Partial::beside(fdata).map_err(|error| Error::file("write", fdata, error))?;
+    let create = |path: &Path| {
+        Directory::make(path.parent().unwrap_or(path))?
+            .create(path.file_name().unwrap_or_default().as_ref())
+    };
+    let (_, hidden) = create_hidden(fdata, "fdata", create)
+        .map_err(|error| Error::file("write", fdata, error))?;
+    let partial = StagedPath(hidden);
     let mut command = Command::new(tool);
     command.arg(operand(&subject.elf.path)).args(["--aggregate-only", "--pa", "-p"]);
     run_quietly(
-        command.arg(operand(preagg)).arg("-o").arg(operand(&partial.path)),
+        command.arg(operand(preagg)).arg("-o").arg(operand(&partial.0)),
         "perf2bolt",
         cancel,
     )?;
-    let text =
-        fs::read(&partial.path).map_err(|error| Error::file("read", &partial.path, error))?;
+    let text = fs::read(&partial.0).map_err(|error| Error::file("read", &partial.0, error))?;
     if !text.split(|&byte| byte == b'\n').any(|line| line.first().is_some_and(u8::is_ascii_digit)) {
         return Err(subject
             .error("has no branches that perf2bolt can use")

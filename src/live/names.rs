@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::weights::{Id, Weights};
 use crate::analysis::browse::hash;
-use crate::binary::finder::as_path;
+use crate::binary::paths::as_path;
 use crate::process::{Name, Object, ObjectKind};
 use crate::profile::{Frame, ObjectNames, Origin};
 use crate::sample::{Machine, Mode, StackFrame, Symbols, UNKNOWN};

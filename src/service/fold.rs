@@ -9,8 +9,9 @@ use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use super::store::{Summary, Totals};
 use crate::binary::build_id;
-use crate::binary::finder::{Finder, Place};
+use crate::binary::finder::Finder;
 use crate::binary::origin::Origin;
+use crate::binary::place::Place;
 use crate::bolt::{Counts, Sampler, Tally};
 use crate::process::{Object, Processes, Use};
 use crate::sample::{Batch, Pass};

@@ -8,8 +8,11 @@ use prec_kernel_abi::side_band::{BuildId, FileId};
 use rayon::prelude::*;
 
 use super::store::{Store, Summary};
-use crate::binary::finder::{Absence, Binary, Finder, first, under};
+use crate::binary::archive::ObjectFolder;
+use crate::binary::finder::{Absence, Binary, Finder};
 use crate::binary::origin::Origin;
+use crate::binary::paths::under;
+use crate::binary::search::search;
 use crate::bolt::{Counts, Inspection, Readiness, Sampled, Subject};
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable_path;
@@ -119,12 +122,12 @@ impl Survey {
         let root = self.finder.root();
         let at_paths = summary.paths.iter().map(|path| under(root, Path::new(path)));
         let copies = self.stores.iter().map(|store| store.copy(&id));
-        match first(at_paths.chain(copies), |elf| elf.has_build_id(&id)) {
+        match search(at_paths.chain(copies), |elf| elf.lacks_build_id(&id)) {
             Some(elf) => Ok(Binary {
                 elf,
                 path: summary.path().into(),
                 roots: vec![root.to_owned()],
-                shelf: crate::binary::archive::Shelf::of(&[], FileId::BuildId(id)),
+                folder: ObjectFolder::of(&[], FileId::BuildId(id)),
             }),
             None => (self.finder.binary(summary.path().as_bytes(), FileId::BuildId(id), &[]))
                 .map_err(|absence| Lack::of_binary(&absence, summary.at_path)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use prec_kernel_abi::side_band::FileId;
 
 use super::dwarf;
-use super::pieces::{Lack, Member, Piece};
+use super::pieces::{Member, MissingPart, Piece};
 use crate::binary::archive::{ObjectFolder, member};
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
@@ -35,20 +35,20 @@ pub(super) fn of_binary(finder: &Arc<Finder>, binary: &Binary) -> Vec<Piece> {
         let supplement = finder.supplement(binary, dwarf);
         if let Some((elf, id)) = supplement.as_ref().and_then(|elf| Some((elf, elf.build_id?))) {
             // In a folder of its own, since many binaries share it.
-            let shelf = ObjectFolder::of(b"", FileId::BuildId(id));
-            members.push(Member { shelf, ..Member::of(binary, member::SUPPLEMENT, elf) });
+            let folder = ObjectFolder::of(b"", FileId::BuildId(id));
+            members.push(Member { folder, ..Member::of(binary, member::SUPPLEMENT, elf) });
         } else if dwarf.has_section(".gnu_debugaltlink") {
-            lacks.push(Lack::Supplement);
+            lacks.push(MissingPart::Supplement);
         }
         for file in dwarf::split_files(finder, binary, dwarf) {
             match file {
                 Some((name, elf)) => members.push(Member::of(binary, &name, &elf)),
-                None => lacks.push(Lack::SplitUnits),
+                None => lacks.push(MissingPart::SplitUnits),
             }
         }
     } else if !is_vdso {
         let has_names = symbols.is_some() || binary.elf.has_section(".gnu_debugdata");
-        lacks.push(if has_names { Lack::Lines } else { Lack::SymbolTable });
+        lacks.push(if has_names { MissingPart::Lines } else { MissingPart::SymbolTable });
     }
     let missing = |what| Piece::Missing { object: printable_path(&binary.path).into(), what };
     members.into_iter().map(Piece::File).chain(lacks.into_iter().map(missing)).collect()
@@ -57,7 +57,7 @@ pub(super) fn of_binary(finder: &Arc<Finder>, binary: &Binary) -> Vec<Piece> {
 impl Member {
     fn of(binary: &Binary, name: &str, elf: &Elf) -> Self {
         Self {
-            shelf: binary.shelf.clone(),
+            folder: binary.folder.clone(),
             name: name.to_owned(),
             bytes: elf.bytes.clone(),
             object: binary.path.clone(),

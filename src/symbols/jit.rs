@@ -88,10 +88,10 @@ impl SymbolLookup for Jit {
         let map =
             (self.map_lines > 0).then(|| (format!("/tmp/perf-{}.map", self.pid).into(), text));
         let piece = |(name, file): (&str, Option<_>)| {
-            let ((object, bytes), shelf) = (file?, ObjectFolder::of_generated_code(self.pid));
+            let ((object, bytes), folder) = (file?, ObjectFolder::of_generated_code(self.pid));
             let name = name.to_owned();
             Some(Piece::File(Member {
-                shelf,
+                folder,
                 name,
                 bytes,
                 object,

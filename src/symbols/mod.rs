@@ -29,15 +29,16 @@ use prec_kernel_abi::side_band::FileId;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::pieces::{Lack, Member, Piece};
+pub(crate) use self::pieces::{Member, MissingPart, Piece};
 pub(crate) use self::table::{Frame, Function, Table};
 use self::table::{SymbolLookup, Unresolved};
 use crate::binary::cache;
 pub(crate) use crate::binary::debuginfod::Debuginfod;
-pub(crate) use crate::binary::finder::Place;
-use crate::binary::finder::{self, Finder};
+use crate::binary::finder::Finder;
 pub(crate) use crate::binary::kept::KeptFiles;
 pub(crate) use crate::binary::origin::Origin;
+pub(crate) use crate::binary::place::Place;
+use crate::binary::place::is_32_bit;
 use crate::escape::printable;
 use crate::sys::poison::IgnorePoison;
 use crate::{Error, Result};
@@ -139,7 +140,7 @@ impl Symbolizer {
             Kind::Anonymous { .. } => (Vec::new(), FileId::None),
             _ => (mapped.path.to_vec(), mapped.file),
         };
-        let is_32_bit_vdso = mapped.kind == Kind::Vdso && finder::is_32_bit(mapped.places);
+        let is_32_bit_vdso = mapped.kind == Kind::Vdso && is_32_bit(mapped.places);
         let key = TableKey { kind: mapped.kind.clone(), path, file, is_32_bit_vdso };
         let slot = Arc::clone(self.tables().entry(key).or_default());
         Arc::clone(slot.get_or_init(|| Arc::new(Table::new(self.load(mapped)))))
@@ -176,10 +177,10 @@ impl Symbolizer {
         let of_table = |(key, table): &(TableKey, Arc<Table>)| {
             let Some(reason) = table.unresolved() else { return table.pieces() };
             let (object, what) = match (&key.kind, reason) {
-                (Kind::Anonymous { pid, .. }, _) => (format!("process {pid}"), Lack::JitMap),
+                (Kind::Anonymous { pid, .. }, _) => (format!("process {pid}"), MissingPart::JitMap),
                 (_, Unresolved::NoFile) => return Vec::new(),
-                (Kind::Kernel, _) => ("the kernel".to_owned(), Lack::Symbols(reason.text())),
-                _ => (printable(&key.path).into_owned(), Lack::Symbols(reason.text())),
+                (Kind::Kernel, _) => ("the kernel".to_owned(), MissingPart::Symbols(reason.text())),
+                _ => (printable(&key.path).into_owned(), MissingPart::Symbols(reason.text())),
             };
             vec![Piece::Missing { object, what }]
         };

@@ -19,12 +19,12 @@ pub(crate) enum Piece {
     /// `object` is safe for a terminal.
     Missing {
         object: String,
-        what: Lack,
+        what: MissingPart,
     },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Lack {
+pub(crate) enum MissingPart {
     /// With the reason.
     Symbols(String),
     JitMap,
@@ -37,7 +37,7 @@ pub(crate) enum Lack {
 
 /// A file of an archive.
 pub(crate) struct Member {
-    pub shelf: ObjectFolder,
+    pub folder: ObjectFolder,
     pub name: String,
     pub bytes: Bytes,
     /// The recorded path of the object that it belongs to.

@@ -48,8 +48,6 @@ pub(super) trait SymbolLookup: Send + Sync {
     fn pieces(&self) -> Vec<Piece>;
 }
 
-pub(super) use self::SymbolLookup as Source;
-
 /// The symbols of one object. Any number of threads may ask at once.
 pub(crate) struct Table(Result<Box<dyn SymbolLookup>, Unresolved>);
 

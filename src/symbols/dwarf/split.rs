@@ -27,7 +27,7 @@ pub(super) fn find_package(finder: &Finder, binary: &Binary, debug: &Elf) -> Opt
     let mut paths = binary.under_roots(&binary.path);
     paths.extend([&binary.elf, debug].iter().filter_map(|elf| Some(elf.place()?.to_owned())));
     let paths = paths.iter().map(|path| path.with_added_extension("dwp"));
-    let archived = finder.archived_elf(&binary.shelf, member::PACKAGE, FileId::None);
+    let archived = finder.archived_elf(&binary.folder, member::PACKAGE, FileId::None);
     archived.filter(|elf| objection(elf).is_none()).or_else(|| search(paths, objection))
 }
 
@@ -49,7 +49,8 @@ pub(super) fn find_dwo(
             .any(|header| dwarf.unit(header).is_ok_and(|it| it.dwo_id == Some(unit.id)));
         accepts(elf, (!has_unit).then(|| "it belongs to another build".to_owned()))
     };
-    let archived = finder.archived_elf(&binary.shelf, &member::split_unit(unit.id.0), FileId::None);
+    let archived =
+        finder.archived_elf(&binary.folder, &member::split_unit(unit.id.0), FileId::None);
     let files = archived.into_iter().chain(paths.iter().filter_map(|path| search::open(path).ok()));
     files.map(|elf| (elf.clone(), sections_of(finder, &elf, SectionId::dwo_name))).find(is_right)
 }
