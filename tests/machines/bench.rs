@@ -73,8 +73,8 @@ pub struct Case {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Perf {
     Right,
-    /// It is run only if `PERF_UNDER_TEST` is set.
-    Wrong,
+    /// It fails the checks, or records traces. It is run only if `PERF_UNDER_TEST` is set.
+    Differs,
 }
 
 impl Bench {
@@ -170,10 +170,9 @@ pub fn check(model: Model, cases: &[Case]) {
     let tries_all = std::env::var_os("PERF_UNDER_TEST").is_some();
     for case in cases.iter().filter(|case| tries_all || case.perf == Perf::Right) {
         match (bench.fault("perf", case), case.perf) {
-            (None, Perf::Right) => perf_right += 1,
-            (None, Perf::Wrong) => faults.push(format!("perf {} is right now", case.line)),
+            (None, _) => perf_right += 1,
             (Some(fault), Perf::Right) => faults.push(fault),
-            (Some(fault), Perf::Wrong) => println!("{fault}"),
+            (Some(fault), Perf::Differs) => println!("{fault}"),
         }
     }
     println!("{}: of {} cases, prec {prec_right}, perf {perf_right}", model.name, cases.len());
