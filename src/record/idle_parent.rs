@@ -12,7 +12,7 @@ use crate::sys::procfs::{self, Stat, StatFile};
 const FIRST_LOOK: Duration = Duration::from_millis(100);
 /// Less work than this, in clock ticks, may be an accident of rounding.
 const LEAST_WORK: u64 = 3;
-/// A process is idle while it works for less than this fraction of the time, or of the others' work.
+/// A parent is idle if the time that has passed, and its children's work, are this many times its own.
 const IDLE_SHARE: u64 = 4;
 const MAX_NAMED: usize = 5;
 
@@ -45,7 +45,7 @@ impl Baseline {
 }
 
 impl IdleParents {
-    /// `None` unless the target is processes, and the user has not chosen what of their children.
+    /// `None` unless the target is processes, and the user has made no choice about children.
     pub fn watch(capture: &Capture) -> Option<Self> {
         let Tasks::Named { pids, .. } = &capture.target.tasks else { return None };
         if pids.is_empty() || capture.with_children || capture.target.inherit == Some(false) {

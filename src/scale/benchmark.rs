@@ -36,7 +36,7 @@ fn measure(mode: &str, call_graph: CallGraph, samples: u64) {
             let path = scratch.path().join("data");
             let stage = (mode == "unwind").then(|| Unwinding::new(0) as Arc<dyn Stage>);
             let storage = storage(&path, directory, compression);
-            let mut simulation = Simulation::start([rings, RING_SIZE], call_graph, stage, storage);
+            let mut simulation = Simulation::start(rings, RING_SIZE, call_graph, stage, storage);
             let [mut drain, mut open, mut pass, mut walk, mut copy, mut write] =
                 [Cost::default(); 6];
             let tracker_before = simulation.tracker_time();

@@ -55,7 +55,7 @@ fn converted(recording: &Recording, path: &Path) -> u64 {
 
 fn record(call_graph: CallGraph, stage: Option<Arc<dyn Stage>>, storage: Storage) -> Recording {
     let path = storage.path.clone();
-    let mut simulation = Simulation::start([RINGS, 16 << 10], call_graph, stage, storage);
+    let mut simulation = Simulation::start(RINGS, 16 << 10, call_graph, stage, storage);
     for _ in 1..ROUNDS {
         simulation.fill(SAMPLES);
         simulation.flush();
@@ -171,7 +171,7 @@ fn a_chunk_stays_small_however_well_it_is_compressed() {
     let scratch = tempfile::tempdir().unwrap();
     let storage = storage(&scratch.path().join("data"), true, Some(1));
     let call_graph = CallGraph::Dwarf { stack_size: 8 << 10 };
-    let mut simulation = Simulation::start([1, 8 << 20], call_graph, None, storage);
+    let mut simulation = Simulation::start(1, 8 << 20, call_graph, None, storage);
     simulation.fill(900);
     assert_eq!(simulation.finish().samples, 900);
     let recording = Recording::open(&scratch.path().join("data")).unwrap();

@@ -4,7 +4,7 @@ use prec_kernel_abi::attr::SampleType;
 use prec_kernel_abi::record::misc;
 use prec_kernel_abi::side_band::{FileId, Mmap, SideBand};
 
-use super::Encoder;
+use super::encoder::Encoder;
 use crate::binary::build_id;
 use crate::sys::kernel_image;
 

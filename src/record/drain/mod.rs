@@ -16,6 +16,7 @@ pub(super) use handoff::Failure;
 pub(super) use horizon::Horizon;
 pub(crate) use layout::{DrainLayout, DrainMask};
 pub(super) use peek::samples_in;
+pub(crate) use samples::SampleTimes;
 pub(super) use samples::{RingTally, SampleDrain, SampleRing};
 pub(super) use staging::Staging;
 pub(super) use tracker::{Retention, Tracker};

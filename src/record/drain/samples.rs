@@ -21,14 +21,22 @@ pub(in crate::record) enum SampleRing {
     Overwriting(OverwriteRing),
 }
 
+/// The times of the first and the last of some samples.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SampleTimes {
+    pub first: u64,
+    pub last: u64,
+}
+
 /// What has gone through a ring.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::record) struct RingTally {
     /// Its losses are those that the ring has reported, which can lag behind.
     pub counts: Counts,
-    /// The times of the first and the last sample in the current sink.
-    pub times: Option<(u64, u64)>,
-    /// The wall clock's least lead over a sample just drained. No call reads the samples' clock.
+    /// Of the samples in the current sink.
+    pub times: Option<SampleTimes>,
+    /// The least that the wall clock was ahead of a sample just drained. That is the only way to
+    /// relate the two, since the kernel has no call that reads the samples' default clock.
     pub clock_offset: Option<i64>,
     /// At the hand-over, the ring may have had losses left to report.
     pub may_hide_losses: bool,
@@ -54,7 +62,7 @@ impl RingTally {
             Some(SampleId::from_sample(sample?.body(), LEADING_FIELDS).ok()?.time)
         };
         if let Some((first, last)) = time(first).zip(time(last)) {
-            self.times = Some((self.times.map_or(first, |times| times.0), last));
+            self.times = Some(SampleTimes { first: self.times.map_or(first, |it| it.first), last });
             let lead = clock::now(libc::CLOCK_REALTIME).map(|now| now.wrapping_sub(last) as i64);
             self.clock_offset = self.clock_offset.into_iter().chain(lead).min();
         }

@@ -9,6 +9,7 @@ use zerocopy::IntoBytes;
 use crate::data::write::{Description, Destination, RecordWriter, Trimmer, Writer};
 use crate::error::{Error, Result};
 use crate::record::backlog::Backlog;
+use crate::record::drain::SampleTimes;
 use crate::record::remote::{Order, Remote};
 use crate::record::session::Delivery;
 use crate::record::shortfall::Shortfall;
@@ -147,7 +148,7 @@ impl Piece {
             ..Accounts::default()
         };
         if self.shortfall.cause().is_none() {
-            let (first, last) = times.unwrap_or_default();
+            let SampleTimes { first, last } = times.unwrap_or_default();
             self.writer.update_feature(bit::SAMPLE_TIME, [first, last].as_bytes().to_vec());
             match self.writer.finish(&accounts) {
                 Ok(size) => return (counts, size),

@@ -9,6 +9,7 @@ use super::events::Loss;
 use super::{Drain, Session};
 use crate::error::Result;
 use crate::event::off_cpu;
+use crate::record::drain::SampleTimes;
 use crate::record::sink::Sink;
 use crate::record::update::Counts;
 use crate::sys::clock;
@@ -17,9 +18,8 @@ use crate::sys::clock;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Delivery {
     pub counts: Counts,
-    /// The times of its first and last sample.
-    pub times: Option<(u64, u64)>,
-    /// Roughly how far the wall clock is ahead of those.
+    pub times: Option<SampleTimes>,
+    /// Roughly how far the wall clock is ahead of the samples' clock.
     pub clock_offset: Option<i64>,
 }
 
@@ -62,7 +62,7 @@ impl Session {
             .drains
             .iter()
             .filter_map(|drain| drain.tally.times)
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+            .reduce(|a, b| SampleTimes { first: a.first.min(b.first), last: a.last.max(b.last) });
         let clock_offset = self.drains.iter().filter_map(|drain| drain.tally.clock_offset).min();
         Ok(Delivery { counts, times, clock_offset })
     }

@@ -54,7 +54,8 @@ pub(crate) struct Simulation {
 
 impl Simulation {
     pub fn start(
-        [cpus, ring_size]: [usize; 2],
+        cpus: usize,
+        ring_size: usize,
         call_graph: CallGraph,
         stage: Option<Arc<dyn Stage>>,
         storage: Storage,

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use super::{Session, Watched};
+use super::Session;
+use super::prepare::Watched;
 use crate::error::{Error, Result};
 use crate::sys::switch_repeats::SwitchRepeats;
 

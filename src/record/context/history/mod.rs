@@ -14,7 +14,7 @@ use prec_kernel_abi::record::{Record, Records, misc};
 use prec_kernel_abi::side_band::{Comm, Mmap, SideBand, Task};
 
 use self::mappings::MappingRecords;
-use super::Encoder;
+use super::encoder::Encoder;
 
 /// The most records that are folded in one go, beyond those that make room for new ones. No ring
 /// is drained meanwhile.
