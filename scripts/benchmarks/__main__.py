@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import bolting, exporting, limits, reading, recording, serving, unwinding
+from . import bolting, browsing, exporting, limits, reading, recording, serving, unwinding
 from .harness import Bench
 
 CASES: dict[str, Callable[[Bench], None]] = {
@@ -24,6 +24,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "unwind": unwinding.when_reading,
     "read": reading.small,
     "read-large": reading.large,
+    "browse": browsing.browser,
     "export": exporting.firefox,
     "bolt": bolting.ten_binaries,
     "bolt-speedup": bolting.speed_up,

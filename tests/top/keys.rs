@@ -21,29 +21,24 @@ fn keys_filter_split_by_thread_and_walk_up_the_callers() {
     pane.wait_for("PAUSED");
     target.signal(rustix::process::Signal::STOP);
 
-    pane.press("/ T H R E x BSpace Enter");
-    let screen = pane.wait_until("the filter", |it| has_all(it, &["match \"THRE\"", "q quit"]));
+    let screen = pane.after("/ T H R E x BSpace Enter", &["\"THRE\"", "q quit", "1/1"]);
     assert!(screen.contains("leaf_three") && !screen.contains("leaf_six"), "{screen}");
-    pane.press("Enter");
-    let screen = pane.wait_until("callers", |it| has_all(it, &["of [.] leaf_three", "] descend"]));
+    let screen = pane.after("Enter", &["Callers", "<- [.] descend", "Esc back"]);
     assert!(percent(row(&screen, "descend")[0]) > 90.0, "{screen}");
-    pane.press("Enter");
-    let screen =
-        pane.wait_until("more", |it| has_all(it, &["of [.] descend > [.] leaf_three", "] worker"]));
-    // Both callers are on nearly every stack, so one sample decides their order.
-    let second = screen.lines().filter(|line| line.contains('%')).nth(1);
-    let (_, second) = second.and_then(|line| line.trim_end().rsplit_once("] ")).expect(&screen);
-    assert!(["worker", "descend"].contains(&second), "{screen}");
-    pane.press("Down Enter");
-    pane.wait_for(&format!("Callers of [.] {second} > [.] descend > [.] leaf_three"));
-    pane.press("Left Left Left Left s");
-    let screen = pane.wait_until("totals", |it| has_all(it, &["Functions, sorted", "] worker"]));
-    assert!(percent(row(&screen, "worker")[1]) > 90.0, "{screen}");
+    // Both callers are on nearly every stack.
+    let screen = pane.after("Right", &["<- [.] worker", "<- [.] descend"]);
+    assert!(["worker", "descend"].iter().all(|it| percent(row(&screen, it)[0]) > 90.0), "{screen}");
+    let screen = pane.after("Left Left Left s", &["▼Total", "] worker", "] leaf_six"]);
+    assert!(percent(row(&screen, "worker")[2]) > 90.0, "{screen}");
+    pane.after("4", &["▏worker", "▏descend"]);
 
     pane.press("s t");
     let screen = pane.wait_until("threads", |it| has_all(it, &["worker-0", "worker-1"]));
     assert!(has_all(&screen, &[&tids[0], &tids[1]]), "{screen}");
-    pane.press("e");
+    let screen = pane.after("T", &[", thread worker-"]);
+    pane.wait_until("one thread", |it| it.contains("worker-0") != it.contains("worker-1"));
+    assert!(screen.contains("PAUSED"), "{screen}");
+    pane.press("T e");
     pane.wait_for("page-faults:u");
     pane.press("?");
     pane.wait_for("this help");
@@ -66,7 +61,7 @@ fn a_pause_holds_the_table_while_sampling_goes_on() {
     let scratch = with_named(Scratch::new());
     let (pane, target) = (Pane::new(&scratch), gated(&scratch, "exec ./named done"));
     pane.top(&format!("-d 0.1 -e cpu-clock:u -p {}", target.pid()));
-    pane.press("Space Enter");
+    pane.press("Space c");
     let paused = pane.wait_until("the pause", |it| has_all(it, &["PAUSED", "with -g"]));
     scratch.sh("echo > gate; until [ -e done ]; do sleep 0.05; done");
     // Several refreshes are due in this time.

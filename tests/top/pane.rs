@@ -30,11 +30,22 @@ impl<'a> Pane<'a> {
 
     /// Starts `prec top`, waits for its screen, and gives its pid.
     pub fn top(&self, flags: &str) -> String {
-        fs::write(self.scratch.path("top"), format!("echo $$ > pid; exec prec top {flags}"))
-            .unwrap();
-        self.press("'sh top' Enter");
+        self.start(&format!("exec prec top {flags}"))
+    }
+
+    /// Runs a line that opens the browser, waits for its screen, and gives the shell's pid.
+    pub fn start(&self, line: &str) -> String {
+        fs::write(self.scratch.path("start"), format!("echo $$ > pid; {line}")).unwrap();
+        self.press("'sh start' Enter");
         self.wait_for("q quit");
         fs::read_to_string(self.scratch.path("pid")).unwrap().trim().to_owned()
+    }
+
+    /// Presses keys, and waits until the screen has all of `parts`.
+    #[track_caller]
+    pub fn after(&self, keys: &str, parts: &[&str]) -> String {
+        self.press(keys);
+        self.wait_until(keys, |screen| parts.iter().all(|part| screen.contains(part)))
     }
 
     pub fn screen(&self) -> String {

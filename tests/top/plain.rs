@@ -78,6 +78,45 @@ fn targets_choose_the_threads() {
 }
 
 #[test]
+fn perfs_flags_choose_the_rows_and_the_samples() {
+    let scratch = Scratch::new().with_workload("spin");
+    let (target, tids) = spin(&scratch);
+    let reader = scratch.spawn("exec cat /dev/urandom > /dev/null");
+    let common = format!("-d 0.2 -F 499 -E 999 -e cpu-clock -p {},{}", target.pid(), reader.pid());
+    let table = |flags: &str, wanted: &[&str]| {
+        let top = top(&scratch, &format!("{common} {flags}"));
+        wait_for_table(&top, flags, |table| wanted.iter().all(|it| table.contains(it)))
+    };
+    let rows = |table: &str| -> Vec<Vec<String>> {
+        let lines = table.lines().skip(2).filter(|line| !line.contains("<-"));
+        lines.map(|line| line.split_whitespace().map(str::to_owned).collect()).collect()
+    };
+    let sum = |table: &str| rows(table).iter().map(|row| percent(&row[0])).sum::<f64>();
+
+    let sorted = table("-n -s comm,tid,cpu", &["worker-0", "cat"]);
+    let headings: Vec<_> = sorted.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(headings, ["Self", "Samples", "Thread", "TID", "CPU"]);
+    let first = rows(&sorted).into_iter().find(|row| row[2] == "worker-0").unwrap();
+    assert!(first[3] == tids[0] && first[4].parse::<u32>().is_ok(), "{sorted}");
+    let samples: f64 = rows(&sorted).iter().map(|row| row[1].parse::<f64>().unwrap()).sum();
+    assert!(samples > 0.0 && samples <= count(&sorted, "samples") as f64 + 3.0, "{sorted}");
+    table("-K -s srcline", &["spin.c:"]);
+
+    // Hidden samples are no part of 100%, and filtered ones are.
+    for (flag, shown, hidden) in [("-K", "[.]", "[k]"), ("-U", "[k]", "[.]")] {
+        let table = table(flag, &[shown]);
+        assert!(!table.contains(hidden) && sum(&table) > 97.0, "{table}");
+    }
+    let all = |table: &str, column: usize, name| rows(table).iter().all(|row| row[column] == name);
+    for (flags, column, name) in
+        [("--comms worker-1 -s comm", 1, "worker-1"), ("-g --dsos spin", 2, "spin")]
+    {
+        let top = top(&scratch, &format!("{common} {flags}"));
+        wait_for_table(&top, flags, |it| all(it, column, name) && (1.0..90.0).contains(&sum(it)));
+    }
+}
+
+#[test]
 fn an_exited_process_fades_and_its_symbols_are_freed() {
     let scratch = with_named(Scratch::new());
     let target = gated(&scratch, "./named done; exec sleep 600");
@@ -176,6 +215,8 @@ fn mistakes_are_refused() {
         ("-d 0", 2, "above zero"),
         ("-E 0", 2, "--entries"),
         ("-F 99 -c 5", 2, "cannot be used with"),
+        ("-K -U", 2, "cannot be used with"),
+        ("-s colour", 2, "possible values"),
         ("-a -p 1", 2, "cannot be used with"),
         ("-p 4194305", 1, "4194305"),
         ("-C 4000", 1, "CPU 4000"),

@@ -137,6 +137,31 @@ impl Tree {
         this
     }
 
+    /// The ids of the nodes on the way down to a function, in the heaviest stack that has it.
+    pub fn path_to(&mut self, model: &Model, function: u32) -> Vec<u64> {
+        let functions = |chain: Chain| {
+            let steps = model.steps[chain.from - chain.length as usize..chain.from].iter().rev();
+            steps.map(|&frame| model.function_of[frame as usize])
+        };
+        let mut best = None::<Chain>;
+        for &chain in &self.chains {
+            let is_heavier = best.is_none_or(|it| chain.amount.period > it.amount.period);
+            if is_heavier && functions(chain).any(|it| it == function) {
+                best = Some(chain);
+            }
+        }
+        let (mut path, mut node) = (Vec::new(), 0);
+        for next in best.into_iter().flat_map(functions) {
+            let mut children = self.children(model, node);
+            node = children.find(|&it| self.nodes[it].function == Some(next)).unwrap_or(node);
+            path.push(self.nodes[node].id);
+            if next == function {
+                break;
+            }
+        }
+        path
+    }
+
     /// The indices of a node's children, the heaviest first.
     pub fn children(&mut self, model: &Model, parent: usize) -> Range<usize> {
         let Node { id, depth, ref chains, ref children, .. } = self.nodes[parent];

@@ -44,6 +44,10 @@ impl Flame {
     pub fn new(scene: Scene, place: &Place) -> Self {
         let mut tree = Tree::top_down(&scene.model, &scene.selection, &scene.matches);
         let (mut path, mut cursor) = (vec![0], place.cursor.clone());
+        if let Some(function) = cursor.function.take().and_then(|id| scene.model.find(id)) {
+            cursor.path = tree.path_to(&scene.model, function);
+            cursor.y = cursor.path.len();
+        }
         for id in &cursor.path {
             let mut children = tree.children(&scene.model, path[path.len() - 1]);
             let Some(child) = children.find(|&it| tree.nodes[it].id == *id) else { break };

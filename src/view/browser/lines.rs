@@ -56,7 +56,7 @@ pub(super) fn draw(outline: &mut Outline, area: Rect, buffer: &mut Buffer) {
     let figures = figures(outline);
     let taken: usize = figures.iter().map(|figure| figure.heading().1 + GAP.len()).sum();
     let room = usize::from(area.width).saturating_sub(taken + 1);
-    let depth = lines.get(chosen).map_or(0, |line| line.depth);
+    let depth = lines.get(chosen).map_or(0, |line| line.indent);
     let shift = depth.saturating_sub(room as u32 / 6) / 4 * 4;
     let mut painter = Painter { outline, figures, keys: Vec::new(), room, shift };
     if let Heads::Rows(table) = &outline.heads {
@@ -99,7 +99,7 @@ impl Painter<'_> {
         let heads = (0..table.rows.len().min(MEASURED_ROWS)).chain(lines.iter().map(|it| it.head));
         let widest = table.keys.iter().position(|&key| key == SortKey::Sym);
         let widest = widest.unwrap_or(table.keys.len().saturating_sub(1));
-        let most = (self.room / (table.keys.len() + 1)).clamp(8, 32);
+        let most = (self.room / (table.keys.len() + 2)).clamp(8, 32);
         let width = |(index, &key): (usize, &SortKey)| {
             let widths = heads.clone().map(|head| text::width(&self.cell(table, head, key).0));
             let least = text::heading(key).len() + 1;
@@ -203,7 +203,7 @@ impl Painter<'_> {
             _ => "the stacks that match".into(),
         };
         let arrow = if is_upward && line.depth > 0 { "<- " } else { "" };
-        let start = match line.depth.checked_sub(self.shift) {
+        let start = match line.indent.checked_sub(self.shift) {
             Some(depth) => {
                 format!("{:1$}{mark} {arrow}", "", (2 * depth as usize).min(self.room / 2))
             }

@@ -11,6 +11,7 @@ mod outline;
 mod overlay;
 mod place;
 mod scene;
+mod scrolling;
 mod sheet;
 mod state;
 mod terminal;

@@ -4,7 +4,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::keys::Action;
 use super::place::{Choice, Cursor, Fold, Page, Place};
 use super::scene::Scene;
 use crate::analysis::browse::{Amount, Node, Search, Table, Tree, hash};
@@ -17,6 +16,9 @@ const MIN_BRANCHES: usize = 5;
 /// The tree starts open along the branches that have this percentage of it.
 const HOT_BRANCH: f64 = 20.0;
 
+/// The lines above a function that the tree opens at.
+const CONTEXT: usize = 12;
+
 /// The lines that are not inside another.
 pub(super) enum Heads {
     Rows(Table),
@@ -27,10 +29,13 @@ pub(super) enum Heads {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Line {
-    id: u64,
+    pub id: u64,
     pub head: usize,
     /// It is 0 for a head.
     pub depth: u32,
+    /// A run of calls with no fork in it is indented once.
+    pub indent: u32,
+    is_alone: bool,
     pub function: Option<u32>,
     /// If it stands for branches that are too light to show, their number.
     pub folded: usize,
@@ -42,20 +47,21 @@ pub(super) struct Line {
 }
 
 /// A head, and one of its lines.
-type Position = (usize, usize);
+pub(super) type Position = (usize, usize);
 
 pub(super) struct Outline {
     pub scene: Scene,
     pub heads: Heads,
     pub cursor: Cursor,
     pub trees: FxHashMap<usize, Tree>,
-    lines: FxHashMap<usize, Vec<Line>>,
-    at: Position,
+    pub lines: FxHashMap<usize, Vec<Line>>,
+    pub at: Position,
 }
 
 impl Outline {
     pub fn new(scene: Scene, place: &Place) -> Self {
         let Scene { model, selection, settings, whole, matches, .. } = &scene;
+        let mut cursor = place.cursor.clone();
         let (heads, trees) = match &place.page {
             Page::Calls(subject) => {
                 let ways = [Direction::Callee, Direction::Caller];
@@ -64,7 +70,14 @@ impl Outline {
             }
             Page::Tree => {
                 let tree = Tree::top_down(model, selection, matches);
-                let tree = if matches.is_empty() { tree } else { tree.only_matches() };
+                let mut tree = if matches.is_empty() { tree } else { tree.only_matches() };
+                if let Some(function) = cursor.function.take().and_then(|id| model.find(id)) {
+                    let path = tree.path_to(model, function);
+                    let (last, above) = path.split_last().unzip();
+                    cursor.folds.extend(above.into_iter().flatten().map(|&id| (id, Fold::Open)));
+                    cursor.path.extend(last.into_iter().flat_map(|&id| [tree.nodes[0].id, id]));
+                    cursor.y = path.len().min(CONTEXT);
+                }
                 (Heads::Root, Vec::from_iter(Some(tree).filter(|it| it.nodes[0].has_children)))
             }
             _ => {
@@ -73,7 +86,7 @@ impl Outline {
                 (Heads::Rows(table), Vec::new())
             }
         };
-        let (cursor, trees) = (place.cursor.clone(), trees.into_iter().enumerate().collect());
+        let trees = trees.into_iter().enumerate().collect();
         let mut this =
             Self { scene, heads, cursor, trees, lines: FxHashMap::default(), at: (0, 0) };
         this.find_cursor();
@@ -95,7 +108,7 @@ impl Outline {
         self.trees.get(&head).map_or(settings.direction.unwrap_or(usual), |tree| tree.direction)
     }
 
-    fn head(&self, head: usize) -> Line {
+    pub fn head(&self, head: usize) -> Line {
         let Scene { model, settings, whole, .. } = &self.scene;
         let Heads::Rows(table) = &self.heads else {
             let Node { id, own, total, has_children, .. } = self.trees[&head].nodes[0];
@@ -117,7 +130,7 @@ impl Outline {
         self.cursor.folds.get(&id).copied().unwrap_or(usual)
     }
 
-    fn lines(&mut self, head: usize) -> &[Line] {
+    pub fn lines(&mut self, head: usize) -> &[Line] {
         if !self.lines.contains_key(&head) {
             let lines = self.unfold(head);
             self.lines.insert(head, lines);
@@ -162,13 +175,15 @@ impl Outline {
             _ if is_first_calls || node == 0 && heavy == 0 => heavy.max(MIN_BRANCHES),
             _ => heavy,
         };
-        let inside = Line { head, depth: line.depth + 1, parent_period, ..Line::default() };
+        let (depth, is_alone) = (line.depth + 1, children.len() == 1);
+        let indent = line.indent + u32::from(!(is_alone && line.is_alone));
+        let inside = Line { head, depth, indent, is_alone, parent_period, ..Line::default() };
         let branch = |index: usize| {
             let Node { id, function, own, total, has_children, leads_to_match, .. } =
                 children[index];
             let is_hot = matches!(self.heads, Heads::Root) && total.percent_of(base) >= HOT_BRANCH;
             let is_followed = match self.scene.matches.is_empty() {
-                true => is_hot || children.len() == 1 && !is_first_calls,
+                true => is_hot || is_alone && !is_first_calls,
                 false => leads_to_match,
             };
             let usual = match line.fold {
@@ -194,7 +209,7 @@ impl Outline {
         (0..shown).map(branch).chain([(rest, None)]).chain(light).collect()
     }
 
-    fn find_cursor(&mut self) {
+    pub fn find_cursor(&mut self) {
         let Some(last) = self.len().checked_sub(1) else { return };
         let model = &self.scene.model;
         let (wanted, function) = (self.cursor.path.clone(), self.cursor.function);
@@ -207,17 +222,15 @@ impl Outline {
             (None, _) => function.and_then(|_| (0..=last).find(|&it| is_wanted(&self.head(it)))),
         };
         let head = head.unwrap_or(self.cursor.index.min(last));
-        let (is_table, function) =
-            (matches!(self.heads, Heads::Rows(_)), function.and_then(|id| model.find(id)));
+        let is_table = matches!(self.heads, Heads::Rows(_));
         self.lines(head);
         let lines = &self.lines[&head];
         let line = match wanted.last() {
             Some(&id) => lines.iter().position(|line| line.id == id),
             None if is_table => None,
             None => {
-                let is_wanted = |it: Option<u32>| it.is_some() && it == function;
-                let wanted = |it: &Line| self.scene.is_match(it.function) || is_wanted(it.function);
-                lines.iter().position(wanted).or((lines.len() > 1).then_some(1))
+                let found = lines.iter().position(|it| self.scene.is_match(it.function));
+                found.or((lines.len() > 1).then_some(1))
             }
         };
         self.at = (head, line.unwrap_or(0));
@@ -238,131 +251,6 @@ impl Outline {
         let choice = self.scene.choice(line.function, table.threads(row));
         let frame = choice.frame.or_else(|| table.frame(&self.scene.model, row).cloned());
         Choice { frame, ..choice }
-    }
-
-    fn next(&mut self, (head, line): Position) -> Option<Position> {
-        let is_last = line + 1 == self.lines(head).len();
-        Some(if is_last { (head + 1, 0) } else { (head, line + 1) }).filter(|it| it.0 < self.len())
-    }
-
-    fn previous(&mut self, (head, line): Position) -> Option<Position> {
-        if line > 0 {
-            return Some((head, line - 1));
-        }
-        head.checked_sub(1).map(|head| (head, self.lines(head).len() - 1))
-    }
-
-    /// Makes the cursor follow its line from now on.
-    fn hold(&mut self) {
-        let (head, line) = self.at;
-        let lines = self.lines(head);
-        (self.cursor.path, self.cursor.index) = (vec![lines[0].id, lines[line].id], head);
-    }
-
-    fn step(&mut self, distance: isize) {
-        match distance {
-            isize::MIN => self.at = (0, 0),
-            isize::MAX => self.at = self.previous((self.len(), 0)).unwrap_or_default(),
-            _ => {
-                for _ in 0..distance.unsigned_abs() {
-                    let next =
-                        if distance < 0 { self.previous(self.at) } else { self.next(self.at) };
-                    self.at = next.unwrap_or(self.at);
-                }
-            }
-        }
-        self.cursor.y = self.cursor.y.saturating_add_signed(distance);
-        self.hold();
-    }
-
-    fn set_fold(&mut self, line: &Line, fold: Fold) {
-        self.hold();
-        let lines = self.lines.remove(&line.head).unwrap_or_default();
-        if fold == Fold::Deep {
-            for inside in lines[self.at.1 + 1..].iter().take_while(|it| it.depth > line.depth) {
-                self.cursor.folds.remove(&inside.id);
-            }
-        }
-        self.cursor.folds.insert(line.id, fold);
-    }
-
-    /// Gives false if the action is not for it.
-    pub fn act(&mut self, action: Action, page: usize) -> bool {
-        let Some(line) = self.chosen() else { return action.distance(page).is_some() };
-        let opens = matches!(self.heads, Heads::Root) || line.folded > 0;
-        let is_heading = matches!(self.heads, Heads::Calls) && line.depth == 0;
-        let toggles = action == Action::Fold
-            || action == Action::Enter && (opens || is_heading) && line.fold.is_some();
-        match action {
-            _ if toggles => {
-                self.set_fold(&line, if line.is_open() { Fold::Closed } else { Fold::Open })
-            }
-            Action::FoldBranch if line.fold == Some(Fold::Deep) => {
-                self.set_fold(&line, Fold::Closed)
-            }
-            Action::FoldBranch => self.set_fold(&line, Fold::Deep),
-            Action::OpenAll | Action::CloseAll => {
-                self.hold();
-                let all = if action == Action::OpenAll { Fold::Deep } else { Fold::Closed };
-                (self.cursor.all, self.cursor.folds, self.lines) =
-                    (Some(all), <_>::default(), <_>::default());
-                self.find_cursor();
-            }
-            Action::Right if opens && line.fold == Some(Fold::Closed) => {
-                self.set_fold(&line, Fold::Open)
-            }
-            Action::Right if opens => self.step(1),
-            Action::Left if opens && line.is_open() && line.depth > 0 => {
-                self.set_fold(&line, Fold::Closed)
-            }
-            Action::Left if matches!(self.heads, Heads::Root) && line.depth > 0 => {
-                let at = self.at.1;
-                let above =
-                    self.lines(line.head)[..at].iter().rposition(|it| it.depth < line.depth);
-                self.step(above.unwrap_or(0) as isize - at as isize);
-            }
-            Action::Home => {
-                self.step(isize::MIN);
-                // The first row of a live table is whichever is hottest.
-                if matches!(self.heads, Heads::Rows(_)) {
-                    (self.cursor.path, self.cursor.function) = (Vec::new(), None);
-                }
-            }
-            _ => return action.distance(page).map(|distance| self.step(distance)).is_some(),
-        }
-        true
-    }
-
-    /// The lines for a screen of `height`, and the index of the chosen one among them.
-    pub fn window(&mut self, height: usize) -> (Vec<Line>, usize) {
-        if self.len() == 0 || height == 0 {
-            return (Vec::new(), 0);
-        }
-        let mut window = std::collections::VecDeque::from([self.at]);
-        // A line that jumps into view gets some of its neighbours below it.
-        let y = if self.cursor.path.is_empty() && self.cursor.y >= height {
-            height / 2
-        } else {
-            self.cursor.y
-        };
-        // Lines above the cursor as before, then those below, and then more above if they ran out.
-        for (is_above, wanted) in [(true, y.min(height - 1) + 1), (false, height), (true, height)] {
-            while window.len() < wanted {
-                let edge = window[if is_above { 0 } else { window.len() - 1 }];
-                match if is_above { self.previous(edge) } else { self.next(edge) } {
-                    Some(position) if is_above => window.push_front(position),
-                    Some(position) => window.push_back(position),
-                    None => break,
-                }
-            }
-        }
-        self.cursor.y = window.iter().position(|&it| it == self.at).unwrap_or(0);
-        // A tree can be as large as the model, so those that are out of sight go.
-        if matches!(self.heads, Heads::Rows(_)) {
-            let seen = window[0].0..=window[window.len() - 1].0;
-            self.trees.retain(|head, _| seen.contains(head));
-        }
-        (window.into_iter().map(|(head, line)| self.lines(head)[line]).collect(), self.cursor.y)
     }
 }
 

@@ -256,12 +256,18 @@ impl Browser {
 
     /// Goes to a place that is like this one, with a fresh cursor, but for a change.
     fn go(&mut self, change: impl FnOnce(&mut Place)) {
-        let function = self.function().ok().map(|subject| subject.id);
+        let mut function = self.function().ok().map(|subject| subject.id);
         self.forget_sheet();
+        // Where the cursor has merely started is nobody's choice.
+        let Place { page, search, cursor, .. } = &self.place;
+        if cursor.path.is_empty() && cursor.function.is_none() && search.is_empty() {
+            function = if let Page::Calls(subject) = page { Some(subject.id) } else { None };
+        }
         self.history.push(self.place.clone());
         self.place.cursor = Cursor::default();
         change(&mut self.place);
-        if matches!(self.place.page, Page::Table | Page::Tree) {
+        let has_calls = matches!(self.place.page, Page::Calls(_));
+        if !has_calls && self.place.cursor.path.is_empty() {
             self.place.cursor.function = function;
         }
     }

@@ -1,0 +1,143 @@
+//! The pages and their keys. The figures are those of the text report.
+
+use crate::pane::Pane;
+use crate::support::{Scratch, compile};
+use crate::{names, recorded, shares};
+
+/// Self and Total, from the text.
+fn expected(scratch: &Scratch, flags: &str, name: &str) -> Vec<f64> {
+    let text = scratch.sh(&format!("prec report -g none {flags}"));
+    shares(&text, name).into_iter().rev().collect()
+}
+
+#[test]
+fn the_table_sorts_searches_and_zooms() {
+    let scratch = recorded();
+    let pane = Pane::new(&scratch);
+    pane.start("exec prec report -s dso,sym");
+    let screen = pane.screen();
+    for name in ["leaf_six", "leaf_one", "descend", "worker"] {
+        assert_eq!(shares(&screen, name), expected(&scratch, "-s dso,sym", name), "{name}");
+    }
+    let screen = pane.after("s", &["▼Self"]);
+    assert_eq!(names(&screen)[..3], ["leaf_six", "leaf_three", "leaf_one"]);
+    let screen = pane.after("/ L e a f _ Enter '<'", &["Function▲", "1/3"]);
+    assert_eq!(names(&screen), ["leaf_one", "leaf_six", "leaf_three"]);
+    assert_eq!(names(&pane.after("R", &["Function▼"])), ["leaf_three", "leaf_six", "leaf_one"]);
+    pane.after("/ z z Enter", &["nothing matches"]);
+
+    pane.after("Left t", &["T in the table"]);
+    pane.after("T / r - 1 Enter t", &[", thread worker-1"]);
+    let screen = pane.after("Left Left t", &["TID", "thread worker-"]);
+    let thread = if screen.contains("worker-0") { "worker-0" } else { "worker-1" };
+    for (keys, mark, base) in [("F", "relative", "relative"), ("F n", "Samples", "absolute")] {
+        let flags = format!("-s dso,sym --comms {thread} --percentage {base}");
+        assert_eq!(
+            shares(&pane.after(keys, &[mark]), "leaf_six"),
+            expected(&scratch, &flags, "leaf_six")
+        );
+    }
+    let screen = pane.after("t T / _ o n e Enter o s", &["through leaf_one", "▼Total"]);
+    let own = expected(&scratch, "-s sym", "leaf_one")[1];
+    assert!(shares(&screen, "worker") == [0.0, own] && !screen.contains("leaf_six"), "{screen}");
+    let screen = pane.after("Left / w o r k Enter d BSpace", &["\"work\""]);
+    assert!(!screen.contains("through"), "{screen}");
+    pane.after("k", &["the kernel", "nothing matches"]);
+    pane.after("k Tab", &["page-faults:u", "event 2 of 2"]);
+    pane.after("BTab i", &["event 1 of 2", "Command: ", "./spin 2 0.1"]);
+    pane.after("x '?'", &["this help"]);
+    pane.after("End", &["to the end"]);
+    pane.press("q q");
+    assert_eq!(pane.status(), "0");
+}
+
+#[test]
+fn calls_the_tree_and_the_flame_graph_count_recursion_once() {
+    let scratch = recorded();
+    let pane = Pane::new(&scratch);
+    pane.start("exec prec report -s sym");
+    let total = |name| expected(&scratch, "-s sym", name)[1];
+    let screen = pane.after("/ d e s c Enter Enter", &["Callers", "Callees", "Esc back"]);
+    assert!(screen.contains(&format!("Total {:.2}%", total("descend"))), "{screen}");
+    assert_eq!(shares(&screen, "<- [.] worker"), [100.0, total("descend")]);
+    assert!(shares(&screen, "<- [.] descend")[0] > 95.0, "{screen}");
+    for leaf in ["leaf_six", "leaf_three", "leaf_one"] {
+        assert_eq!(shares(&screen, leaf)[1], total(leaf), "{leaf}");
+    }
+
+    let screen = pane.after("3", &["all stacks", "] worker"]);
+    assert_eq!(shares(&screen, "] worker").last(), Some(&total("worker")));
+    let screen = pane.after("/ f _ t h r Enter", &["the stacks that match", "leaf_three in spin"]);
+    assert_eq!(shares(&screen, "match"), [total("leaf_three")]);
+    assert!(!screen.contains("leaf_six"), "{screen}");
+
+    let found = format!("The search matches {:.2}%", total("leaf_three"));
+    pane.after("4", &[&found]);
+    pane.after("Home", &["▏all", "▏worker", "Total 100.00%"]);
+    let screen = pane.after("Down Down Down", &["descend in spin"]);
+    assert!(screen.contains(&format!("Total {:.2}%", total("descend"))), "{screen}");
+    // The function that is zoomed to is the root.
+    let fills = |screen: &str| screen.lines().any(|line| line.trim_end() == "▏leaf_three");
+    pane.after("1 o 4", &["through leaf_three", "▏all"]);
+    pane.wait_until("the function as the root", |it| fills(it) && !it.contains("▏descend"));
+
+    pane.after("BSpace BSpace 1 / Enter s +", &["▼Self", "<- [.] descend"]);
+    pane.press("C");
+    pane.wait_until("closed chains", |it| !it.contains("<-"));
+    pane.after("E", &["<- [.] worker"]);
+    for size in ["-x 1 -y 1", "-x 30 -y 6", "-x 80 -y 24"] {
+        pane.tmux(&format!("resize-window {size}"));
+        pane.press("End PgUp 3 E End 4 End Enter Left Up c m Down Enter '?' x 1");
+    }
+    pane.wait_until("the new size", |it| it.lines().nth(23).is_some_and(|it| it.contains("quit")));
+    pane.press("C-c");
+    assert_eq!(pane.status(), "0");
+}
+
+#[test]
+fn flags_apply_to_the_browser_or_ask_for_text() {
+    let scratch = recorded();
+    let pane = Pane::new(&scratch);
+    for flags in [
+        "--no-children -s sym --percent-limit 20",
+        "--dsos spin --comms worker-1 --percentage relative -s comm,sym --percent-limit 20",
+        "-s srcline --no-children --percent-limit 20",
+        "-s comm --percent-limit 20",
+    ] {
+        pane.start(&format!("exec prec report {flags}"));
+        let (screen, text) = (pane.screen(), scratch.sh(&format!("prec report -g none {flags}")));
+        let text = text.split("page-faults").next().unwrap();
+        assert!(names(&screen) == names(text) && !names(text).is_empty(), "{screen}\n{text}");
+        for name in names(text) {
+            assert_eq!(shares(&screen, name), expected(&scratch, flags, name), "{flags}");
+        }
+        pane.press("q");
+        assert_eq!(pane.status(), "0");
+    }
+    pane.after("'clear; PAGER=head prec report -g folded' Enter", &["# Total Lost"]);
+    pane.after("'clear; prec report --tui -g flat' Enter", &["cannot be used with -g flat"]);
+    scratch.run("prec report --tui").exits(2).says("needs a terminal");
+}
+
+#[test]
+fn names_are_text_and_fit_their_columns() {
+    let scratch = Scratch::new();
+    let program = compile("named.c", &["-O2", "-DNAME=alpha"]);
+    let name = format!(r"計算\e[2J\n{}の終わり", "x".repeat(300));
+    scratch.sh(&format!("objcopy --redefine-sym alpha=$'{name}' '{}' 表示幅", program.display()));
+    scratch.sh("prec record -q -e cpu-clock:u -- ./表示幅");
+    let pane = Pane::new(&scratch);
+    pane.tmux("resize-window -x 80 -y 24");
+    pane.start("exec prec report");
+    let screen = pane.screen();
+    let row = screen.lines().nth(3).unwrap();
+    assert!(row.contains(r"[.] 計算\x1b") && row.ends_with("xxの終わり"), "{screen}");
+    let width =
+        |text: &str| text.chars().map(|c| if c > '\u{3000}' { 2 } else { 1 }).sum::<usize>();
+    let column = |line: &str, text| width(line.split(text).next().unwrap());
+    assert_eq!(column(row, "[.]"), column(screen.lines().nth(2).unwrap(), "Function"), "{screen}");
+    let screen = pane.after("i", &["Function: "]).replace('\n', "");
+    assert!(screen.contains(&format!(r"計算\x1b[2J\x0a{}の終わり", "x".repeat(300))), "{screen}");
+    pane.after("x 3", &["record with -g"]);
+    pane.after("Enter", &["Zoom to 表示幅"]);
+}
