@@ -41,6 +41,8 @@ pub(super) struct Spans {
     /// The spans that are not in the tree yet, newest first.
     pile: Option<Arc<Piled>>,
     inserted: u32,
+    /// The spans that started where there was none, counted until the tree is large.
+    added: u32,
 }
 
 struct Piled {
@@ -66,8 +68,11 @@ impl Spans {
     /// Adds `span`, cutting away whatever it covers.
     pub fn insert(&mut self, span: Span) {
         self.inserted = self.inserted.wrapping_add(1);
+        if self.added <= SMALL && self.find(span.start).is_none() {
+            self.added += 1;
+        }
         let older = self.pile.take();
-        if self.inserted > SMALL && !self.inserted.is_multiple_of(PILE_HEIGHT) {
+        if self.added > SMALL && !self.inserted.is_multiple_of(PILE_HEIGHT) {
             return self.pile = Some(Arc::new(Piled { span, older }));
         }
         let piled: Vec<_> = newest_first(&older).collect();
@@ -169,5 +174,48 @@ impl Tree {
             }
             (low, high) => low.or(high),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use prec_kernel_abi::side_band::FileId;
+    use rustc_hash::FxHashSet;
+
+    use super::*;
+    use crate::process::mapping::{Object, ObjectKind, Use};
+
+    #[test]
+    fn a_version_for_each_mapping_takes_few_nodes() {
+        const COUNT: u64 = 10_000;
+        let first_use = Use { pid: 1, range: 0..1 };
+        let object = Object {
+            id: 1,
+            kind: ObjectKind::File,
+            path: [].into(),
+            file: FileId::None,
+            first_use,
+        };
+        let mapping = Arc::new(Mapping {
+            start: 0,
+            end: 1,
+            file_offset: 0,
+            executable: true,
+            object: object.into(),
+        });
+        let mut spans = Spans::default();
+        let version = |start| {
+            spans.insert(Span { start, end: start + 1, mapping: Arc::clone(&mapping) });
+            spans.clone()
+        };
+        let versions: Vec<_> = (0..COUNT).map(|index| 2 * index).map(version).collect();
+        let (mut trees, mut nodes) =
+            (Vec::from_iter(versions.iter().map(|it| &it.tree)), FxHashSet::default());
+        while let Some(tree) = trees.pop() {
+            let new = tree.0.as_ref().filter(|node| nodes.insert(Arc::as_ptr(node)));
+            trees.extend(new.iter().flat_map(|node| [&node.below, &node.above]));
+        }
+        // A path for each would take about ten.
+        assert!(nodes.len() < 3 * COUNT as usize, "{}", nodes.len());
     }
 }

@@ -286,3 +286,36 @@ fn as_debug_frame(isa: Isa, bytes: &[u8]) -> DebugFrame<Slice<'_>> {
     section.set_vendor(vendor(isa));
     section
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// For 11 bytes of code, which have 8 more on the stack from offset 4 to offset 10.
+    const EH_FRAME: [u8; 48] = [
+        20, 0, 0, 0, 0, 0, 0, 0, 1, b'z', b'R', 0, 1, 0x78, 16, 1, 0x1b, 12, 7, 8, 0x90, 1, 0, 0,
+        20, 0, 0, 0, 28, 0, 0, 0, 0xd0, 255, 255, 255, 11, 0, 0, 0, 0, 0x44, 14, 16, 0x46, 14, 8,
+        0,
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_generated_function_has_its_rules_and_damage_is_survived(
+            damage in prop::collection::vec((0..EH_FRAME.len(), any::<u8>()), 0..4),
+            size in prop_oneof![11..40u64, any::<u64>()],
+            offset in 0..11u64,
+        ) {
+            let mut bytes = EH_FRAME;
+            damage.iter().for_each(|&(place, byte)| bytes[place] = byte);
+            let rule = rule_in_function(Isa::X86_64, &bytes, size, offset, &mut Context::new());
+            let frame_size = if (4..10).contains(&offset) { 16 } else { 8 };
+            let is_right = matches!(rule, Some(Rule::Plain(rule)) if rule.offset == frame_size);
+            prop_assert!(is_right || !damage.is_empty() || size >= 40);
+        }
+    }
+}

@@ -154,9 +154,13 @@ fn converting_keeps_the_stacks_and_drops_the_copies() {
 fn top_shows_callers() {
     let scratch = with_stacks(&[]);
     let program = scratch.spawn("exec ./stacks 1000 plain");
-    let line = format!("prec top {SAMPLING} --call-graph unwind --duration 2 -p {}", program.pid());
-    let table = scratch.sh(&line);
-    let rows: Vec<_> = table.lines().skip_while(|row| !row.ends_with("[.] leaf")).take(2).collect();
     // `burn` has samples of its own, so its name alone proves nothing.
-    assert_eq!(rows[1].split_whitespace().collect::<Vec<_>>(), ["<-", "100.00%", "[.]", "burn"]);
+    let is_under_leaf = |mode: &str| {
+        let line =
+            format!("prec top {SAMPLING} --call-graph {mode} --duration 2 -p {}", program.pid());
+        let table = scratch.sh(&line);
+        let caller = table.lines().skip_while(|row| !row.ends_with("[.] leaf")).nth(1).unwrap();
+        caller.split_whitespace().eq(["<-", "100.00%", "[.]", "burn"])
+    };
+    assert_eq!(["unwind", "fp"].map(is_under_leaf), [true, false]);
 }

@@ -75,7 +75,7 @@ impl Run {
             let (event, interrupt) = (&steps[0], &steps[skid]);
             let mut registers = if all_registers { event } else { interrupt }.registers.clone();
             registers[IP] = event.registers[IP];
-            // What lies below the stack pointer by then has not changed.
+            // What has been popped by then is taken to be as it was.
             let popped = (interrupt.registers[SP].saturating_sub(registers[SP]) / 8) as usize;
             let pushed = (registers[SP].saturating_sub(interrupt.registers[SP]) / 8) as usize;
             let copy = [&event.copy[..popped], &interrupt.copy[pushed..]].concat();
@@ -159,7 +159,8 @@ fn copies_of_precise_events_are_said_to_be_in_doubt_and_counted() {
             |(ours, truth): &(&String, &String)| is_whole(ours) && from_main(ours) != Some(truth);
         let wrong = unwound.iter().zip(&truth).filter(is_wrong).count();
         println!("of {} stacks, {marked} are marked and {wrong} are wrong", unwound.len());
-        assert!(wrong > 0 && (all_registers || marked > 0));
+        // With all registers, harm takes a later call from another function, which is rare here.
+        assert_eq!([marked > 0, wrong > 0], [!all_registers; 2]);
         assert_eq!(marked, unwound.iter().filter(|it| !is_whole(it)).count());
         let doubt = format!("all {} stacks", unwound.len());
         let converted = "convert --unwind -o small && prec report -i small";

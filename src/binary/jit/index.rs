@@ -40,6 +40,11 @@ impl CodeIndex {
         !self.covered.is_empty()
     }
 
+    #[cfg(test)]
+    pub(super) fn parts(&self) -> usize {
+        self.current.len() + self.covered.len()
+    }
+
     /// Code that is older than the last takes effect when that did.
     pub fn add(&mut self, mut code: Code) {
         code.time = code.time.max(self.all.last().map_or(0, |last| last.time));

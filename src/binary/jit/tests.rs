@@ -85,6 +85,7 @@ proptest! {
         for &(time, start, size) in &all {
             index.add(Code { start, size, time, ..Code::default() });
         }
+        prop_assert!(index.parts() <= 5 * all.len());
         for (time, address) in (0..7).flat_map(|time| (0..56).map(move |it| (time, it))) {
             let holds = |&(_, start, size): &(u64, u64, u64)| (start..start + size).contains(&address);
             let expected = all.iter().rposition(|it| holds(it) && it.0 <= time);
