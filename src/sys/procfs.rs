@@ -262,7 +262,7 @@ mod tests {
 
         #[test]
         fn any_name_leaves_the_other_fields_alone(name in "[() Z1é\n]{0,15}", cut: prop::sample::Index) {
-            let line = format!("7 ({name}) S 42 7 7 0 -1 0 1 0 0 0 0 0 0 0 20 0 3").into_bytes();
+            let line = format!("7 ({name}) S 42 7 7 0 -1 0 1 0 0 0 0 0 0 0 20 0 3 0 9").into_bytes();
             let stat = Stat::parse(&line).unwrap();
             prop_assert_eq!((stat.name, stat.parent_pid, stat.thread_count), (name.into(), 42, 3));
             prop_assert_eq!(Stat::parse(&line[..cut.index(line.len())]), None);
