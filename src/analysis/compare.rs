@@ -12,7 +12,7 @@ use crate::sample::UNKNOWN;
 use crate::sample::plain_name;
 
 /// The most chance that two recordings of the same behaviour show any change at all.
-const FALSE_ALARM: f64 = 0.01;
+pub(super) const FALSE_ALARM: f64 = 0.01;
 
 /// Something of the old recording, and the same of the new one.
 #[derive(Clone, Copy, Default)]
@@ -29,7 +29,14 @@ impl<T> Sides<T> {
 
 /// One event in both recordings.
 pub(crate) struct Comparison<'a> {
-    pub events: Sides<&'a Event>,
+    pub name: &'a str,
+    /// Whether its periods are nanoseconds.
+    pub is_time: bool,
+    pub totals: Sides<Weight>,
+    /// If it is set, each weight and percentage is a mean over this many recordings.
+    pub recordings: Option<Sides<usize>>,
+    /// If it is set, all percentages are of the old total.
+    pub total: Option<ShareChange<'a>>,
     /// The largest comes first.
     pub changes: Vec<ShareChange<'a>>,
 }
@@ -38,7 +45,7 @@ pub(crate) struct ShareChange<'a> {
     pub cells: Vec<Cell<'a>>,
     pub weights: Sides<Weight>,
     pub percents: Sides<f64>,
-    /// The change that sampling alone could cause, in percentage points.
+    /// The change that chance alone could cause, in percentage points.
     pub margin: f64,
 }
 
@@ -71,7 +78,9 @@ impl<'a> Comparison<'a> {
         };
         let mut changes: Vec<_> = joined.into_iter().map(change).collect();
         changes.sort_by(|a, b| b.growth().abs().total_cmp(&a.growth().abs()));
-        Self { events, changes }
+        let (name, is_time) = (events.new.name(), events.new.is_time());
+        let totals = events.map(|event| event.weight);
+        Self { name, is_time, totals, recordings: None, total: None, changes }
     }
 }
 
@@ -87,12 +96,12 @@ pub(crate) fn comparable_frames(profile: &Profile) -> Vec<Frame> {
 
 /// Events go together by name, or else by their name without modifiers such as `:ppp`.
 pub(crate) fn pair_events(
-    profiles: &Sides<Profile>,
+    profiles: Sides<&Profile>,
     warn: impl Fn(String),
 ) -> Result<Vec<Sides<&Event>>> {
-    let Sides { mut old, mut new } = profiles.map(|profile| {
-        profile.events().iter().filter(|event| event.samples() > 0).collect::<Vec<_>>()
-    });
+    let Sides { mut old, mut new } =
+        Sides { old: profiles.old.events(), new: profiles.new.events() }
+            .map(|&events| events.iter().filter(|event| event.samples() > 0).collect::<Vec<_>>());
     let mut pairs = Vec::new();
     let forms: [fn(&str) -> &str; 2] = [|name| name, plain_name];
     for form in forms {
@@ -130,8 +139,13 @@ fn margin(Sides { old, new }: Sides<f64>, sizes: Sides<f64>, tests: usize) -> f6
     let Sides { old: old_size, new: new_size } = sizes;
     let pooled = ((old * old_size + new * new_size) / (old_size + new_size)).min(100.0);
     let variance = pooled * (100.0 - pooled) * (1.0 / old_size + 1.0 / new_size);
-    let surprise = (2.0 * tests as f64 / FALSE_ALARM).ln();
-    let one_sample = 100.0 / old_size.min(new_size);
+    bernstein(variance, 100.0 / old_size.min(new_size), tests as f64)
+}
+
+/// How far a sum of samples strays from its mean, either way, no more often than
+/// `FALSE_ALARM / rarity`.
+pub(super) fn bernstein(variance: f64, one_sample: f64, rarity: f64) -> f64 {
+    let surprise = (2.0 * rarity / FALSE_ALARM).ln();
     let skew = one_sample * surprise / 3.0;
     skew + (skew * skew + 2.0 * variance * surprise).sqrt()
 }

@@ -16,6 +16,21 @@ pub(crate) enum SortKey {
     Sym,
     Srcline,
     Srcfile,
+    /// The innermost function of a stack that a pattern matches.
+    Parent,
+    // The rest are for a profile of branches, whose stacks are a source and a target.
+    DsoFrom,
+    DsoTo,
+    SymFrom,
+    SymTo,
+    SrclineFrom,
+    SrclineTo,
+    AddrFrom,
+    AddrTo,
+    Mispredict,
+    InTransaction,
+    Abort,
+    Cycles,
 }
 
 /// A row's value for one key.
@@ -83,41 +98,83 @@ impl SortKey {
             Self::Sym => "sym",
             Self::Srcline => "srcline",
             Self::Srcfile => "srcfile",
+            Self::Parent => "parent",
+            Self::DsoFrom => "dso_from",
+            Self::DsoTo => "dso_to",
+            Self::SymFrom => "symbol_from",
+            Self::SymTo => "symbol_to",
+            Self::SrclineFrom => "srcline_from",
+            Self::SrclineTo => "srcline_to",
+            Self::AddrFrom => "addr_from",
+            Self::AddrTo => "addr_to",
+            Self::Mispredict => "mispredict",
+            Self::InTransaction => "in_tx",
+            Self::Abort => "abort",
+            Self::Cycles => "cycles",
         }
     }
 
+    /// Whether its value comes from the frame that a row is for.
     pub fn is_about_code(self) -> bool {
-        matches!(self, Self::Dso | Self::Sym) || self.needs_lines()
+        use SortKey::{AddrFrom, Dso, DsoFrom, Srcfile, Srcline, SrclineFrom, Sym, SymFrom};
+        matches!(self, Dso | Sym | Srcline | Srcfile | DsoFrom | SymFrom | SrclineFrom | AddrFrom)
+    }
+
+    /// Whether its value comes from another frame of the stack: a parent, or a branch's target.
+    pub(super) fn is_about_partner(self) -> bool {
+        matches!(self, Self::Parent | Self::DsoTo | Self::SymTo | Self::SrclineTo | Self::AddrTo)
+    }
+
+    pub fn is_about_thread(self) -> bool {
+        matches!(self, Self::Comm | Self::Pid | Self::Tid | Self::Cpu)
+    }
+
+    pub fn is_about_branches(self) -> bool {
+        !self.is_about_thread()
+            && !matches!(self, Self::Dso | Self::Sym | Self::Srcline | Self::Srcfile | Self::Parent)
     }
 
     fn needs_lines(self) -> bool {
-        matches!(self, Self::Srcline | Self::Srcfile)
+        matches!(self, Self::Srcline | Self::Srcfile | Self::SrclineFrom | Self::SrclineTo)
     }
 
-    /// Gives `None` for a key that is about code.
+    /// Gives `None` for a key that is about frames.
     pub fn of_origin(self, origin: &Origin) -> Option<Cell<'_>> {
-        match self {
-            Self::Comm => Some(Cell::Text(Cow::from(&*origin.thread_name))),
-            Self::Pid => Some(Cell::Number(Some(origin.pid.into()))),
-            Self::Tid => Some(Cell::Number(Some(origin.tid.into()))),
-            Self::Cpu => Some(Cell::Number(origin.cpu.map(i64::from))),
-            Self::Dso | Self::Sym | Self::Srcline | Self::Srcfile => None,
-        }
+        let flags = origin.branch_flags as usize;
+        Some(match self {
+            Self::Comm => Cell::Text(Cow::from(&*origin.thread_name)),
+            Self::Pid => Cell::Number(Some(origin.pid.into())),
+            Self::Tid => Cell::Number(Some(origin.tid.into())),
+            Self::Cpu => Cell::Number(origin.cpu.map(i64::from)),
+            Self::Mispredict => Cell::Text(["N/A", "Y", "N", "Y"][flags & 3].into()),
+            Self::InTransaction => Cell::Text([".", "T"][flags >> 2 & 1].into()),
+            Self::Abort => Cell::Text([".", "A"][flags >> 3 & 1].into()),
+            Self::Cycles => Cell::Number(Some(flags as i64 >> 4).filter(|&cycles| cycles > 0)),
+            _ => return None,
+        })
     }
 
-    /// Gives `None` for a key that is about threads. `source` is `frame`, or inlined into it.
+    /// Gives `None` for a key that is not about code. `source` is `frame`, or inlined into it.
     pub fn of_code<'a>(self, frame: &'a Frame, source: &'a Frame) -> Option<Cell<'a>> {
+        self.is_about_code().then(|| self.of_frame(frame, source))
+    }
+
+    pub(super) fn of_frame<'a>(self, frame: &'a Frame, source: &'a Frame) -> Cell<'a> {
         let file = || source.file().and_then(|path| path.rsplit('/').next());
-        Some(Cell::Text(match self {
-            Self::Comm | Self::Pid | Self::Tid | Self::Cpu => return None,
-            Self::Sym => return Some(Cell::Function(FunctionName::of(frame))),
-            Self::Dso => frame.object.as_ref().map_or(UNKNOWN, |names| &names.short).into(),
+        Cell::Text(match self {
+            Self::Sym | Self::SymFrom | Self::SymTo => {
+                return Cell::Function(FunctionName::of(frame));
+            }
+            Self::Dso | Self::DsoFrom | Self::DsoTo => {
+                frame.object.as_ref().map_or(UNKNOWN, |names| &names.short).into()
+            }
+            Self::AddrFrom | Self::AddrTo => format!("{:#018x}", frame.offset).into(),
             Self::Srcfile => file().unwrap_or(UNKNOWN).into(),
-            Self::Srcline => match file().zip(source.line) {
+            _ => match file().zip(source.line).filter(|_| self.needs_lines()) {
                 Some((file, line)) => format!("{file}:{line}").into(),
                 None => FunctionName::of(frame).bare_name(),
             },
-        }))
+        })
     }
 }
 
@@ -128,7 +185,8 @@ pub(crate) fn retention_for(keys: &[SortKey]) -> Retention {
         by_process: keys.contains(&SortKey::Pid),
         by_thread: keys.contains(&SortKey::Tid),
         by_cpu: keys.contains(&SortKey::Cpu),
-        functions: lines || keys.contains(&SortKey::Sym),
+        functions: lines
+            || [SortKey::Sym, SortKey::SymFrom, SortKey::SymTo].iter().any(|it| keys.contains(it)),
         lines,
         ..Retention::default()
     }

@@ -1,30 +1,43 @@
 //! Adding stacks up into rows.
 
 use rayon::prelude::*;
+use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
-use super::keys::{Cell, SortKey};
+use super::keys::{Cell, FunctionName, SortKey};
+use super::zoom::matching;
 use crate::profile::{Event, Frame, Interner, Stack, Weight};
 use crate::sample::{Filter, UNKNOWN};
 
 #[derive(Default)]
 pub(crate) struct Row<'a> {
-    /// One for each sort key.
+    /// One for each sort key; fewer in a sum of other rows.
     pub cells: Vec<Cell<'a>>,
     /// The samples that were taken in it.
     pub own: Weight,
     /// Those, and with children the samples that were taken in anything that it called.
     pub total: Weight,
+    /// `own` and `total` for each other event of a group.
+    pub members: Vec<[Weight; 2]>,
     /// The number of distinct stacks in `total`.
     pub(super) stacks: usize,
     pub(super) key: RowKey,
 }
 
-/// The numbers of a row's cells that are about its thread, and of those about its code.
+impl<'a> Row<'a> {
+    /// A row with no weight yet, which no stack belongs to.
+    pub(super) fn without_stacks(cells: Vec<Cell<'a>>, members: usize) -> Self {
+        let key = RowKey { thread: u32::MAX, ..RowKey::default() };
+        Self { cells, members: vec![Default::default(); members], key, ..Self::default() }
+    }
+}
+
+/// The numbers of a row's cells that are about its thread, its code and its partner.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct RowKey {
     thread: u32,
     code: u32,
+    partner: u32,
 }
 
 /// Which row each frame of a profile belongs to.
@@ -36,6 +49,10 @@ pub(crate) struct Grouping<'a> {
     calling: Vec<Option<u32>>,
     /// For each frame, its code as the innermost: the function that it was inlined into.
     running: Vec<Option<u32>>,
+    /// The first is for a stack that has none.
+    partners: Vec<Vec<Cell<'a>>>,
+    /// For each frame that can be a partner, its cells. It is empty if no key needs partners.
+    partner_of: Vec<Option<u32>>,
 }
 
 impl<'a> Grouping<'a> {
@@ -62,12 +79,45 @@ impl<'a> Grouping<'a> {
                 calling.push(code(outer, outer));
             }
         }
-        Self { keys, children, codes: codes.into_values(), calling, running }
+        let (partners, partner_of) =
+            (vec![vec![Cell::Text("[other]".into()); keys.len()]], Vec::new());
+        Self { keys, children, codes: codes.into_values(), calling, running, partners, partner_of }
+    }
+
+    /// If there are `names`, only frames of those functions stay in a row.
+    pub(super) fn only_functions(mut self, frames: &[Frame], names: &[String]) -> Self {
+        let mut holder_is_named = false;
+        for (index, frame) in frames.iter().enumerate().rev().take_while(|_| !names.is_empty()) {
+            let name = FunctionName::of(frame).bare_name();
+            let is_named = names.iter().any(|it| *it == name);
+            holder_is_named = if frame.inlined { holder_is_named } else { is_named };
+            self.running[index].take_if(|_| !holder_is_named);
+            if self.children && !is_named {
+                self.calling[index] = None;
+            }
+        }
+        self
+    }
+
+    /// Gives values to the keys that need a second frame. `parents` is empty for branches.
+    pub(super) fn with_partners(mut self, frames: &'a [Frame], parents: &[Regex]) -> Self {
+        let keys: Vec<_> = self.keys.iter().filter(|key| key.is_about_partner()).collect();
+        if !keys.is_empty() {
+            let mut partners = Interner::default();
+            partners.id(self.partners.remove(0));
+            let partner = |(frame, is_parent): (&'a Frame, bool)| {
+                let cells = keys.iter().map(|key| key.of_frame(frame, frame));
+                (is_parent || parents.is_empty()).then(|| partners.id(cells.collect()))
+            };
+            self.partner_of = frames.iter().zip(matching(frames, parents)).map(partner).collect();
+            self.partners = partners.into_values();
+        }
+        self
     }
 
     /// Whether no frame is in any row.
     pub fn is_empty(&self) -> bool {
-        self.codes.is_empty()
+        self.running.iter().chain(&self.calling).all(Option::is_none)
     }
 
     /// The rows of an event, heaviest first.
@@ -84,7 +134,12 @@ impl<'a> Grouping<'a> {
         let named = |(key, row): (RowKey, Row<'a>)| {
             let mut thread = threads[key.thread as usize].iter();
             let mut code = self.codes[key.code as usize].iter();
-            let cell = |it: &SortKey| if it.is_about_code() { code.next() } else { thread.next() };
+            let mut partner = self.partners[key.partner as usize].iter();
+            let cell = |it: &SortKey| match it {
+                _ if it.is_about_code() => code.next(),
+                _ if it.is_about_partner() => partner.next(),
+                _ => thread.next(),
+            };
             Row { cells: self.keys.iter().filter_map(cell).cloned().collect(), key, ..row }
         };
         let mut rows: Vec<_> = rows.into_iter().map(named).collect();
@@ -104,16 +159,21 @@ impl<'a> Grouping<'a> {
         mut found: impl FnMut(RowKey, &'a Stack, Part),
     ) -> Vec<Vec<Cell<'a>>> {
         let mut threads = Interner::default();
+        // A branch's first frame is its source.
+        let skipped = usize::from(!self.keys.contains(&SortKey::Parent));
         let mut last_counted_in = vec![None; self.codes.len()];
         for stacks in event.stacks.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.origin, &b.origin)) {
             let cells = self.keys.iter().filter_map(|key| key.of_origin(&stacks[0].origin));
             let thread = threads.id(cells.collect::<Vec<_>>());
             for stack in stacks {
+                let others = stack.frames[skipped..].iter();
+                let mut partners = others.map_while(|&it| self.partner_of.get(it as usize));
+                let partner = partners.find_map(|it| *it).unwrap_or(0);
                 let mut count = |code: Option<u32>, part| {
                     let Some(code) = code else { return };
                     let this = Some(std::ptr::from_ref(stack));
                     if std::mem::replace(&mut last_counted_in[code as usize], this) != this {
-                        found(RowKey { thread, code }, stack, part);
+                        found(RowKey { thread, code, partner }, stack, part);
                     }
                 };
                 count(self.running[stack.frames[0] as usize], Part::Running);

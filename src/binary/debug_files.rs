@@ -19,8 +19,26 @@ use crate::escape::printable_path;
 use crate::{Error, ErrorKind};
 
 impl Finder {
+    /// Refuses a file that has no symbols, or is known to be another kernel.
+    pub fn use_vmlinux(&mut self, path: &Path) -> Result<(), Error> {
+        let elf = Elf::open(path).map_err(|error| Error::file("read", path, error))?;
+        let mismatch = self.origin.kernel_build_id.and_then(|id| elf.lacks_build_id(&id));
+        if let Some(reason) = mismatch.or_else(|| elf.lacks_section(".symtab")) {
+            let cause = format!("cannot use {} as the kernel: {reason}", printable_path(path));
+            return Err(Error::new(ErrorKind::InvalidData, cause)
+                .remedy("name the unstripped vmlinux of the kernel that was recorded"));
+        }
+        self.given_vmlinux = Some(elf);
+        Ok(())
+    }
+
     /// The recording's kernel as an ELF file that has `section`.
     pub fn vmlinux(&self, section: &str) -> Option<Binary> {
+        if let Some(elf) = self.given_vmlinux.clone().filter(|elf| elf.has_section(section)) {
+            let id = self.origin.kernel_build_id.map_or(FileId::None, FileId::BuildId);
+            let (roots, folder) = (self.roots(), ObjectFolder::of(b"", id));
+            return Some(Binary { path: "/vmlinux".into(), elf, roots, folder });
+        }
         let id = self.origin.kernel_build_id?;
         let release = self.origin.kernel_release.as_deref().filter(|it| !it.contains('/'));
         let release = release.unwrap_or_default();

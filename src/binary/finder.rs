@@ -57,6 +57,8 @@ pub(crate) struct Finder {
     pub notices: Notices,
     pub symfs: Option<PathBuf>,
     pub kept: Option<Arc<KeptFiles>>,
+    /// The kernel that the user named.
+    pub given_vmlinux: Option<Elf>,
     build_id_cache: Option<PathBuf>,
     debuginfod: Option<Client>,
 }
@@ -69,7 +71,15 @@ impl Finder {
         debuginfod: Option<Debuginfod>,
     ) -> Self {
         let debuginfod = debuginfod.map(Client::new);
-        Self { origin, notices: Notices::default(), symfs, kept: None, build_id_cache, debuginfod }
+        Self {
+            origin,
+            notices: Notices::default(),
+            symfs,
+            kept: None,
+            given_vmlinux: None,
+            build_id_cache,
+            debuginfod,
+        }
     }
 
     pub fn root(&self) -> &Path {

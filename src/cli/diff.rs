@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use crate::analysis::compare::{Comparison, ShareChange, Sides, comparable_frames, pair_events};
 use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::rows::{Grouping, take_objects};
+use crate::analysis::runs::compare_runs;
 use crate::analysis::unmatched::why_unmatched;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::{ReadingArgs, read_profile};
@@ -13,6 +14,7 @@ use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
 use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
+use crate::cli::zoom_args::ZoomArgs;
 use crate::error::{Error, ErrorKind, Result};
 use crate::profile::{Frame, Profile, Retention};
 use crate::view::diff;
@@ -20,7 +22,8 @@ use crate::view::diff;
 pub(super) const EXAMPLES: &str = "\
 Examples:
   prec diff main.data branch.data                  what changed
-  prec diff main.data branch.data --fail-above 2   exit with 1 if a function gained 2 points";
+  prec diff main.data branch.data --fail-above 2   exit with 1 if a function gained 2 points
+  prec diff --absolute --old main.data mon.data --new branch.data tue.data   times, of two runs each";
 
 /// What `-c` takes in `perf diff`.
 const PERF_METHODS: [&str; 5] = ["delta", "delta-abs", "ratio", "wdiff", "cycles"];
@@ -35,6 +38,17 @@ pub(super) struct Args {
     /// The recording to judge
     #[arg(default_value = "perf.data")]
     new: PathBuf,
+    /// Several recordings of the old program, which show its noise from run to run
+    #[arg(long = "old", value_name = "PATH", num_args = 1.., requires = "new_runs")]
+    #[arg(conflicts_with_all = ["old", "new"])]
+    old_runs: Vec<PathBuf>,
+    /// Several recordings of the new one
+    #[arg(long = "new", value_name = "PATH", num_args = 1.., requires = "old_runs")]
+    #[arg(conflicts_with_all = ["old", "new"])]
+    new_runs: Vec<PathBuf>,
+    /// Compare time or counts, for each row and in total, in place of shares
+    #[arg(long)]
+    absolute: bool,
     /// What makes a row
     #[arg(short, long, value_name = "KEY,…", value_delimiter = ',', default_value = "sym")]
     sort: Vec<SortKey>,
@@ -42,10 +56,10 @@ pub(super) struct Args {
     #[arg(long)]
     children: bool,
     /// Exit with 1 if a share grew by more than this many percentage points, and by more than
-    /// sampling error
+    /// its error; with --absolute, if a row or the total grew by this percentage of the old total
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_above: Option<f64>,
-    /// Also show the rows that changed by no more than sampling error
+    /// Also show the rows that changed by no more than their error
     #[arg(long)]
     all: bool,
     /// Print JSON
@@ -56,26 +70,37 @@ pub(super) struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
+    zoom: ZoomArgs,
+    #[command(flatten)]
     symbols: SymbolArgs,
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
-    let profiles = Sides { old: args.read(&args.old)?, new: args.read(&args.new)? };
-    let frames = profiles.map(comparable_frames);
-    let groupings = frames.map(|frames| args.grouping(frames));
-    let pairs = pair_events(&profiles, message::warning)?.into_iter();
-    let mut comparisons: Vec<_> = pairs.map(|it| Comparison::new(it, &groupings)).collect();
+    let (old, paths) = match args.old_runs.len() {
+        0 => (1, vec![&args.old, &args.new]),
+        old => (old, args.old_runs.iter().chain(&args.new_runs).collect()),
+    };
+    let profiles = paths.into_iter().map(|path| args.read(path)).collect::<Result<Vec<_>>>()?;
+    let frames: Vec<_> = profiles.iter().map(comparable_frames).collect();
+    let mut comparisons = if args.absolute || !args.old_runs.is_empty() {
+        let runs: Vec<_> = profiles.iter().zip(frames.iter().map(|it| args.grouping(it))).collect();
+        compare_runs(&runs, old, args.absolute, message::warning)?
+    } else {
+        let groupings = Sides { old: args.grouping(&frames[0]), new: args.grouping(&frames[1]) };
+        let pairs = pair_events(Sides { old: &profiles[0], new: &profiles[1] }, message::warning)?;
+        pairs.into_iter().map(|it| Comparison::new(it, &groupings)).collect()
+    };
     for comparison in &mut comparisons {
         comparison.changes.retain(|change| args.all || change.is_significant());
     }
-    let failures: Vec<_> =
-        comparisons.iter().flat_map(|it| &it.changes).filter(|change| args.fails(change)).collect();
+    let changes = comparisons.iter().flat_map(|it| it.changes.iter().chain(&it.total));
+    let failures: Vec<_> = changes.filter(|change| args.fails(change)).collect();
     if args.json {
         print_json(&diff::json(&args.sort, &comparisons, !failures.is_empty()))?;
     } else {
         to_stdout(|out| Ok(diff::write(out, &args.sort, &comparisons)?))?;
     }
-    failures.iter().copied().map(diff::failure).for_each(message::error);
+    failures.iter().map(|it| diff::failure(it, args.absolute)).for_each(message::error);
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -84,11 +109,11 @@ impl Args {
         let recording = self.reading.open_one_of_several(path, &format!("{}: ", path.display()))?;
         let (filter, machine) =
             (self.filter.filter(&recording)?, self.symbols.machine(&recording)?);
-        let mut retention = Retention {
+        let mut retention = self.zoom.zoom().retention(Retention {
             filter: filter.clone(),
             callers: self.children,
             ..retention_for(&self.sort)
-        };
+        });
         let objects = take_objects(&mut retention.filter, self.children);
         let profile = read_profile(&recording, &machine, &retention)?;
         let refusal = |lack: &str| {
@@ -111,6 +136,17 @@ impl Args {
         }
         if self.children && !profile.events().iter().any(|event| event.has_call_chains) {
             return Err(refusal("call chains").remedy("record with -g, or leave out --children"));
+        }
+        if self.absolute && profile.lost_samples() > 0 {
+            let (path, lost) = (path.display(), profile.lost_samples());
+            message::warning(format_args!(
+                "{path} lost {lost} samples, so its amounts are too low"
+            ));
+        }
+        let profile = self.zoom.zoom().apply(profile);
+        if profile.events().iter().all(|event| event.samples() == 0) {
+            return Err(refusal("stack that --focus and --ignore keep")
+                .remedy("`prec report -s sym` lists its functions"));
         }
         Ok(profile)
     }

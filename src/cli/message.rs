@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use log::LevelFilter;
 
@@ -11,6 +12,8 @@ pub(super) use crate::units::size_text as size;
 
 /// The messages that wait for a pager or the browser to give the terminal back.
 static HELD: Mutex<Option<String>> = Mutex::new(None);
+
+static HIDES_WARNINGS: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn note(text: impl Display) {
     // One write, so that the command's own output cannot land inside the line.
@@ -34,8 +37,14 @@ pub(super) fn release() {
     }
 }
 
+pub(super) fn hide_warnings() {
+    HIDES_WARNINGS.store(true, Ordering::Relaxed);
+}
+
 pub(super) fn warning(text: impl Display) {
-    note(format_args!("warning: {text}"));
+    if !HIDES_WARNINGS.load(Ordering::Relaxed) {
+        note(format_args!("warning: {text}"));
+    }
 }
 
 pub(super) fn error(text: impl Display) {

@@ -23,6 +23,7 @@ mod output;
 mod pager;
 mod profile_args;
 mod record;
+mod refused;
 mod report;
 mod sample_args;
 mod script;
@@ -37,6 +38,7 @@ mod top;
 mod values;
 mod verbose;
 mod version;
+mod zoom_args;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -167,7 +169,9 @@ fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
     let first = arguments.get(1).cloned().unwrap_or_default();
     first_word::check(&command, &first.to_string_lossy())?;
     command = record::accept_perf_spellings(command, &mut arguments);
-    let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    let matches = command.try_get_matches_from_mut(arguments).map_err(|error| {
+        refused::explain(&command, &first.to_string_lossy(), &error).unwrap_or_else(|| error.exit())
+    })?;
     verbose::start_log(&matches);
     Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
 }

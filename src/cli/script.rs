@@ -11,7 +11,7 @@ use crate::cli::message;
 use crate::cli::output::{progress_bar, to_stdout};
 use crate::cli::symbol_args::SymbolArgs;
 use crate::error::Result;
-use crate::view::script::{self, Columns, Depth, Request, Script, Shown};
+use crate::view::script::{self, Columns, Depth, Request, Script, Shown, Since};
 
 /// The text of a piece with call chains is larger, and so is written without a copy.
 const BUFFER: usize = 16 << 10;
@@ -44,6 +44,16 @@ pub(super) struct Args {
     /// Print times to the nanosecond
     #[arg(long)]
     ns: bool,
+    /// Count times from the first line
+    #[arg(long, conflicts_with = "deltatime")]
+    reltime: bool,
+    /// Count each time from the line before
+    #[arg(long)]
+    deltatime: bool,
+    /// Only samples taken in these functions
+    #[arg(short = 'S', long = "symbols", value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    functions: Vec<String>,
     /// Start with a description of the recording
     #[arg(long)]
     header: bool,
@@ -96,7 +106,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let Ok(columns) = columns.map_err(message::error) else { return Ok(MISSING_FIELD.into()) };
     let inlines = (args.inline || args.no_inline).then_some(args.inline);
     let ShownArgs { mappings, tasks, switches, losses } = args.shown;
-    let script = Script::new(
+    let mut script = Script::new(
         &recording,
         columns,
         args.filter.filter(&recording)?,
@@ -105,6 +115,12 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         Depth { addresses: args.max_stack.unwrap_or(usize::MAX), inlines },
         args.ns,
     );
+    script.functions.clone_from(&args.functions);
+    script.since = match (args.reltime, args.deltatime) {
+        (true, _) => Since::FirstLine,
+        (_, true) => Since::PreviousLine,
+        _ => Since::ClockStart,
+    };
     to_stdout(|out| {
         // A larger pipe wakes its reader less often. Other files refuse, which does no harm.
         if rustix::pipe::fcntl_getpipe_size(out.get_ref()).is_ok_and(|size| size < 1 << 20) {
@@ -119,8 +135,11 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         let written = script::write(&recording, &script, out, move |done| bar.set_position(done))?;
         out.flush()?;
         written.warnings.iter().for_each(message::warning);
-        if written.samples == 0 {
-            args.filter.warn_if_unmatched(&recording, &script.machine)?;
+        if written.samples == 0
+            && !args.filter.warn_if_unmatched(&recording, &script.machine)?
+            && !args.functions.is_empty()
+        {
+            message::warning("-S matches nothing; `prec report -s sym` lists the functions");
         }
         if recording.losses()?.any() {
             message::warning("records were lost while recording; `prec info` counts them");

@@ -16,6 +16,9 @@ pub(super) struct SymbolArgs {
     /// A copy of the recorded machine's /proc/kallsyms
     #[arg(long, value_name = "FILE")]
     kallsyms: Option<PathBuf>,
+    /// The recorded kernel as an ELF file with symbols
+    #[arg(short = 'k', long, value_name = "FILE")]
+    vmlinux: Option<PathBuf>,
     /// The cache of binaries by build id [default: $PERF_BUILDID_DIR or ~/.debug]
     #[arg(long, value_name = "DIR")]
     buildid_dir: Option<PathBuf>,
@@ -31,6 +34,7 @@ impl SymbolArgs {
         Ok(Options {
             symfs: self.symfs.clone(),
             kallsyms: self.kallsyms.clone(),
+            vmlinux: self.vmlinux.clone(),
             build_id_cache: self.buildid_dir.clone().or(usual.build_id_cache),
             debuginfod: self.debuginfod.as_ref().map(servers).transpose()?,
             ..usual

@@ -75,8 +75,10 @@ impl Names {
         *self.threads.entry(who).or_insert_with_key(|&(event, pid, tid, cpu, ref name)| {
             let thread_name = String::from_utf8_lossy(name).into();
             self.issued += 1;
-            self.origins
-                .insert(self.issued, Arc::new(Origin { event, pid, tid, cpu, thread_name }));
+            self.origins.insert(
+                self.issued,
+                Arc::new(Origin { event, pid, tid, cpu, thread_name, branch_flags: 0 }),
+            );
             self.issued
         })
     }

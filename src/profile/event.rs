@@ -47,6 +47,8 @@ pub struct Event {
     pub(crate) measure: Measure,
     pub(crate) attr: Attr,
     pub(crate) has_call_chains: bool,
+    /// A number that the events of one group share.
+    pub(crate) group: Option<u32>,
     pub(crate) weight: Weight,
     /// The samples that were left out for their thread or their object.
     pub(crate) filtered: Weight,
@@ -66,6 +68,7 @@ impl Event {
             measure: Measure::of(event),
             attr: event.attr,
             has_call_chains: has_call_chains(event),
+            group: None,
             weight: Weight::default(),
             filtered: Weight::default(),
             squared_periods: 0,

@@ -41,7 +41,8 @@ pub(super) fn fill_events(
     let mut stack_of: Vec<_> = collectors.iter().map(|it| vec![0; it.weights.len()]).collect();
     let origins_of = |collector: &mut Collector| -> Vec<Origin> {
         let raw = std::mem::take(&mut collector.stacks.origins).into_values();
-        let origin = |RawOrigin { event, pid, tid, cpu, thread_name }| Origin {
+        let origin = |RawOrigin { event, pid, tid, cpu, thread_name, branch_flags }| Origin {
+            branch_flags,
             event,
             pid,
             tid,

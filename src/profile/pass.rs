@@ -6,7 +6,7 @@ use std::sync::Arc;
 use prec_kernel_abi::feature::bit;
 use rayon::prelude::*;
 
-use super::collector::Collector;
+use super::collector::{BranchCollector, Collector};
 use super::event::Event;
 use super::facts::{Facts, Times};
 use super::frame::FrameTable;
@@ -32,11 +32,21 @@ impl Retention {
         machine: &Machine,
         progress: impl Fn(u64) + Sync,
     ) -> Result<Profile> {
-        let pass =
-            Pass { machine, filter: Some(&self.filter), callers: self.callers, periods: true };
+        let pass = Pass {
+            machine,
+            filter: Some(&self.filter),
+            callers: self.callers,
+            periods: !self.branches,
+        };
         let start = || Collector::new(self, recording.events(), machine);
-        let visited = pass.in_parallel(recording, start, progress)?;
-        let finish = || self.finish(recording, machine, visited.visitors, visited.unreadable);
+        let (collectors, unreadable) = if self.branches {
+            let visited = pass.in_parallel(recording, || BranchCollector(start()), progress)?;
+            (visited.visitors.into_iter().map(|it| it.0).collect(), visited.unreadable)
+        } else {
+            let visited = pass.in_parallel(recording, start, progress)?;
+            (visited.visitors, visited.unreadable)
+        };
+        let finish = || self.finish(recording, machine, collectors, unreadable);
         // The release fills the gaps in which one thread waits for another.
         rayon::join(finish, || recording.release_pages()).0
     }
@@ -52,6 +62,10 @@ impl Retention {
         let (frames, ranges) = resolve(&locations, machine, self);
         let frames = FrameTable(Arc::new(frames));
         let mut events: Vec<_> = recording.events().iter().map(Event::new).collect();
+        for group in recording.features().groups() {
+            let members = events.iter_mut().skip(group.leader as usize).take(group.size as usize);
+            members.for_each(|event| event.group = Some(group.leader));
+        }
         let origins = fill_events(&mut events, collectors, &locations, &ranges, &frames);
 
         let mut warnings: Vec<_> =

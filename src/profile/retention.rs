@@ -10,6 +10,9 @@ pub(crate) struct Retention {
     pub by_thread: bool,
     pub by_cpu: bool,
     pub callers: bool,
+    /// Each branch of a sample counts once, as a stack of its source and its target. It excludes
+    /// `callers` and `inlines`.
+    pub branches: bool,
     pub functions: bool,
     /// Like `lines`, it needs `functions`.
     pub inlines: Inlines,

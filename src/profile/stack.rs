@@ -27,6 +27,8 @@ pub(crate) struct Origin {
     pub tid: i32,
     pub cpu: Option<u32>,
     pub thread_name: Arc<str>,
+    /// In a profile of branches, the low 20 bits of their flags: four marks, and the cycles.
+    pub branch_flags: u32,
 }
 
 /// The samples that one thread had with one call stack.

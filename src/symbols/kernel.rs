@@ -74,6 +74,9 @@ impl Kernel {
     }
 
     pub fn image(&self) -> Result<Box<dyn SymbolLookup>, Unresolved> {
+        if let Some(elf) = &self.finder.given_vmlinux {
+            return Ok(Box::new(self.place(KernelNames::Linked(symbols_of(elf)))?));
+        }
         // Without the recorded address of the text, the cache's list cannot be placed.
         let cache =
             self.cache.as_deref().filter(|_| self.given.is_none() && text(&self.finder).is_some());

@@ -52,6 +52,8 @@ pub(crate) struct Options {
     pub build_id_cache: Option<PathBuf>,
     /// A copy of the recorded kernel's /proc/kallsyms.
     pub kallsyms: Option<PathBuf>,
+    /// The recorded kernel as an ELF file. It overrules all other sources of its symbols.
+    pub vmlinux: Option<PathBuf>,
     /// The network is used only if this is set.
     pub debuginfod: Option<Debuginfod>,
     /// Where the running kernel's symbols are kept, since it is slow to list them.
@@ -128,6 +130,7 @@ impl Symbolizer {
         let mut finder =
             Finder::new(origin, options.symfs, options.build_id_cache, options.debuginfod);
         finder.kept = options.kept;
+        options.vmlinux.map_or(Ok(()), |path| finder.use_vmlinux(&path))?;
         let finder = Arc::new(finder);
         let kernel = kernel::Kernel::new(&finder, options.kallsyms, options.kernel_cache)?;
         Ok(Self { finder, kernel, tables: Mutex::default() })

@@ -11,37 +11,66 @@ use crate::escape::printable;
 const MAX_WIDTH: usize = 60;
 
 struct Column {
-    heading: &'static str,
+    heading: String,
     width: usize,
     is_number: bool,
 }
 
 /// Columns of figures, and then one for each sort key.
-pub(super) struct Table(Vec<Column>);
+pub(super) struct Table<'s> {
+    columns: Vec<Column>,
+    /// The columns' indices, from left to right.
+    order: Vec<usize>,
+    /// It takes the place of all padding.
+    pub separator: Option<&'s str>,
+}
 
-impl Table {
+impl Table<'_> {
     /// `figures` are headings with their widths.
     pub fn new<'a>(
-        figures: &[(&'static str, usize)],
+        figures: &[(&str, usize)],
         keys: &[SortKey],
         rows: impl Iterator<Item = &'a [Cell<'a>]> + Clone,
     ) -> Self {
-        let figures =
-            figures.iter().map(|&(heading, width)| Column { heading, width, is_number: true });
         let names = keys.iter().enumerate().map(|(index, key)| {
             let widths = rows.clone().map(|cells| width_of(&cells[index]));
             Column {
-                heading: heading(*key),
+                heading: heading(*key).into(),
                 width: widths.fold(heading(*key).len(), usize::max).min(MAX_WIDTH),
-                is_number: matches!(key, SortKey::Pid | SortKey::Tid | SortKey::Cpu),
+                is_number: matches!(
+                    key,
+                    SortKey::Pid | SortKey::Tid | SortKey::Cpu | SortKey::Cycles
+                ),
             }
         });
-        Self(figures.chain(names).collect())
+        Self::of(figures, names)
+    }
+
+    /// All keys share one column, since each row shows one of them.
+    pub fn nested(figures: &[(&str, usize)], keys: &[SortKey]) -> Self {
+        let heading = keys.iter().map(|&key| heading(key)).collect::<Vec<_>>().join(" / ");
+        Self::of(figures, [Column { width: heading.len(), heading, is_number: false }])
+    }
+
+    fn of(figures: &[(&str, usize)], names: impl IntoIterator<Item = Column>) -> Self {
+        let figure =
+            |&(it, width): &(&str, _)| Column { heading: it.into(), width, is_number: true };
+        let columns: Vec<_> = figures.iter().map(figure).chain(names).collect();
+        Self { order: (0..columns.len()).collect(), columns, separator: None }
+    }
+
+    /// Moves these columns to the left, in this order.
+    pub fn put_first(&mut self, first: &[usize]) {
+        self.order
+            .sort_by_key(|index| first.iter().position(|it| it == index).unwrap_or(first.len()));
     }
 
     pub fn write_headings(&self, out: &mut impl Write) -> io::Result<()> {
-        self.write_line(out, "# ", self.0.iter().map(|column| column.heading.to_owned()))?;
-        self.write_line(out, "# ", self.0.iter().map(|column| ".".repeat(column.width)))?;
+        self.write_line(out, "# ", self.columns.iter().map(|it| it.heading.clone()).collect())?;
+        if self.separator.is_some() {
+            return Ok(());
+        }
+        self.write_line(out, "# ", self.columns.iter().map(|it| ".".repeat(it.width)).collect())?;
         writeln!(out, "#")
     }
 
@@ -51,21 +80,19 @@ impl Table {
         figures: impl IntoIterator<Item = String>,
         cells: &[Cell],
     ) -> io::Result<()> {
-        self.write_line(out, "  ", figures.into_iter().chain(cells.iter().map(Cell::to_string)))
+        let texts = figures.into_iter().chain(cells.iter().map(Cell::to_string)).collect();
+        self.write_line(out, if self.separator.is_some() { "" } else { "  " }, texts)
     }
 
-    fn write_line(
-        &self,
-        out: &mut impl Write,
-        prefix: &str,
-        texts: impl Iterator<Item = String>,
-    ) -> io::Result<()> {
-        for (index, (column, text)) in self.0.iter().zip(texts).enumerate() {
-            let (gap, text) = (if index == 0 { prefix } else { "  " }, printable(&text));
-            match column {
-                Column { is_number: true, width, .. } => write!(out, "{gap}{text:>width$}")?,
-                _ if index + 1 == self.0.len() => write!(out, "{gap}{text}")?,
-                Column { width, .. } => write!(out, "{gap}{text:width$}")?,
+    fn write_line(&self, out: &mut impl Write, prefix: &str, texts: Vec<String>) -> io::Result<()> {
+        for (place, &index) in self.order.iter().enumerate() {
+            let gap = if place == 0 { prefix } else { self.separator.unwrap_or("  ") };
+            let text = printable(&texts[index]);
+            match (&self.columns[index], self.separator) {
+                (_, Some(separator)) => write!(out, "{gap}{}", text.replace(separator, "."))?,
+                (Column { is_number: true, width, .. }, _) => write!(out, "{gap}{text:>width$}")?,
+                _ if place + 1 == self.order.len() => write!(out, "{gap}{text}")?,
+                (Column { width, .. }, _) => write!(out, "{gap}{text:width$}")?,
             }
         }
         writeln!(out)
@@ -89,6 +116,19 @@ fn heading(key: SortKey) -> &'static str {
         SortKey::Sym => "Symbol",
         SortKey::Srcline => "Source:Line",
         SortKey::Srcfile => "Source File",
+        SortKey::Parent => "Parent symbol",
+        SortKey::DsoFrom => "Source Shared Object",
+        SortKey::DsoTo => "Target Shared Object",
+        SortKey::SymFrom => "Source Symbol",
+        SortKey::SymTo => "Target Symbol",
+        SortKey::SrclineFrom => "From Source:Line",
+        SortKey::SrclineTo => "To Source:Line",
+        SortKey::AddrFrom => "Source Address",
+        SortKey::AddrTo => "Target Address",
+        SortKey::Mispredict => "Branch Mispredicted",
+        SortKey::InTransaction => "Branch in transaction",
+        SortKey::Abort => "Transaction abort",
+        SortKey::Cycles => "Basic Block Cycles",
     }
 }
 

@@ -118,7 +118,7 @@ fn a_no_form_undoes_what_comes_before_it() {
         ("-dW --no-data", "-W"),
         ("record --no-data -d --no-data --data", "-d"),
         ("record -g --call-graph dwarf --no-call-graph", ""),
-        ("-n --samples -c 9000 --no-count --kcore --no-kcore", ""),
+        ("-n --samples -c 9000 --no-count", ""),
         ("--no-period -P -c 90000", "-c 90000 -P"),
         ("-o other --no-output -a --no-all-cpus --buildid --bpf-event", ""),
     ] {

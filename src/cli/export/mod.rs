@@ -12,6 +12,7 @@ pub(super) use self::exports::Exports;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::InputArgs;
 use crate::cli::symbol_args::SymbolArgs;
+use crate::cli::zoom_args::ZoomArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::export::{
@@ -62,6 +63,8 @@ pub(super) struct Args {
     quiet: bool,
     #[command(flatten)]
     filter: FilterArgs,
+    #[command(flatten)]
+    zoom: ZoomArgs,
     #[command(flatten)]
     symbols: SymbolArgs,
 }
@@ -135,6 +138,8 @@ impl Args {
         let inlines = if self.no_inline { Inlines::None } else { Inlines::All };
         let retention =
             Retention { filter: self.filter.filter(&recording)?, inlines, ..retention(formats) };
-        exports::read(recording, &retention, self.symbols.options()?, Some(&self.filter))
+        let profile =
+            exports::read(recording, &retention, self.symbols.options()?, Some(&self.filter))?;
+        Ok(self.zoom.apply(profile))
     }
 }

@@ -68,7 +68,7 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     pub(super) context: ContextArgs,
     #[command(flatten)]
-    pub(super) perf_only: PerfOnlyArgs,
+    _perf_only: PerfOnlyArgs,
 }
 
 #[derive(Debug, clap::Args)]

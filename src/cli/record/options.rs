@@ -13,7 +13,6 @@ use crate::sys::{arch, mapped_file};
 const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
 
 pub(super) fn from_args(args: &Args) -> Result<Options> {
-    args.perf_only.check()?;
     let mut options =
         Options::new(args.target.target(!args.command.is_empty())?, &args.output.output);
     let capture = &mut options.capture;

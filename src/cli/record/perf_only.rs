@@ -1,15 +1,13 @@
-//! The flags of `perf record` that prec has no use for, or does not have.
+//! The flags of `perf record` that prec takes, and has no use for.
 
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
-
-use crate::error::{Error, Result};
 
 #[derive(Debug)]
 struct PerfFlag {
     name: &'static str,
     letter: Option<char>,
     value: FlagValue,
-    /// The help of a flag that is not needed, or why one is refused and what to do instead.
+    /// Why it is not needed.
     text: &'static str,
 }
 
@@ -40,27 +38,6 @@ const UNNEEDED: &[PerfFlag] = &[
     flag("timestamp-boundary", Bare, "The first and last sample times are always stored"),
 ];
 
-const NO_TRACES: &str =
-    "prec records no hardware traces; use stock perf, or --overwrite for samples";
-const NO_BPF: &str = "prec compiles and loads no BPF programs; use stock perf for this recording";
-
-const REFUSED: &[PerfFlag] = &[
-    flag("aux-sample", Optional, NO_TRACES),
-    flag("clang-opt", Required, NO_BPF),
-    flag("clang-path", Required, NO_BPF),
-    flag("debuginfod", Optional, "leave it out: symbols are found when a recording is read"),
-    flag(
-        "kcore",
-        Optional,
-        "prec copies no kernel code; `prec archive` keeps the kernel's symbols",
-    ),
-    flag("latency", Optional, "prec has no report of latency; use --switch-events or --off-cpu"),
-    flag("no-timestamp", Optional, "leave it out: times put the records of all rings in order"),
-    flag("setup-filter", Required, NO_BPF),
-    PerfFlag { letter: Some('S'), ..flag("snapshot", Optional, NO_TRACES) },
-    flag("vmlinux", Required, "leave it out: kernel symbols are found when a recording is read"),
-];
-
 impl PerfFlag {
     fn arg(&self) -> Arg {
         let arg = Arg::new(self.name).long(self.name).short(self.letter);
@@ -72,17 +49,8 @@ impl PerfFlag {
     }
 }
 
-/// The first refused flag that was given.
 #[derive(Debug)]
-pub(super) struct PerfOnlyArgs(Option<&'static PerfFlag>);
-
-impl PerfOnlyArgs {
-    pub fn check(&self) -> Result<()> {
-        let Some(PerfFlag { name, letter, text, .. }) = self.0 else { return Ok(()) };
-        let letter = letter.map(|letter| format!("-{letter}/")).unwrap_or_default();
-        Err(Error::usage(format!("prec does not have perf's {letter}--{name}")).remedy(*text))
-    }
-}
+pub(super) struct PerfOnlyArgs;
 
 impl clap::Args for PerfOnlyArgs {
     fn augment_args(command: Command) -> Command {
@@ -94,7 +62,7 @@ impl clap::Args for PerfOnlyArgs {
                 _ => arg.value_name("N").value_parser(clap::value_parser!(u64)),
             }
         });
-        command.args(unneeded).args(REFUSED.iter().map(|flag| flag.arg().hide(true)))
+        command.args(unneeded)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -103,11 +71,11 @@ impl clap::Args for PerfOnlyArgs {
 }
 
 impl FromArgMatches for PerfOnlyArgs {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(REFUSED.iter().find(|flag| matches.contains_id(flag.name))))
+    fn from_arg_matches(_: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self)
     }
 
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    fn update_from_arg_matches(&mut self, _: &ArgMatches) -> Result<(), clap::Error> {
+        Ok(())
     }
 }

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, Command};
 
+use crate::cli::refused::refusal;
+
 /// Makes `prec` take its `arguments`, which start with its own name, if they are a recording's.
 pub(in crate::cli) fn accept_perf_spellings(prec: Command, arguments: &mut [OsString]) -> Command {
     let is_named = arguments.get(1).is_some_and(|first| first == "record");
@@ -61,6 +63,9 @@ fn find<'c>(command: &'c Command, long: &str) -> Option<&'c Arg> {
 fn opposite(command: &Command, long: &str) -> Option<Arg> {
     let undone = long.strip_prefix("no-").and_then(|name| find(command, name));
     let undone = undone.or_else(|| find(command, &format!("no-{long}")))?;
+    if refusal("record", &format!("--{long}")).is_some() {
+        return None;
+    }
     let name: &'static str = String::leak(long.to_owned());
     let flag = Arg::new(name).long(name).hide(true).action(ArgAction::SetTrue);
     let short_form = (long == "no-call-graph").then_some("graph");

@@ -2,10 +2,16 @@
 
 mod browse;
 mod graph_style;
+mod row_args;
+mod text_args;
+
+use std::io::Write;
 
 use prec_kernel_abi::attr::SampleType;
 
 use self::graph_style::GraphStyle;
+use self::row_args::RowArgs;
+use self::text_args::TextArgs;
 use crate::analysis::call_tree::{Direction, Shape, TreeOptions};
 use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::report::{Report, ReportOptions};
@@ -16,8 +22,9 @@ use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
 use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
+use crate::cli::zoom_args::ZoomArgs;
 use crate::data::read::Recording;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::profile::{Inlines, Retention};
 use crate::sample::{Filter, has_call_chains};
 use crate::view::report::{self, BranchFigure, Figures};
@@ -27,6 +34,7 @@ Examples:
   prec report                                on a terminal, the browser; press ? for the keys
   prec report --no-children -g none          the hottest functions
   prec report --no-children                  each with its callers
+  prec report --focus main -g none           the stacks through main; its callers and callees
   prec report --sort comm,dso -n             by thread name and binary, with counts
   prec report --sort sym --dsos app --json   one binary's functions, for a program";
 
@@ -38,15 +46,8 @@ const DEFAULT_THRESHOLD: f64 = 0.5;
 pub(super) struct Args {
     #[command(flatten)]
     input: InputArgs,
-    /// What makes a row
-    #[arg(
-        short,
-        long,
-        value_name = "KEY,…",
-        value_delimiter = ',',
-        default_value = "comm,dso,sym"
-    )]
-    sort: Vec<SortKey>,
+    #[command(flatten)]
+    rows: RowArgs,
     /// Also count a sample for each of its callers [default: with call chains]
     #[arg(long, overrides_with = "no_children")]
     children: bool,
@@ -76,7 +77,7 @@ pub(super) struct Args {
     /// Leave out rows, and branches of call graphs, below this share
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     percent_limit: Option<f64>,
-    /// What is 100% with --pid, --tid, --comms or --dsos
+    /// What is 100% with filters other than -C and --time
     #[arg(long, value_name = "BASE", default_value = "absolute")]
     percentage: Base,
     /// Open the browser [default: on a terminal]
@@ -89,7 +90,11 @@ pub(super) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    text: TextArgs,
+    #[command(flatten)]
     filter: FilterArgs,
+    #[command(flatten)]
+    zoom: ZoomArgs,
     #[command(flatten)]
     symbols: SymbolArgs,
 }
@@ -103,17 +108,28 @@ enum Base {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let browses = browse::is_wanted(args.tui, args.text_flag())?;
+    let keys = args.rows.keys(args.text.keys(), args.text.has_all_fields())?;
+    let browses = browse::is_wanted(args.tui, args.text_flag(&keys))?;
+    if args.text.quiet {
+        message::hide_warnings();
+    }
     let recording = args.input.open()?;
+    if args.text.print_alone(&recording)? {
+        return Ok(());
+    }
+    args.rows.check(&recording, &keys)?;
     let mut filter = args.filter.filter(&recording)?;
-    let options = args.options(&recording, &mut filter);
-    let has_trees = options.trees.shape != Shape::None;
-    let callers = options.children || has_trees;
-    let keys = retention_for(&args.sort);
+    let options = args.options(&recording, keys, &mut filter)?;
+    let branches = args.rows.counts_branches(&options.keys);
+    let searches = !args.zoom.zoom().is_empty() || !options.parents.is_empty();
+    let shows_stacks = options.trees.shape != Shape::None || searches;
+    let callers = !branches && (options.children || shows_stacks);
+    let keys = retention_for(&options.keys);
     let retention = Retention {
         filter,
         callers,
-        functions: keys.functions || has_trees,
+        branches,
+        functions: keys.functions || shows_stacks || !options.functions.is_empty(),
         inlines: match args.inline {
             _ if args.no_inline || !callers => Inlines::None,
             true => Inlines::All,
@@ -124,6 +140,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let retention = if browses { browse::retention(retention) } else { retention };
     let machine = args.symbols.machine(&recording)?;
     let profile = read_profile(&recording, &machine, &retention)?;
+    let profile = args.rows.narrow(args.zoom.apply(profile), &options.parents);
     let report = Report::new(&profile, &options);
     if report.is_empty() && !args.filter.warn_if_unmatched(&recording, &machine)? {
         message::warning("there are no samples to show");
@@ -137,7 +154,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
         let direction = style.direction.or(args.inverted.then_some(Direction::Caller));
         browse::run(&options, figures, direction, &recording, &profile)?;
     } else {
-        to_stdout(|out| Ok(report::write(out, &report, figures)?))?;
+        to_stdout(|out| {
+            out.write_all(&args.text.header(&recording))?;
+            Ok(report::write(out, &report, &args.text.style(figures))?)
+        })?;
     }
     // Exiting frees it all at once.
     drop(report);
@@ -147,27 +167,44 @@ pub(super) fn run(args: &Args) -> Result<()> {
 
 impl Args {
     /// One of the given flags that the browser cannot honour.
-    fn text_flag(&self) -> Option<&'static str> {
+    fn text_flag(&self, keys: &[SortKey]) -> Option<&'static str> {
         let style = self.call_graph.unwrap_or_default();
         let flags = [
             (self.stdio, "--stdio"),
             (self.json, "--json"),
             (matches!(style.shape, Shape::Flat | Shape::Folded), "-g flat or folded"),
             (style.unit != BranchFigure::Percent, "-g period or count"),
+            (self.rows.counts_branches(keys), "-b"),
+            (keys.contains(&SortKey::Parent), "--parent"),
+            (!self.rows.symbols.is_empty(), "-S"),
         ];
-        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+        flags
+            .into_iter()
+            .chain(self.text.flags())
+            .find_map(|(is_given, flag)| is_given.then_some(flag))
     }
 
     /// Fills in the defaults that depend on the recording, and warns of what that lacks.
-    fn options(&self, recording: &Recording, filter: &mut Filter) -> ReportOptions {
+    fn options(
+        &self,
+        recording: &Recording,
+        keys: Vec<SortKey>,
+        filter: &mut Filter,
+    ) -> Result<ReportOptions> {
         let attrs = || recording.events().iter().map(|event| &event.attr);
-        let has_chains = recording.events().iter().any(has_call_chains);
+        let branches = self.rows.counts_branches(&keys);
+        let has_chains = !branches && recording.events().iter().any(has_call_chains);
         let asked =
             self.call_graph.map(|style| style.shape).or(self.inverted.then_some(Shape::Graph));
         if !has_chains && (self.children || asked.is_some_and(|shape| shape != Shape::None)) {
+            if branches {
+                return Err(
+                    Error::usage("branches have no callers").remedy("leave out -g and --children")
+                );
+            }
             message::warning("the recording has no call chains; record with -g to get them");
         }
-        if self.sort.contains(&SortKey::Cpu)
+        if keys.contains(&SortKey::Cpu)
             && !attrs().any(|attr| attr.sample_type.contains(SampleType::CPU))
         {
             message::warning("the recording has no CPU numbers; record with --sample-cpu or -a");
@@ -178,17 +215,22 @@ impl Args {
             Some(_) if self.json => Shape::Folded,
             _ => asked.unwrap_or_default(),
         };
-        let (children, style) =
-            (has_chains && !self.no_children, self.call_graph.unwrap_or_default());
+        let children = has_chains && self.text.children().unwrap_or(!self.no_children);
+        let style = self.call_graph.unwrap_or_default();
         let usual = if children || self.inverted { Direction::Caller } else { Direction::Callee };
         let threshold = style.threshold.or(self.percent_limit).unwrap_or(DEFAULT_THRESHOLD);
-        ReportOptions {
-            keys: self.sort.clone(),
+        Ok(ReportOptions {
+            parents: self.rows.parents(&keys)?,
+            keys,
+            functions: self.rows.symbols.clone(),
+            focus: if branches { Vec::new() } else { self.zoom.zoom().focus },
+            is_nested: self.text.hierarchy,
+            joins_events: self.text.group,
             children,
             objects: take_objects(filter, children),
             trees: TreeOptions { shape, direction: style.direction.unwrap_or(usual), threshold },
             limit: self.percent_limit.unwrap_or(0.0),
             is_relative: self.percentage == Base::Relative,
-        }
+        })
     }
 }

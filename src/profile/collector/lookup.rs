@@ -1,6 +1,7 @@
 //! Numbering one thread's distinct stacks, with as few lookups of addresses as can be.
 
 use prec_kernel_abi::attr::SampleType;
+use prec_kernel_abi::sample::Branch;
 use rustc_hash::FxHashMap;
 use zerocopy::IntoBytes;
 
@@ -21,6 +22,7 @@ pub(in crate::profile) struct RawOrigin {
     pub tid: i32,
     pub cpu: Option<u32>,
     pub thread_name: Name,
+    pub branch_flags: u32,
 }
 
 /// All that a sample's stack depends on, besides its call chain.
@@ -138,10 +140,38 @@ impl<'m> Stacks<'m> {
                 || it.thread_name != task.name
         });
         let (_, origin) = origin.get_or_insert_with(|| {
-            let origin = RawOrigin { event, pid, tid, cpu, thread_name: task.name.clone() };
+            let origin =
+                RawOrigin { event, pid, tid, cpu, thread_name: task.name.clone(), branch_flags: 0 };
             (origin.clone(), self.origins.id(origin))
         });
         self.key.push(*origin);
+        self.index_of_key()
+    }
+
+    /// A branch is a stack of its source and its target.
+    pub fn index_of_branch(&mut self, branch: &Branch, sample: &Sample<'_, 'm>) -> u32 {
+        self.key.clear();
+        for end in [branch.from.get(), branch.to.get()] {
+            let frame = sample.frame_anywhere(end);
+            let is_low = frame.mapping().is_none() && end >> 63 == 0;
+            let address = if is_low { Address::exact(end, Mode::User) } else { frame.address() };
+            self.key.push(self.locations.id(address, false, sample));
+        }
+        let identity = &sample.fields.identity;
+        let origin = RawOrigin {
+            event: sample.event,
+            pid: if self.retention.by_process { identity.pid } else { 0 },
+            tid: if self.retention.by_thread { identity.tid } else { 0 },
+            cpu: self.cpu_of(sample),
+            thread_name: sample.task.name.clone(),
+            branch_flags: branch.flags.get() as u32 & 0xf_ffff,
+        };
+        self.key.push(self.origins.id(origin));
+        self.index_of_key()
+    }
+
+    #[inline]
+    fn index_of_key(&mut self) -> u32 {
         self.indices.get(&self.key[..]).copied().unwrap_or_else(|| {
             let index = self.indices.len() as u32;
             self.indices.insert(self.key[..].into(), index);

@@ -73,3 +73,17 @@ impl<'m> Visitor<'m> for Collector<'m> {
         self.stacks.free_caches();
     }
 }
+
+/// Counts branches in place of samples.
+pub(super) struct BranchCollector<'m>(pub Collector<'m>);
+
+impl<'m> Visitor<'m> for BranchCollector<'m> {
+    fn visit(&mut self, sample: &Sample<'_, 'm>) {
+        let Collector { stacks, weights, .. } = &mut self.0;
+        for branch in sample.fields.branches {
+            let index = stacks.index_of_branch(branch, sample) as usize;
+            weights.resize(weights.len().max(index + 1), Weight::default());
+            weights[index] += Weight { period: 1, samples: 1 };
+        }
+    }
+}

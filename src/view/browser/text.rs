@@ -71,6 +71,7 @@ pub(crate) fn heading(key: SortKey) -> &'static str {
         SortKey::Sym => "Function",
         SortKey::Srcline => "Line",
         SortKey::Srcfile => "File",
+        _ => key.name(),
     }
 }
 

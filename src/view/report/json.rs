@@ -3,22 +3,39 @@
 use serde_json::{Value, json};
 
 use crate::analysis::call_tree::CallBranch;
+use crate::analysis::keys::FunctionName;
+use crate::analysis::neighbours::Neighbours;
 use crate::analysis::report::{Report, ReportOptions, Section};
 use crate::analysis::rows::{Row, percent};
+use crate::profile::Weight;
 use crate::view::table::json_row;
 
 pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
-    let event = |Section { event, weight, whole, rows, trees }: Section| {
+    let event = |Section { event, weight, whole, rows, trees, focus, .. }: Section| {
         let rows =
             rows.iter().enumerate().map(|(index, it)| row(options, it, trees.get(index), whole));
         let mut fields =
             json!({ "name": event.name(), "samples": weight.samples, "period": weight.period });
         fields["rows"] = rows.collect();
+        if !options.focus.is_empty() {
+            fields["focus"] = focus.iter().map(|it| neighbours(it, whole)).collect();
+        }
         fields
     };
     let mut fields =
         json!({ "complete": profile.is_complete(), "lost_samples": profile.lost_samples() });
     fields["events"] = report.sections().map(event).collect();
+    fields
+}
+
+fn neighbours(it: &Neighbours, whole: u64) -> Value {
+    let function = |&(function, Weight { samples, period }): &(FunctionName, Weight)| {
+        let (name, percent) = (function.to_string(), percent(period, whole));
+        json!({ "sym": name, "samples": samples, "period": period, "percent": percent })
+    };
+    let mut fields = function(&(it.function, it.total));
+    fields["callers"] = it.callers.iter().map(function).collect();
+    fields["callees"] = it.callees.iter().map(function).collect();
     fields
 }
 

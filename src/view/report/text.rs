@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
+use super::style::{BranchFigure, Style};
 use crate::analysis::call_tree::{CallBranch, Shape};
 use crate::analysis::report::{Report, Section};
 use crate::analysis::rows::{Row, percent};
@@ -15,54 +16,40 @@ const MARGIN: &str = "            ";
 const OPEN: &str = "|          ";
 const CLOSED: &str = "           ";
 
-/// The numbers that are shown beside the shares.
-#[derive(Clone, Copy)]
-pub(crate) struct Figures {
-    pub samples: bool,
-    pub period: bool,
-    pub unit: BranchFigure,
-}
+/// The indent of each level of nested rows.
+const LEVEL: &str = "   ";
 
-/// What the branches of a call tree are measured in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum BranchFigure {
-    #[default]
-    Percent,
-    Period,
-    Count,
-}
-
-type Figure = fn(&Row, u64) -> String;
-
-pub(crate) fn write(out: &mut impl Write, report: &Report, shown: Figures) -> io::Result<()> {
+pub(crate) fn write(out: &mut impl Write, report: &Report, style: &Style) -> io::Result<()> {
     let (Report { profile, options, .. }, shape) = (report, report.options.trees.shape);
-    let figures: [(bool, (&str, usize), Figure); 4] = [
-        (options.children, ("Children", 8), |row, whole| {
-            format!("{:.2}%", percent(row.total.period, whole))
-        }),
-        (true, (if options.children { "Self" } else { "Overhead" }, 8), |row, whole| {
-            format!("{:.2}%", percent(row.own.period, whole))
-        }),
-        (shown.samples, ("Samples", 12), |row, _| row.own.samples.to_string()),
-        (shown.period, ("Period", 12), |row, _| row.own.period.to_string()),
-    ];
-    let (headings, figures): (Vec<_>, Vec<_>) = figures
-        .into_iter()
-        .filter_map(|(shown, heading, it)| shown.then_some((heading, it)))
-        .unzip();
-    writeln!(out, "# Total Lost Samples: {}", profile.lost_samples())?;
-    for Section { event, weight, whole, rows, trees } in report.sections() {
-        writeln!(out, "#\n# Samples: {} of event '{}'", weight.samples, printable(event.name()))?;
-        writeln!(out, "# Event count (approx.): {whole}\n#")?;
-        let table = Table::new(&headings, &options.keys, rows.iter().map(|row| &row.cells[..]));
-        table.write_headings(out)?;
+    let (figures, shown) = (style.shown(options.children), style.figures);
+    if !style.is_quiet {
+        writeln!(out, "# Total Lost Samples: {}", profile.lost_samples())?;
+    }
+    for section in report.sections() {
+        let Section { whole, rows, trees, members, .. } = &section;
+        // Each figure has a column for each event.
+        let columns: Vec<_> = figures.iter().flat_map(|&it| vec![it; 1 + members.len()]).collect();
+        let headings: Vec<_> = columns.iter().map(|it| it.heading(&figures)).collect();
+        let mut table = if options.is_nested {
+            Table::nested(&headings, &options.keys)
+        } else {
+            Table::new(&headings, &options.keys, rows.iter().map(|row| &row.cells[..]))
+        };
+        table.put_first(&style.order(&columns, &options.keys));
+        table.separator = style.separator;
+        if !style.is_quiet {
+            write_comments(out, &section)?;
+            table.write_headings(out)?;
+        }
         let render = |index: usize| {
-            let (row, mut text) = (&rows[index], Vec::new());
-            table.write_row(
-                &mut text,
-                figures.iter().map(|figure| figure(row, whole)),
-                &row.cells,
-            )?;
+            let row = &rows[index];
+            let level = if options.is_nested { row.cells.len() - 1 } else { 0 };
+            let mut text = LEVEL.repeat(level).into_bytes();
+            let others = row.members.iter().copied().zip(members.iter().map(|it| it.whole));
+            let events = std::iter::once(([row.own, row.total], *whole)).chain(others);
+            let numbers = (figures.iter())
+                .flat_map(|it| events.clone().map(move |(weights, whole)| it.text(weights, whole)));
+            table.write_row(&mut text, numbers, &row.cells[level..])?;
             match trees.get(index).filter(|branches| !branches.is_empty()) {
                 Some(chains) if matches!(shape, Shape::Flat | Shape::Folded) => {
                     write_list(&mut text, shape, shown.unit, chains)?
@@ -86,6 +73,26 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, shown: Figures) -> io
         writeln!(out)?;
     }
     Ok(())
+}
+
+/// What a section counts, and the callers and callees of each function in focus.
+fn write_comments(out: &mut impl Write, section: &Section) -> io::Result<()> {
+    for Section { event, weight, whole, .. } in [section].into_iter().chain(&section.members) {
+        writeln!(out, "#\n# Samples: {} of event '{}'", weight.samples, printable(event.name()))?;
+        writeln!(out, "# Event count (approx.): {whole}")?;
+    }
+    for it in &section.focus {
+        let [total, own] = [it.total, it.own].map(|weight| percent(weight.period, section.whole));
+        let name = it.function.to_string();
+        writeln!(out, "#\n# Focus: {total:.2}% through {}, {own:.2}% in itself", printable(&name))?;
+        for (relation, list) in [("called by", &it.callers), ("calls", &it.callees)] {
+            for (function, weight) in list {
+                let (share, name) = (percent(weight.period, section.whole), function.to_string());
+                writeln!(out, "#   {relation:9} {share:7.2}%  {}", printable(&name))?;
+            }
+        }
+    }
+    writeln!(out, "#")
 }
 
 fn amount(unit: BranchFigure, branch: &CallBranch) -> String {

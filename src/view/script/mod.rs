@@ -1,7 +1,9 @@
 //! Each sample as text, in time order, as `perf script` prints it.
 
 mod branches;
+mod clock;
 mod columns;
+mod dump;
 mod fields;
 mod frames;
 mod header;
@@ -16,7 +18,10 @@ use std::io::Write;
 
 use prec_kernel_abi::attr::event_type::TRACEPOINT;
 
+use self::clock::Rebased;
+pub(crate) use self::clock::Since;
 pub(crate) use self::columns::Columns;
+pub(crate) use self::dump::dump;
 use self::fields::Field;
 pub(crate) use self::fields::{Request, help as fields_help};
 pub(crate) use self::frames::Depth;
@@ -46,6 +51,7 @@ pub(crate) fn write(
     let callers = script.columns.iter().any(|columns| columns.has_chain);
     let pass =
         Pass { machine: &script.machine, filter: Some(&script.filter), callers, periods: true };
+    let out = &mut Rebased { out, since: script.since, nanoseconds: script.nanoseconds, base: 0 };
     let visited = pass.in_order::<_, Stopped>(recording, || Printer::new(script), out, progress)?;
     let mut warnings = warnings(script, &visited.visitors);
     warnings.extend(unreadable_warning(visited.unreadable));

@@ -48,6 +48,12 @@ impl<'a> Visitor<'a> for Printer<'a> {
         let &Sample { event, leader, attr, period, task, fields: sample, .. } = attributed;
         let (columns, own) = (&script.columns[event], &script.events[event].attr);
         let fields = columns.fields;
+        if !script.functions.is_empty() {
+            let name = frames.symbols.name(attributed.frame(attributed.ip()), attributed.time());
+            if !script.functions.iter().any(|it| Some(it.as_str()) == name) {
+                return;
+            }
+        }
         *samples += 1;
         if fields.is_empty() {
             return;

@@ -6,6 +6,7 @@ use prec_kernel_abi::record::{Header, misc, record_type};
 use prec_kernel_abi::sample::SampleId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::clock::{self, Since};
 use super::columns::Columns;
 use super::fields::Field;
 use super::frames::Depth;
@@ -31,6 +32,9 @@ pub(crate) struct Script<'a> {
     pub inherited_names: FxHashMap<i32, Name>,
     pub depth: Depth,
     pub nanoseconds: bool,
+    pub since: Since,
+    /// If there are any, only samples that were taken in one of them are printed.
+    pub functions: Vec<String>,
 }
 
 impl<'a> Script<'a> {
@@ -58,6 +62,8 @@ impl<'a> Script<'a> {
             inherited_names: shown::inherited_names(recording, shown),
             depth,
             nanoseconds,
+            since: Since::default(),
+            functions: Vec::new(),
         }
     }
 
@@ -91,7 +97,11 @@ impl<'a> Script<'a> {
             write_misc(header, out);
         }
         if fields.has(Field::Time) {
-            out.seconds(5, time, self.nanoseconds).add(": ");
+            match self.since {
+                Since::ClockStart => _ = out.seconds(5, time, self.nanoseconds),
+                _ => clock::mark(time, out),
+            }
+            out.add(": ");
         }
     }
 }

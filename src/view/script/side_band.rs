@@ -39,20 +39,28 @@ pub(super) fn write(script: &Script, &Entry { record, event, .. }: &Entry, out: 
         script.write_start(&script.columns[event], &thread_name, &identity, record.header, out);
     }
     out.add("PERF_RECORD_").add(name);
+    write_content(record, content, out);
+    out.push(b'\n');
+}
+
+/// What follows a record's name. One with no `content` must be a context switch.
+pub(super) fn write_content(record: Record, content: Option<SideBand>, out: &mut Vec<u8>) {
     match content {
         Some(SideBand::Mmap(mmap)) => write_mapping(&mmap, out),
         Some(SideBand::Comm(comm)) => {
             out.add(if comm.exec { " exec: " } else { ": " }).name(comm.name);
-            out.add(":").number(pid).add("/").number(tid);
+            out.add(":").number(comm.pid).add("/").number(comm.tid);
         }
         Some(SideBand::Fork { task, .. } | SideBand::Exit(task)) => {
-            out.add("(").number(pid).add(":").number(tid).add("):(");
+            out.add("(").number(task.pid).add(":").number(task.tid).add("):(");
             out.number(task.parent_pid).add(":").number(task.parent_tid).add(")");
         }
-        Some(SideBand::Lost { count, .. }) => _ = out.add(" lost ").add(&*Digits::decimal(count)),
-        _ => write_switch(record, out),
+        Some(SideBand::Lost { count, .. } | SideBand::LostSamples { count }) => {
+            out.add(" lost ").add(&*Digits::decimal(count));
+        }
+        Some(_) => {}
+        None => write_switch(record, out),
     }
-    out.push(b'\n');
 }
 
 fn write_mapping(mmap: &Mmap, out: &mut Vec<u8>) {
