@@ -3,7 +3,7 @@
 use crate::support::Scratch;
 
 /// The lines of a text report, sorted, since equal weights come in no set order.
-fn lines(scratch: &Scratch, command: &str) -> Vec<String> {
+pub fn lines(scratch: &Scratch, command: &str) -> Vec<String> {
     let text = scratch.sh(&format!("{command} --stdio"));
     let wanted = text.lines().filter(|line| !line.starts_with('#') || line.contains("Event count"));
     let words = |line: &str| {

@@ -6,12 +6,16 @@ mod support;
 mod against_perf;
 mod corpus;
 mod diff;
+mod diff_runs;
 mod filters;
+mod layouts;
 mod library;
 mod made_up;
 mod prompt;
+mod refused;
 mod report;
 mod stream;
+mod zoom;
 
 use std::collections::BTreeMap;
 

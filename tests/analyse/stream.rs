@@ -87,6 +87,23 @@ impl Stream {
         }))
     }
 
+    /// Maps 0x1000 bytes of kernel, which start with `_text`.
+    pub fn kernel(&mut self, start: u64) -> &mut Self {
+        self.side_band(SideBand::Mmap(Mmap {
+            cpu_mode: misc::KERNEL,
+            executable: true,
+            pid: -1,
+            tid: 0,
+            start,
+            length: 0x1000,
+            file_offset: start,
+            file: FileId::None,
+            protection: 0,
+            flags: 0,
+            path: b"[kernel.kallsyms]_text",
+        }))
+    }
+
     /// Registers a BPF program of 0x100 bytes.
     pub fn kernel_function(&mut self, start: u64, name: &[u8; 8]) -> &mut Self {
         let identity = SampleId { time: self.tick(), ..SampleId::default() };

@@ -84,3 +84,20 @@ fn losses() {
     assert!(compare(&scratch, "-F tid,time --show-lost-events").contains("PERF_RECORD_LOST lost "));
     scratch.run("prec script -F tid").success().says("records were lost");
 }
+
+#[test]
+fn relative_times_and_chosen_functions() {
+    let scratch = recorded(RECORDERS[1], "-e cpu-clock -F 4000 -g");
+    for flags in [
+        "-G --reltime",
+        "-G --deltatime --ns --show-task-events",
+        "-G --reltime --comms worker-1",
+        "--deltatime -S leaf_six,leaf_three --max-stack 2",
+    ] {
+        let text = compare(&scratch, flags);
+        assert!(text.contains(" 0.000000") && text.contains("leaf_six"), "{flags}");
+        assert_eq!(scratch.sh(&format!("prec script --jobs 3 {flags}")), text);
+    }
+    assert_eq!(scratch.run("prec script -S leaf").success().says("matches nothing").stdout, "");
+    scratch.run("prec script --reltime --deltatime").exits(2);
+}
