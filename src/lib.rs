@@ -35,6 +35,9 @@ mod unwind;
 #[cfg(feature = "symbols")]
 mod symbols;
 
+#[cfg(feature = "cli")]
+mod runtime;
+
 #[cfg(feature = "symbols")]
 mod sample;
 

@@ -93,3 +93,7 @@ impl Preamble {
 
 /// Starts a padding record that holds a sentence for whoever reads the recording.
 pub const NOTE_MAGIC: [u8; 8] = *b"PRECNOTE";
+/// The same for a frame's name, for the name of some machine code, and for an interpreter's file.
+pub const NAME_MAGIC: [u8; 8] = *b"PRECNAME";
+pub const SITE_MAGIC: [u8; 8] = *b"PRECSITE";
+pub const FOLD_MAGIC: [u8; 8] = *b"PRECFOLD";

@@ -7,6 +7,8 @@ use prec_kernel_abi::record::misc;
 use prec_kernel_abi::side_band::{FileId, Mmap};
 use rustc_hash::FxHashMap;
 
+use super::language::Language;
+
 const KERNEL_NAME: &[u8] = b"[kernel.kallsyms]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +28,8 @@ pub(crate) enum ObjectKind {
 pub(crate) struct Object {
     /// Unique, and never used again.
     pub id: u64,
+    /// See [`object_key`].
+    pub key: u64,
     pub kind: ObjectKind,
     /// As recorded, except that anonymous code is `/tmp/perf-PID.map`, as in perf. The kernel's
     /// ends with the name of the symbol whose address is its mapping's `file_offset`.
@@ -42,6 +46,12 @@ pub(crate) struct Use {
 }
 
 impl Object {
+    /// The language whose frames it stands for, if it is no code at all.
+    #[inline]
+    pub fn language(&self) -> Option<Language> {
+        Language::at(self.id)
+    }
+
     /// The name that `perf script` prints.
     pub fn long_name(&self) -> &[u8] {
         if self.kind == ObjectKind::Kernel { KERNEL_NAME } else { &self.path }
@@ -123,7 +133,15 @@ impl Objects {
             self.known.entry(Identity { kind, path, file, variant }).or_insert_with_key(|it| {
                 self.created += 1;
                 let first_use = Use { pid: mmap.pid, range: mmap.start..end };
-                Arc::new(Object { id: self.created, kind, path: it.path.clone(), file, first_use })
+                let key = object_key(&it.path, file);
+                Arc::new(Object {
+                    id: self.created,
+                    key,
+                    kind,
+                    path: it.path.clone(),
+                    file,
+                    first_use,
+                })
             });
         // A recorder that may not see kernel addresses writes an empty range for the image.
         (end > mmap.start || kind == ObjectKind::Kernel).then(|| Mapping {
@@ -150,6 +168,21 @@ impl Objects {
     pub fn len(&self) -> usize {
         self.known.len()
     }
+}
+
+/// What stands for an object in the records of names.
+pub(crate) fn object_key(path: &[u8], file: FileId) -> u64 {
+    match file {
+        FileId::None => fnv(&[path]),
+        FileId::Inode { inode, .. } => fnv(&[path, &inode.to_le_bytes()]),
+        FileId::BuildId(id) => fnv(&[path, id.as_bytes()]),
+    }
+}
+
+/// FNV-1a, which the format fixes.
+pub(super) fn fnv(parts: &[&[u8]]) -> u64 {
+    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    parts.iter().copied().flatten().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
 /// Gives `None` for a guest's mapping, and for the kernel's aliases of its own text.

@@ -9,6 +9,7 @@ use prec_kernel_abi::{Cursor, until_nul};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mapping::{self, Object, ObjectKind, Objects, Use};
+use super::names::StoredNames;
 use super::space::AddressSpace;
 use super::timeline::{During, Timeline};
 use crate::sys::procfs;
@@ -42,6 +43,7 @@ pub(crate) struct Processes {
     processes: FxHashMap<i32, ProcessHistory>,
     kernel: Timeline<AddressSpace>,
     objects: Objects,
+    pub names: StoredNames,
     empty: AddressSpace,
     /// The source of address spaces' versions.
     revision: u64,
@@ -54,6 +56,7 @@ pub(crate) struct Snapshot<'a> {
     pub name: Name,
     pub user: &'a AddressSpace,
     pub kernel: &'a AddressSpace,
+    pub names: &'a StoredNames,
     /// When all of this holds, until the next [`Processes::apply`].
     pub during: During,
 }
@@ -85,6 +88,8 @@ impl Processes {
         const UNREGISTER: u16 = 1;
         if let Ok(Some(side_band)) = SideBand::decode(record) {
             self.apply(time, &side_band);
+        } else if record.header.record_type == record_type::PADDING {
+            self.names.apply(record);
         } else if record.header.record_type == record_type::KSYMBOL {
             let cursor = &mut Cursor::new(record.body());
             if let (Ok(start), Ok(length), Ok([_, flags])) =
@@ -124,6 +129,7 @@ impl Processes {
             name: name.cloned().flatten().unwrap_or_else(|| default_name(tid)),
             user: user.unwrap_or(&self.empty),
             kernel: kernel.unwrap_or(&self.empty),
+            names: &self.names,
             during,
         }
     }

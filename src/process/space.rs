@@ -37,7 +37,7 @@ impl AddressSpace {
         self.before_exec.as_ref()?.find(address).map(|span| span.mapping)
     }
 
-    pub(super) fn mappings(&self) -> impl Iterator<Item = &Mapping> {
+    pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
         self.spans.overlapping(0, u64::MAX).map(|span| &**span.mapping)
     }
 

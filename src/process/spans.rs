@@ -190,6 +190,7 @@ mod tests {
         const COUNT: u64 = 10_000;
         let first_use = Use { pid: 1, range: 0..1 };
         let object = Object {
+            key: 0,
             id: 1,
             kind: ObjectKind::File,
             path: [].into(),

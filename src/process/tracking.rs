@@ -1,7 +1,7 @@
 //! Keeping the process table current: side-band records in time order, and the dead forgotten.
 
 use prec_kernel_abi::attr::SampleType;
-use prec_kernel_abi::record::{Record, Records};
+use prec_kernel_abi::record::{Record, Records, record_type};
 use prec_kernel_abi::sample::SampleId;
 use prec_kernel_abi::side_band::{Comm, Mmap, SideBand, Task};
 use rustc_hash::FxHashMap;
@@ -32,8 +32,10 @@ impl Tracking {
     /// `records` must complete the history up to `time`, and up to every record of earlier calls.
     pub fn advance(&mut self, processes: &mut Processes, records: &[u8], time: u64) {
         let earlier = std::mem::take(&mut self.held_back);
-        let time_of =
-            |it: Record| SampleId::from_trailer(it.body(), self.fields).map_or(0, |it| it.time);
+        let time_of = |it: Record| match it.header.record_type {
+            record_type::PADDING => 0,
+            _ => SampleId::from_trailer(it.body(), self.fields).map_or(0, |it| it.time),
+        };
         let all = Records::new(&earlier).chain(Records::new(records));
         let mut all: Vec<_> = all.map(|record| (time_of(record), record)).collect();
         all.sort_by_key(|(time, _)| *time);

@@ -73,7 +73,7 @@ impl Recorder {
             if !matches!(capture.call_graph, CallGraph::Dwarf { .. }) {
                 capture.call_graph = CallGraph::Dwarf { stack_size: UNWOUND_STACK_SIZE };
             }
-            capture.stage = Some(make(&capture));
+            capture.stage = capture.stage.take().or_else(|| Some(make(&capture)));
         }
         let orders = orders.into_inner().ignore_poison();
         let destination = Destination::check(&storage.path, storage.directory)?
@@ -124,6 +124,8 @@ impl Recorder {
         };
         let ending = run.steer(&orders);
         let summary = run.finish(ending)?;
+        let notices = capture.stage.iter().flat_map(|stage| stage.take_notices());
+        notices.for_each(|text| observer(Update::Notice(&text)));
         Ok(Summary { stage_warning: capture.stage.and_then(|stage| stage.warning()), ..summary })
     }
 }

@@ -39,13 +39,22 @@ pub(crate) struct Command {
 impl Command {
     /// Forks a child that waits for [`Self::release`].
     pub fn prepare(arguments: &[OsString], stdout: Stdout) -> Result<Self> {
+        Self::prepare_with(arguments, stdout, &[])
+    }
+
+    /// The same, with some variables set in its environment.
+    pub fn prepare_with(
+        arguments: &[OsString],
+        stdout: Stdout,
+        variables: &[(&str, OsString)],
+    ) -> Result<Self> {
         let program = arguments.first().ok_or_else(|| Error::usage("the command is empty"))?;
         let strings = arguments.iter().map(|argument| CString::new(argument.as_bytes()));
         let strings = strings
             .collect::<Result<Vec<_>, _>>()
             .map_err(|_| Error::usage("an argument of the command holds a NUL byte"))?;
-        let argv: Vec<_> =
-            strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect();
+        let environment = (!variables.is_empty()).then(|| environment_with(variables));
+        let (argv, envp) = (pointers(&strings), environment.as_deref().map(pointers));
         let fail = |error| Error::io("start a process", error);
         let (waiting, gate) = io::pipe().map_err(fail)?;
         let (failure, report) = io::pipe().map_err(fail)?;
@@ -55,7 +64,7 @@ impl Command {
         let pid = unsafe { libc::fork() };
         if pid == 0 {
             drop(gate);
-            execute(&argv, stdout, descriptors, waiting, report);
+            execute(&argv, envp.as_deref(), stdout, descriptors, waiting, report);
         }
         let pid = Pid::from_raw(pid.max(0)).ok_or_else(|| fail(io::Error::last_os_error()))?;
         Ok(Self { pid, program: program.clone(), gate, failure, status: None })
@@ -161,9 +170,23 @@ impl Drop for Command {
     }
 }
 
+fn environment_with(variables: &[(&str, OsString)]) -> Vec<CString> {
+    let kept = std::env::vars_os().filter(|(name, _)| variables.iter().all(|it| *name != *it.0));
+    let all = kept.chain(variables.iter().map(|(name, value)| (name.into(), value.clone())));
+    all.filter_map(|(name, value)| {
+        CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok()
+    })
+    .collect()
+}
+
+fn pointers(strings: &[CString]) -> Vec<*const c_char> {
+    strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
+}
+
 /// The child's side, between fork and exec.
 fn execute(
     argv: &[*const c_char],
+    envp: Option<&[*const c_char]>,
     stdout: Stdout,
     descriptors: Rlimit,
     mut gate: PipeReader,
@@ -173,12 +196,15 @@ fn execute(
         // Rust's runtime ignores SIGPIPE, and that would be inherited.
         signal::set_ignored(libc::SIGPIPE, false);
         let _ = setrlimit(Resource::Nofile, descriptors);
-        // SAFETY: `argv` is a null-terminated array of C strings that outlive the call.
+        // SAFETY: `argv` and `envp` are null-terminated arrays of C strings that outlive the call.
         unsafe {
             if stdout == Stdout::ToStderr {
                 libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
             }
-            libc::execvp(argv[0], argv.as_ptr());
+            match envp {
+                Some(envp) => libc::execvpe(argv[0], argv.as_ptr(), envp.as_ptr()),
+                None => libc::execvp(argv[0], argv.as_ptr()),
+            };
         }
         let errno = io::Error::last_os_error().raw_os_error().unwrap_or(libc::EINVAL);
         let _ = report.write_all(&errno.to_ne_bytes());

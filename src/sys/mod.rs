@@ -9,6 +9,7 @@ pub(crate) mod clock;
 pub(crate) mod command;
 mod cpu_map;
 pub(crate) mod descriptor;
+pub(crate) mod foreign;
 pub(crate) mod heap;
 pub(crate) mod host;
 pub(crate) mod inode;

@@ -222,6 +222,14 @@ impl<'a> FrameState<'a> {
         Ok(())
     }
 
+    /// Goes on in a caller that somebody else has found. No other register is known there.
+    pub fn enter_caller(&mut self, pc: u64, stack_pointer: u64, frame_pointer: u64) -> Step {
+        (self.known, self.cut) = (self.known & 1 << self.isa.stack_pointer(), 0);
+        self.set(self.isa.frame_pointer(), Ok(frame_pointer));
+        self.set(self.isa.return_address(), Ok(pc));
+        self.leave(stack_pointer)
+    }
+
     /// Leaves x86-64 code that has pushed this many words since it was called.
     pub fn pop_return_address(&mut self, pushed: u64) -> Step {
         let slot = self.get(self.isa.stack_pointer())?.wrapping_add(8 * pushed);

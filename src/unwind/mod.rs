@@ -5,6 +5,7 @@
 //! that for a sample. `rewrite` makes a record of the result, and `recording` does all that while
 //! the rings drain.
 
+mod assistant;
 mod ends;
 mod events;
 mod fast_path;
@@ -20,6 +21,7 @@ mod rules;
 mod tables;
 mod unwinder;
 
+pub(crate) use self::assistant::{Assistant, Registers, Sampled, Stepped};
 pub(crate) use self::ends::{ShortStack, StackEnds};
 pub(crate) use self::events::{has_monotonic_clock, may_lack_leaf_caller, needs_unwinding};
 pub(crate) use self::isa::Isa;

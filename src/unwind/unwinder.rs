@@ -5,6 +5,7 @@ use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::sample::{Sample, context};
 use zerocopy::little_endian::U64;
 
+use super::assistant::{Guide, Registers, Stepped};
 use super::ends::ShortStack;
 use super::events::{LINK_REGISTER, can_skid, has_monotonic_clock};
 use super::fast_path::FastPath;
@@ -26,14 +27,16 @@ pub(crate) struct Unwinder {
     isa: Option<Isa>,
     fast_path: FastPath,
     rules: Rules,
-    chain: Vec<U64>,
+    pub(super) chain: Vec<U64>,
+    /// For each entry of a chain that was guided, that of its frame.
+    pub(super) stack_pointers: Vec<u64>,
     met_loading: bool,
 }
 
 impl Unwinder {
     pub fn new(isa: Option<Isa>) -> Self {
-        let (fast_path, rules, chain) = Default::default();
-        Self { isa, fast_path, rules, chain, met_loading: false }
+        let (fast_path, rules, chain, stack_pointers) = Default::default();
+        Self { isa, fast_path, rules, chain, stack_pointers, met_loading: false }
     }
 
     /// The sample's call chain with its user frames, as perf's own unwinding has them: a caller's
@@ -45,7 +48,7 @@ impl Unwinder {
         space: &AddressSpace,
         catalog: &impl Catalog,
     ) -> Words<'_> {
-        self.unwind_at_most(MAX_FRAMES, sample, attr, space, catalog)
+        self.unwind_at_most(MAX_FRAMES, sample, attr, space, catalog, None)
     }
 
     /// A stack with more than `frames` user frames ends as [`ShortStack::Shortened`], and so does
@@ -57,13 +60,15 @@ impl Unwinder {
         attr: &Attr,
         space: &AddressSpace,
         catalog: &impl Catalog,
+        guide: Option<&mut Guide>,
     ) -> Words<'_> {
         self.met_loading = false;
+        self.stack_pointers.clear();
         self.chain.clear();
         self.chain.extend_from_slice(sample.callchain);
         // A kernel thread has no user registers.
         if sample.user_registers.abi != 0 {
-            let outcome = self.walk(frames.min(MAX_FRAMES), sample, attr, space, catalog);
+            let outcome = self.walk(frames.min(MAX_FRAMES), sample, attr, space, catalog, guide);
             self.chain.extend(outcome.err().map(|end| U64::new(end as u64)));
         }
         &self.chain
@@ -130,6 +135,7 @@ impl Unwinder {
         attr: &Attr,
         space: &AddressSpace,
         catalog: &impl Catalog,
+        guide: Option<&mut Guide>,
     ) -> Step {
         self.chain.push(context::USER.into());
         let isa = self.isa.ok_or(ShortStack::Unsupported)?;
@@ -141,14 +147,20 @@ impl Unwinder {
         let (rules, time) = (&mut self.rules, jitdump_time(sample, attr));
         let lookup = &mut Lookup { rules, isa, space, catalog, time, met_loading: false };
         let known = self.chain.len();
-        if self.fast_path.walk(frame, frames, &mut self.chain, lookup).is_some() {
+        if guide.is_none() && self.fast_path.walk(frame, frames, &mut self.chain, lookup).is_some()
+        {
             return Ok(());
         }
         self.chain.truncate(known);
         let (ip, can_skid) = (frame.pc, can_skid(attr));
         lookup.met_loading = false;
-        let mut walk = FullWalk { chain: &mut self.chain, can_skid, suspect: ShortStack::Astray };
-        let outcome = walk.run(frame, frames, lookup).map_err(|end| match end {
+        let mut walk = FullWalk {
+            chain: &mut self.chain,
+            stack_pointers: &mut self.stack_pointers,
+            can_skid,
+            suspect: ShortStack::Astray,
+        };
+        let outcome = walk.run(frame, frames, lookup, guide).map_err(|end| match end {
             ShortStack::Shortened => end,
             _ if sample.user_stack.is_empty() => ShortStack::NoStack,
             // Inside `execve`, the registers are still those of the earlier program.
@@ -169,6 +181,7 @@ fn jitdump_time(sample: &Sample, attr: &Attr) -> u64 {
 /// The walk that follows all registers and every kind of rule.
 struct FullWalk<'a> {
     chain: &'a mut Vec<U64>,
+    stack_pointers: &'a mut Vec<u64>,
     can_skid: bool,
     /// The cause if no caller is found: the last code that lacked tables, or else the tables.
     suspect: ShortStack,
@@ -180,6 +193,7 @@ impl FullWalk<'_> {
         frame: &mut FrameState,
         frames: usize,
         lookup: &mut Lookup<impl Catalog>,
+        mut guide: Option<&mut Guide>,
     ) -> Step {
         // Tables may lead to an address that follows no call, but a guess may not.
         let mut is_guess = false;
@@ -203,6 +217,7 @@ impl FullWalk<'_> {
                     return Err(ShortStack::Broken);
                 }
             }
+            let own_entry = self.chain.len() - usize::from(depth == 0);
             match site.rule {
                 Rule::Unmapped if depth == 0 => self.suspect = ShortStack::Broken,
                 Rule::Unmapped => {}
@@ -215,6 +230,32 @@ impl FullWalk<'_> {
                     self.chain.extend([context::USER, pc].map(U64::new))
                 }
                 _ => self.chain.push(pc.wrapping_sub(1).into()),
+            }
+            if let Some(guide) = &mut guide {
+                let after = self.chain.len();
+                let stepped = if site.is_generated {
+                    guide(&Registers(frame), self.chain)
+                } else {
+                    Stepped::Unknown
+                };
+                if self.chain.len() > after {
+                    self.chain.drain(own_entry..after);
+                }
+                self.stack_pointers
+                    .resize(self.chain.len(), frame.get(lookup.isa.stack_pointer())?);
+                match stepped {
+                    Stepped::Unknown => {}
+                    Stepped::Caller { pc, stack_pointer, frame_pointer } => {
+                        (is_guess, self.suspect) = (true, ShortStack::GeneratedCode);
+                        frame.enter_caller(pc, stack_pointer, frame_pointer)?;
+                        continue;
+                    }
+                    Stepped::Outermost => return Ok(()),
+                    Stepped::End(end) => {
+                        self.suspect = ShortStack::GeneratedCode;
+                        return Err(end);
+                    }
+                }
             }
             // A jitdump's tables may be those of other code that had the address.
             is_guess = site.is_generated || matches!(site.rule, Rule::Undescribed);

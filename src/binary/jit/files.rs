@@ -73,6 +73,11 @@ fn parse_map(file: &File) -> io::Result<Vec<Code>> {
     map::parse(file.take(size_within(file, MAX_MAP_SIZE)?))
 }
 
+/// The code in a part of a map.
+pub(crate) fn whole_lines(part: &[u8]) -> Vec<Code> {
+    map::parse(part).unwrap_or_default()
+}
+
 fn size_within(file: &File, limit: u64) -> io::Result<u64> {
     let too_large =
         || io::Error::other(format!("it is larger than the limit of {} GiB", limit >> 30));
@@ -119,7 +124,7 @@ fn is_older(finder: &Finder, pid: u32, file: &File) -> bool {
 }
 
 /// A time before the start of the process that has this pid now, if it is the recorded one.
-fn start_if_running(finder: &Finder, pid: u32) -> Option<i128> {
+pub(crate) fn start_if_running(finder: &Finder, pid: u32) -> Option<i128> {
     /// Among the fields that follow the name.
     const START_FIELD: usize = 19;
     /// Files' times are coarse, and so is this one.

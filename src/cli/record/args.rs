@@ -110,6 +110,10 @@ pub(super) struct EventArgs {
     #[arg(long, value_name = "MODE", value_parser = syntax::call_graph)]
     pub call_graph: Option<CallGraphMode>,
 
+    /// Record the best stacks that prec can get: unwound, and with the frames of language runtimes
+    #[arg(long)]
+    pub stacks: bool,
+
     /// Leave user code out of call graphs
     #[arg(long)]
     pub kernel_callchains: bool,

@@ -19,11 +19,13 @@ use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::record::control::ControlSpec;
 use crate::record::{Ending, Order, Recorder, Remote};
+use crate::runtime;
 use crate::sys::command::{Command, Stdout};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  prec -g -- ./program args        a command, with call graphs
+  prec --stacks -- ./program args  a command in any language, with whole stacks
+  prec -g -- ./program args        a command, with frame pointers' call graphs
   prec -p 21483,21485              running processes, until they exit
   prec -a -M -o dir/               the whole system, a file for each CPU, until Ctrl-C
   prec -a -C 1 -F 1000 sleep 10    one CPU for ten seconds";
@@ -49,8 +51,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     let stdout =
         if args.output.output.as_os_str() == "-" { Stdout::ToStderr } else { Stdout::Inherited };
-    let mut command =
-        (!args.command.is_empty()).then(|| Command::prepare(&args.command, stdout)).transpose()?;
+    let stacks =
+        args.events.stacks.then(|| runtime::stacks(&mut options.capture, true)).transpose()?;
+    let prepare = || {
+        let variables = stacks.map(|stacks| stacks.environment()).unwrap_or_default();
+        Command::prepare_with(&args.command, stdout, &variables)
+    };
+    let mut command = (!args.command.is_empty()).then(prepare).transpose()?;
 
     let rotates = options.storage.rotation.is_some() || options.capture.overwrite;
     let recorder = Recorder::new(options);

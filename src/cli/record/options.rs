@@ -22,7 +22,11 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
     set_events(capture, &args.events)?;
     set_fields(capture, &args.fields);
     set_context(capture, &args.context);
-    let unwinds = args.events.call_graph.is_some_and(|mode| mode.unwinds);
+    let unwinds = args.events.call_graph.map_or(args.events.stacks, |mode| mode.unwinds);
+    if args.events.stacks && !unwinds {
+        return Err(Error::usage("--stacks unwinds while it records")
+            .remedy("leave out --call-graph, or give `unwind,STACK_BYTES`"));
+    }
     set_output(&mut options, args, unwinds)?;
     if unwinds {
         // A build can overwrite a binary while its tables are mapped.

@@ -103,6 +103,12 @@ pub(crate) fn convert(
 
     let mut router =
         Router::new(recording, &mut writer, destination.is_directory(), compression.is_some())?;
+    let side_band = recording.side_band().map(|(record, _)| record);
+    let names = side_band.filter(|record| record.header.record_type == record_type::PADDING);
+    let names: Vec<u8> = names.flat_map(|record| record.bytes()).copied().collect();
+    if !names.is_empty() {
+        router.write_plain(&names)?;
+    }
     let mut span: Option<[u64; 2]> = None;
     let mut traces = recording.hardware_traces();
     let mut traces_are_described = false;

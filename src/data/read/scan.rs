@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use prec_kernel_abi::file::{NOTE_MAGIC, Preamble};
+use prec_kernel_abi::file::{FOLD_MAGIC, NAME_MAGIC, NOTE_MAGIC, Preamble, SITE_MAGIC};
 use prec_kernel_abi::record::{Header, Record, record_type};
 use prec_kernel_abi::{Cursor, until_nul};
 use rayon::prelude::*;
@@ -126,6 +126,10 @@ fn is_side_band(kind: u32) -> bool {
     matches!(kind, MMAP | MMAP2 | COMM | FORK | EXIT | NAMESPACES | CGROUP | KSYMBOL | BPF_EVENT)
 }
 
+fn holds_names(record: Record) -> bool {
+    matches!(record.body().first_chunk(), Some(&(NAME_MAGIC | SITE_MAGIC | FOLD_MAGIC)))
+}
+
 fn note_in(record: Record) -> Option<String> {
     Some(printable(until_nul(record.body().strip_prefix(&NOTE_MAGIC)?)).into_owned())
 }
@@ -186,6 +190,7 @@ impl Scan {
                     this.descriptions.push(at);
                     this.has_accounts = true;
                 }
+                record_type::PADDING if holds_names(record) => this.side_band.push(at),
                 record_type::PADDING => this.notes.extend(note_in(record)),
                 record_type::LOST | record_type::LOST_SAMPLES => this.losses.push(at..at + size),
                 record_type::AUXTRACE => this.traces.push(at..at + size),

@@ -116,7 +116,8 @@ impl Tracker {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let records = std::mem::take(&mut self.unwritten);
+        let mut records = std::mem::take(&mut self.unwritten);
+        self.stage.iter().for_each(|stage| records.extend(stage.take_records()));
         self.written = Instant::now();
         if records.is_empty() { Ok(()) } else { self.sink.write(&[&records]) }
     }
@@ -198,6 +199,7 @@ impl Tracker {
         self.sink.write(&[closing])?;
         let Some(next) = next else { return Ok(()) };
         self.sink = next;
+        self.unwritten = self.stage.as_ref().map(|stage| stage.context()).unwrap_or_default();
         if self.holds_back { Ok(()) } else { self.sink.write(&[&replay(&self.history)]) }
     }
 }

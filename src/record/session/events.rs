@@ -92,6 +92,19 @@ impl OpenEvents {
         &self.0
     }
 
+    /// Tells a plan's stage of the events from position `start` of [`Self::all`] on.
+    pub fn show_to_stage(&self, plan: &Plan, start: usize) {
+        let Some(stage) = &plan.stage else { return };
+        for opened in &self.0[start..] {
+            stage.add_id(opened.origin.event, opened.id);
+            if let Some((event, handle)) =
+                plan.events().nth(opened.origin.event).zip(opened.event())
+            {
+                stage.add_event(&event.attr, handle);
+            }
+        }
+    }
+
     /// Closes the events from position `start` of [`Self::all`] on.
     pub fn close_from(&mut self, start: usize) {
         self.0.truncate(start);

@@ -56,6 +56,7 @@ impl Session {
         let closing =
             [self.settle_losses(&mut counts)?, self.off_cpu_stop(|_| true), self.describe_end()?]
                 .concat();
+        self.plan.stage.iter().for_each(|stage| stage.settle(next.is_none()));
         let side_band = next.map(|next| next.side_band());
         self.tracker.ask(move |tracker| tracker.hand_over(&closing, side_band)).wait()?;
         let times = self

@@ -90,9 +90,7 @@ impl Session {
         self.events.all()[start..]
             .iter()
             .try_for_each(|opened| sink.add_ids(opened.origin.event, &[opened.id]))?;
-        if let Some(stage) = &self.plan.stage {
-            self.events.all()[start..].iter().for_each(|it| stage.add_id(it.origin.event, it.id));
-        }
+        self.events.show_to_stage(&self.plan, start);
         // Programs may have started on the CPU unseen. Renaming this thread makes a record, which
         // tells the tracker what time to give them.
         self.events.set_enabled(start, true, |event| event == self.plan.tracking_index())?;

@@ -30,7 +30,7 @@ use super::drain::{
 use super::options::Capture;
 use super::plan::Plan;
 use super::sink::Sink;
-use super::update::{Counts, Observer};
+use super::update::{Counts, Observer, Update};
 use crate::error::Result;
 use crate::sys::ring::{Gauge, Ring};
 use crate::sys::scheduling::Affinity;
@@ -104,8 +104,8 @@ impl Session {
         };
         if let Some(stage) = &plan.stage {
             stage.start(plan.events().chain([&plan.tracking]).map(|event| event.attr).collect())?;
-            events.all().iter().for_each(|opened| stage.add_id(opened.origin.event, opened.id));
         }
+        events.show_to_stage(&plan, 0);
         let failure = Failure::default();
         let tracker = Worker::spawn(
             "prec-tracker".into(),
@@ -147,6 +147,7 @@ impl Session {
         this.events
             .set_enabled(0, true, |event| !waits_for_exec && event == this.plan.tracking_index())?;
         this.describe_start(observer)?;
+        this.pass_on_notices(observer);
         if !waits_for_exec {
             this.apply_switch()?;
         }
@@ -248,6 +249,7 @@ impl Session {
     /// Returns once the sink has every record from before the call, and gives the totals since
     /// the start. Call it about twice a second: it also looks for CPUs that have come online.
     pub fn flush(&mut self, sink: &mut dyn Sink, observer: &mut Observer) -> Result<Counts> {
+        self.pass_on_notices(observer);
         self.follow_cpus(sink, observer)?;
         self.repeat_switch()?;
         // Idle CPUs stay asleep, unless records may have been collected for them.
@@ -261,6 +263,11 @@ impl Session {
         }
         self.retire_duplicates()?;
         self.reported_counts()
+    }
+
+    fn pass_on_notices(&self, observer: &mut Observer) {
+        let notices = self.plan.stage.iter().flat_map(|stage| stage.take_notices());
+        notices.for_each(|text| observer(Update::Notice(&text)));
     }
 
     /// Whether the sink has yet to get records that belong before the last flush.

@@ -61,6 +61,7 @@ pub(super) struct RingMaker {
     least_sample_size: usize,
     clock: Option<i32>,
     overwrite: bool,
+    /// Each sample wakes its ring's thread.
     unbuffered: bool,
     /// What [`Capture::least_write`] comes to, for rings of this size.
     pub least_write: usize,
@@ -104,7 +105,8 @@ impl Rings {
             least_sample_size: capture.ring_size.unwrap_or(smallest),
             clock: capture.clock,
             overwrite: capture.overwrite,
-            unbuffered: capture.unbuffered,
+            unbuffered: capture.unbuffered
+                || capture.stage.as_ref().is_some_and(|it| it.is_prompt()),
             least_write: 0,
             tracks_at_once: capture.unbuffered
                 || capture.stage.is_some()

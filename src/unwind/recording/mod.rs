@@ -15,6 +15,7 @@ use prec_kernel_abi::attr::Attr;
 
 use self::ring::RingUnwinder;
 use self::shared::{SharedState, TrackedProcesses};
+use super::assistant::Assistant;
 use super::ends::StackEnds;
 use super::rewrite;
 use crate::error::Result;
@@ -37,6 +38,12 @@ impl Unwinding {
     /// Of the samples so far.
     pub fn ends(&self) -> StackEnds {
         *self.0.ends.lock().ignore_poison()
+    }
+
+    /// The rewriter of one more ring.
+    pub fn assisted(&self, assistant: Option<Box<dyn Assistant>>) -> Box<dyn Rewriter> {
+        self.0.rings.fetch_add(1, Ordering::Relaxed);
+        Box::new(RingUnwinder::new(Arc::clone(&self.0), assistant))
     }
 
     fn tracked(&self) -> RwLockWriteGuard<'_, TrackedProcesses> {
@@ -87,8 +94,7 @@ impl Stage for Unwinding {
     }
 
     fn rewriter(self: Arc<Self>) -> Box<dyn Rewriter> {
-        self.0.rings.fetch_add(1, Ordering::Relaxed);
-        Box::new(RingUnwinder::new(Arc::clone(&self.0)))
+        self.assisted(None)
     }
 }
 

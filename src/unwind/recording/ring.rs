@@ -11,11 +11,13 @@ use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::record::{Record, Records, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId};
 use rustc_hash::FxHashMap;
+use zerocopy::little_endian::U64;
 
 use super::shared::SharedState;
 use crate::process::{AddressSpace, During};
 use crate::record::stage::Rewriter;
 use crate::sys::poison::IgnorePoison;
+use crate::unwind::assistant::{Assistant, Guide, Registers, Sampled};
 use crate::unwind::ends::{ShortStack, StackEnds};
 use crate::unwind::events::needs_unwinding;
 use crate::unwind::isa::Isa;
@@ -32,6 +34,7 @@ const LAST_PATIENCE: Duration = Duration::from_secs(10);
 pub(super) struct RingUnwinder {
     shared: Arc<SharedState>,
     unwinder: Unwinder,
+    assistant: Option<Box<dyn Assistant>>,
     /// The attributes of the ids met so far, if their samples need unwinding.
     attrs: FxHashMap<u64, Option<Attr>>,
     backlog: VecDeque<Waiting>,
@@ -43,15 +46,16 @@ struct Waiting {
     record: Vec<u8>,
     attr: Attr,
     space: AddressSpace,
+    captured: Vec<u8>,
     since: Instant,
     /// The finished records between this one and the next that waits.
     followers: Vec<u8>,
 }
 
 impl RingUnwinder {
-    pub fn new(shared: Arc<SharedState>) -> Self {
+    pub fn new(shared: Arc<SharedState>, assistant: Option<Box<dyn Assistant>>) -> Self {
         let (attrs, backlog, ends) = Default::default();
-        Self { shared, unwinder: Unwinder::new(Some(Isa::NATIVE)), attrs, backlog, ends }
+        Self { shared, unwinder: Unwinder::new(Some(Isa::NATIVE)), assistant, attrs, backlog, ends }
     }
 
     fn attr_of(&mut self, record: Record) -> Option<Attr> {
@@ -65,19 +69,32 @@ impl RingUnwinder {
         })
     }
 
-    /// Gives false if tables that are still loading ended the chain.
-    fn unwind(
-        &mut self,
-        frames: usize,
-        sample: &Sample,
-        attr: &Attr,
-        space: &AddressSpace,
-    ) -> bool {
-        self.unwinder.unwind_at_most(frames, sample, attr, space, &self.shared.files);
-        !self.unwinder.last().1
+    /// Gives false if tables that are still loading ended the chain, or the assistant is not ready.
+    fn unwind(&mut self, frames: usize, sample: Sampled) -> bool {
+        let Self { shared, unwinder, assistant, .. } = self;
+        let guides = assistant.as_mut().map_or(Ok(false), |assistant| assistant.guides(sample));
+        let mut guide =
+            assistant.as_mut().filter(|_| matches!(guides, Ok(true))).map(|assistant| {
+                move |at: &Registers, chain: &mut Vec<U64>| assistant.step(sample, at, chain)
+            });
+        let (Sampled { fields, attr, space }, guide) =
+            (sample, guide.as_mut().map(|it| it as &mut Guide));
+        unwinder.unwind_at_most(frames, fields, attr, space, &shared.files, guide);
+        guides.is_ok() && !unwinder.last().1
     }
 
-    fn write_unwound(&mut self, record: Record, sample: &Sample, attr: &Attr, out: &mut Vec<u8>) {
+    fn write_unwound(
+        &mut self,
+        record: Record,
+        sampled: Sampled,
+        captured: &[u8],
+        out: &mut Vec<u8>,
+    ) {
+        if let Some(assistant) = &mut self.assistant {
+            let Unwinder { chain, stack_pointers, .. } = &mut self.unwinder;
+            assistant.complete(sampled, captured, chain, stack_pointers);
+        }
+        let Sampled { fields: sample, attr, .. } = sampled;
         let chain = self.unwinder.last().0;
         self.ends.count(ShortStack::of_chain(chain), 1);
         self.ends.note_event(attr);
@@ -93,15 +110,16 @@ impl RingUnwinder {
     /// Passes on the samples at the front of the backlog that need not, or may not, wait longer.
     fn release(&mut self, patience: Duration, out: &mut Vec<u8>) {
         while let Some(waiting) = self.backlog.pop_front() {
-            let Waiting { record, attr, space, since, followers } = &waiting;
+            let Waiting { record, attr, space, captured, since, followers } = &waiting;
             if let Some(record) = Record::first_in(record)
                 && let Ok(sample) = &Sample::decode(record.body(), attr)
             {
-                let is_done = self.unwind(usize::MAX, sample, attr, space);
+                let sample = Sampled { fields: sample, attr, space };
+                let is_done = self.unwind(usize::MAX, sample);
                 if !is_done && !self.shared.backlog_is_full() && since.elapsed() < patience {
                     return self.backlog.push_front(waiting);
                 }
-                self.write_unwound(record, sample, attr, out);
+                self.write_unwound(record, sample, captured, out);
             }
             out.extend_from_slice(followers);
             self.shared.backlog_size.fetch_sub(record.len() + followers.len(), Ordering::Relaxed);
@@ -139,14 +157,17 @@ impl Rewriter for RingUnwinder {
             }
             let space = &known.1;
             let frames = if is_behind(done) { HURRIED_FRAMES } else { usize::MAX };
-            if self.unwind(frames, sample, attr, space) {
-                self.pass_on(out, |this, out| this.write_unwound(record, sample, attr, out));
+            let sample = Sampled { fields: sample, attr, space };
+            let captured = self.assistant.as_mut().map(|it| it.capture(sample)).unwrap_or_default();
+            if self.unwind(frames, sample) {
+                self.pass_on(out, |this, out| this.write_unwound(record, sample, &captured, out));
             } else {
                 self.shared.backlog_size.fetch_add(record.bytes().len(), Ordering::Relaxed);
                 self.backlog.push_back(Waiting {
                     record: record.bytes().to_vec(),
                     attr: *attr,
                     space: space.clone(),
+                    captured,
                     since: Instant::now(),
                     followers: Vec::new(),
                 });

@@ -1,0 +1,235 @@
+//! Storing the names of sampled code whose files a reader may not find: generated code, and
+//! binaries that are deleted or that only a container has. It has a thread of its own.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crossbeam_channel::Sender;
+use rustc_hash::FxHashMap;
+
+use super::frame::Frame;
+use super::generated::GeneratedCode;
+use super::shared::{Hit, Shared};
+use super::table::Key;
+use crate::binary::finder::Finder;
+use crate::binary::jit::code::Code;
+use crate::error::Result;
+use crate::process::{Language, Object, ObjectKind, Site};
+use crate::symbols::{self, KeptFiles, Kind, Mapped, Origin, Place, Symbolizer, Table};
+use crate::sys::poison::IgnorePoison;
+use crate::sys::{procfs, scheduling};
+
+/// The offsets in one object that may wait for a name, or for their file to be lost.
+const MAX_WAITING: usize = 200_000;
+/// A process or a binary is looked after for this many rounds after its last use.
+const GRACE: u32 = 4;
+/// How many rounds pass between the looks at whether binaries are still at their paths.
+const LOOK_INTERVAL: u64 = 20;
+
+pub(super) enum Job {
+    /// A process has code in anonymous memory, and perhaps this jitdump.
+    Generates(u32),
+    Dump(u32, PathBuf),
+    Round,
+    /// Every name so far is needed now. The sender is dropped when they are in the table.
+    Settle(Sender<()>),
+}
+
+pub(super) struct Keeper {
+    shared: Arc<Shared>,
+    /// It looks where a later reader would.
+    at_paths: Finder,
+    symbolizer: Symbolizer,
+    /// By object id.
+    binaries: FxHashMap<u64, SampledBinary>,
+    jits: FxHashMap<u32, SampledJit>,
+    dumps: FxHashMap<u32, PathBuf>,
+    rounds: u64,
+}
+
+struct SampledBinary {
+    object: Arc<Object>,
+    place: Place,
+    /// Only once the file is not at its path.
+    table: Option<Arc<Table>>,
+    has_been_seen: bool,
+    /// Offsets, each with a time.
+    waiting: FxHashMap<u64, u64>,
+}
+
+struct SampledJit {
+    code: GeneratedCode,
+    /// That of its anonymous memory.
+    object_key: u64,
+    /// The addresses of this round, and the earlier ones that had no name; each with a time.
+    fresh: FxHashMap<u64, u64>,
+    waiting: FxHashMap<u64, u64>,
+    absences: u32,
+}
+
+impl Keeper {
+    /// Nobody joins the thread: it may be stuck in a file system.
+    pub fn start(shared: Arc<Shared>, kept: Option<Arc<KeptFiles>>) -> Result<Sender<Job>> {
+        let options = symbols::Options { kept, ..symbols::Options::default() };
+        let symbolizer = Symbolizer::new(options, Origin::this_host())?;
+        let at_paths = Finder::new(Origin::this_host(), None, None, None);
+        let (binaries, jits, dumps) = Default::default();
+        let mut this = Self { shared, at_paths, symbolizer, binaries, jits, dumps, rounds: 0 };
+        let (sender, jobs) = crossbeam_channel::unbounded();
+        scheduling::spawn("prec-names", move || {
+            for job in jobs {
+                match job {
+                    Job::Generates(pid) => _ = this.jit(pid),
+                    Job::Dump(pid, path) => _ = this.dumps.insert(pid, path),
+                    Job::Round => {
+                        this.store(this.rounds.is_multiple_of(LOOK_INTERVAL));
+                        this.forget();
+                    }
+                    Job::Settle(_done) => this.store(true),
+                }
+            }
+        })?;
+        Ok(sender)
+    }
+
+    fn jit(&mut self, pid: u32) -> &mut SampledJit {
+        self.jits.entry(pid).or_insert_with(|| {
+            let (object_key, fresh, waiting, absences) = Default::default();
+            let code = GeneratedCode::new(pid, &self.at_paths);
+            SampledJit { code, object_key, fresh, waiting, absences }
+        })
+    }
+
+    fn store(&mut self, looks_at_all: bool) {
+        let hits = std::mem::take(&mut *self.shared.hits.lock().ignore_poison());
+        let keeps_binaries = self.symbolizer.finder().kept.is_some();
+        for Hit { object, offset, pid, time } in hits {
+            let times = match object.kind {
+                ObjectKind::Anonymous => {
+                    let jit = self.jit(object.first_use.pid as u32);
+                    jit.object_key = object.key;
+                    &mut jit.fresh
+                }
+                ObjectKind::File if keeps_binaries => {
+                    let place = Place { pid, range: object.first_use.range.clone() };
+                    let (table, has_been_seen, waiting) = Default::default();
+                    let id = object.id;
+                    let new = SampledBinary { object, place, table, has_been_seen, waiting };
+                    &mut self.binaries.entry(id).or_insert(new).waiting
+                }
+                _ => continue,
+            };
+            if times.len() < MAX_WAITING {
+                times.entry(offset).and_modify(|first| *first = time.min(*first)).or_insert(time);
+            }
+        }
+        for (&pid, jit) in &mut self.jits {
+            jit.store(pid, self.dumps.get(&pid), &self.shared);
+        }
+        for binary in self.binaries.values_mut() {
+            if looks_at_all || !binary.has_been_seen || binary.is_unused() {
+                binary.look(&self.at_paths, &self.symbolizer);
+            }
+            binary.store(&self.shared);
+        }
+    }
+
+    fn forget(&mut self) {
+        self.rounds += 1;
+        self.jits.retain(|&pid, jit| {
+            jit.absences = if procfs::is_process_alive(pid) { 0 } else { jit.absences + 1 };
+            jit.absences <= GRACE
+        });
+        self.dumps.retain(|pid, _| self.jits.contains_key(pid) || procfs::is_process_alive(*pid));
+        self.shared.attachments.forget_exited();
+        let is_done = |pid| !self.jits.contains_key(&pid) && !self.shared.attachments.knows(pid);
+        self.shared.effects.remove_files(|pid| is_done(pid) && !procfs::is_process_alive(pid));
+        // One that is still at its path may yet be deleted, as a build's programs are.
+        if self.binaries.len() > MAX_BINARIES {
+            self.binaries.retain(|_, binary| !binary.is_unused());
+        }
+        self.binaries.retain(|_, binary| binary.table.is_none() || !binary.is_unused());
+        self.symbolizer.forget_unused();
+        self.at_paths.notices.clear();
+    }
+}
+
+/// Beyond this, the binaries that no process has had mapped lately are forgotten.
+const MAX_BINARIES: usize = 2000;
+
+impl SampledBinary {
+    /// No process has it mapped any more, so only the process table and this hold it.
+    fn is_unused(&self) -> bool {
+        Arc::strong_count(&self.object) <= 2
+    }
+
+    fn look(&mut self, at_paths: &Finder, symbolizer: &Symbolizer) {
+        let (path, file) = (&*self.object.path, self.object.file);
+        self.has_been_seen = true;
+        if self.table.is_none()
+            && path.starts_with(b"/")
+            && at_paths.binary(path, file, &[]).is_err()
+        {
+            let places = std::slice::from_ref(&self.place);
+            self.table = Some(symbolizer.table(&Mapped { kind: Kind::File, path, file, places }));
+        }
+    }
+
+    fn store(&mut self, shared: &Shared) {
+        let Some(table) = &self.table else { return };
+        for (offset, time) in self.waiting.drain() {
+            if let Some(function) = table.function(offset, time) {
+                let frame = Frame::new(Language::Unknown, function.name, "", 0);
+                store_site(shared, self.object.key, offset, time, function.start, &frame);
+            }
+        }
+    }
+}
+
+impl SampledJit {
+    fn store(&mut self, pid: u32, dump: Option<&PathBuf>, shared: &Shared) {
+        if self.fresh.is_empty() && self.waiting.is_empty() {
+            return;
+        }
+        let walkers = shared.attachments.walkers_of(pid);
+        let frame_of = |code: &Code, address| {
+            let place = code.line_at(address).map(|line| (&*line.file, line.number));
+            walkers.iter().find_map(|walker| walker.describe(&code.name, place)).unwrap_or_else(
+                || {
+                    let (file, line) = place.unwrap_or_default();
+                    Frame::new(Language::Unknown, &code.name, file, line)
+                },
+            )
+        };
+        let with_earlier = |(address, time)| (address, time, self.code.at(address).cloned());
+        let mut due: Vec<_> = self.fresh.drain().map(with_earlier).collect();
+        self.code.open(dump);
+        if self.code.read_on() {
+            due.extend(self.waiting.drain().map(|(address, time)| (address, time, None)));
+        }
+        for (address, time, earlier) in due {
+            let Some(code) = self.code.at(address).or(earlier.as_ref()) else {
+                if self.waiting.len() < MAX_WAITING {
+                    self.waiting.entry(address).or_insert(time);
+                }
+                continue;
+            };
+            let mut frame = frame_of(code, address);
+            // Other code has had the address in this round, and may be what was sampled.
+            if earlier
+                .as_ref()
+                .is_some_and(|it| frame_of(it, address).name().function != frame.name().function)
+            {
+                frame = Frame::unsure(frame.name().language);
+                shared.unsure_stacks.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            }
+            store_site(shared, self.object_key, address, time, code.start, &frame);
+        }
+    }
+}
+
+fn store_site(shared: &Shared, object_key: u64, offset: u64, time: u64, start: u64, frame: &Frame) {
+    let site = Site { time, start, frame: shared.names.address_of(frame) };
+    let key = Key::Site(object_key, offset);
+    shared.names.note(key, site.frame, |out| site.encode(object_key, offset, out));
+}

@@ -1,0 +1,40 @@
+//! The frames of language runtimes, and names that outlive their files: `--stacks`.
+//!
+//! A runtime is a folder behind the traits in `traits`. `stage` puts them to work in a recording:
+//! `attachments` finds each process's walker, `ring` calls that for each sample, `keeper` names
+//! machine code, and `table` has the names written.
+
+mod attachments;
+mod effects;
+mod frame;
+mod generated;
+mod keeper;
+mod process;
+mod ring;
+mod shared;
+mod stage;
+mod table;
+mod traits;
+
+use std::sync::Arc;
+
+pub(crate) use self::stage::Stacks;
+use self::traits::Runtime;
+use crate::error::Result;
+use crate::record::options::Capture;
+
+/// Every runtime that prec knows.
+fn runtimes() -> Vec<Arc<dyn Runtime>> {
+    vec![
+        // One line for each.
+    ]
+}
+
+/// Gives a capture its stage. `is_stored` says that its samples are read later, and not at once.
+pub(crate) fn stacks(capture: &mut Capture, is_stored: bool) -> Result<Arc<Stacks>> {
+    let stage = Arc::new(Stacks::start(runtimes(), capture, is_stored)?);
+    // Runtimes tell the time by this clock.
+    capture.clock.get_or_insert(libc::CLOCK_MONOTONIC);
+    capture.stage = Some(stage.clone());
+    Ok(stage)
+}
