@@ -43,7 +43,7 @@ pub(crate) enum Cell<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FunctionName<'a> {
-    /// Code without a symbol goes by its offset.
+    /// Code without a symbol goes by the offset of its function, or else by its own.
     pub name: Result<&'a str, u64>,
     pub mode: Mode,
     pub inlined: bool,
@@ -53,7 +53,7 @@ impl<'a> FunctionName<'a> {
     pub fn of(frame: &'a Frame) -> Self {
         let nowhere = (frame.object.is_none() && frame.offset == 0).then_some(UNKNOWN);
         Self {
-            name: frame.function().or(nowhere).ok_or(frame.offset),
+            name: frame.function().or(nowhere).ok_or(frame.start.unwrap_or(frame.offset)),
             mode: frame.mode,
             inlined: frame.inlined,
         }

@@ -7,7 +7,7 @@ use super::signals::StopSignals;
 use crate::archive::{self, ArchivePath, Contents};
 use crate::cli::input::InputArgs;
 use crate::cli::output::progress_bar;
-use crate::cli::symbol_args::SymbolArgs;
+use crate::cli::symbol_args::SearchArgs;
 use crate::data::write::COMPRESSION_LEVELS;
 use crate::error::{Error, ErrorKind, Result};
 use crate::units::size_text;
@@ -27,7 +27,7 @@ pub(super) struct Args {
     #[arg(short, long)]
     quiet: bool,
     #[command(flatten)]
-    symbols: SymbolArgs,
+    symbols: SearchArgs,
 }
 
 fn levels() -> std::ops::RangeInclusive<i64> {

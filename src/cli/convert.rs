@@ -7,7 +7,7 @@ use crate::cli::input::InputArgs;
 use crate::cli::message;
 use crate::cli::output::progress_bar;
 use crate::cli::signals::StopSignals;
-use crate::cli::symbol_args::SymbolArgs;
+use crate::cli::symbol_args::SearchArgs;
 use crate::cli::values::default_compression;
 use crate::data::convert::convert;
 use crate::data::write::{COMPRESSION_LEVELS, Destination};
@@ -16,7 +16,7 @@ use crate::sample::{Editing, Pass};
 use crate::unwind::needs_unwinding;
 
 #[derive(Debug, clap::Args)]
-#[command(mut_group("SymbolArgs", |group| group.requires("unwind")))]
+#[command(mut_group("SearchArgs", |group| group.requires("unwind")))]
 #[command(mut_arg("kallsyms", |flag| flag.hide(true).conflicts_with("unwind")))]
 pub(in crate::cli) struct Args {
     #[command(flatten)]
@@ -40,7 +40,7 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     filters: FilterArgs,
     #[command(flatten)]
-    symbols: SymbolArgs,
+    symbols: SearchArgs,
 }
 
 fn levels() -> std::ops::RangeInclusive<i64> {

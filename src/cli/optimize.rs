@@ -25,7 +25,7 @@ const OTHER_SOURCES: [&str; 2] = ["store", "instrument"];
 #[derive(Debug, clap::Args)]
 #[allow(clippy::duplicated_attributes, reason = "each names another group")]
 #[command(mut_group("ReadingArgs", for_recordings), mut_group("FilterArgs", for_recordings))]
-#[command(mut_group("SymbolArgs", for_recordings))]
+#[command(mut_group("SearchArgs", for_recordings))]
 #[command(mut_arg("event", |flag| flag.requires("input").conflicts_with_all(OTHER_SOURCES)))]
 pub(super) struct Args {
     /// The program or library, with its symbols; it is never changed

@@ -10,7 +10,7 @@ use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::ReadingArgs;
 use crate::cli::message;
 use crate::cli::output::progress_bar;
-use crate::cli::symbol_args::SymbolArgs;
+use crate::cli::symbol_args::SearchArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, Result, advice};
 use crate::escape::printable;
@@ -28,7 +28,7 @@ pub(super) struct SampleArgs {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    symbols: SymbolArgs,
+    symbols: SearchArgs,
 }
 
 impl SampleArgs {

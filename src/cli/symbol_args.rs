@@ -1,15 +1,35 @@
-//! The flags that say where symbols are.
+//! The flags that say where symbols are, and how they are spelt.
 
 use std::path::PathBuf;
 
 use crate::data::read::Recording;
 use crate::error::Result;
 use crate::sample::Machine;
-use crate::symbols::{Debuginfod, Options};
+use crate::symbols::{Debuginfod, Naming, Options};
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Symbols")]
 pub(super) struct SymbolArgs {
+    #[command(flatten)]
+    search: SearchArgs,
+    /// Leave out the template arguments of C++ and Rust names, so that instances add up
+    #[arg(long)]
+    short_names: bool,
+    /// Tell overloads apart: add the parameters to C++ names, and the hash to Rust's
+    #[arg(long)]
+    signatures: bool,
+    /// Demangle names [default]
+    #[arg(long, overrides_with = "no_demangle")]
+    demangle: bool,
+    /// Show names as the symbol table has them
+    #[arg(long, conflicts_with_all = ["short_names", "signatures"])]
+    no_demangle: bool,
+}
+
+/// The flags of [`SymbolArgs`] that also suit a command that shows no names.
+#[derive(Debug, Default, clap::Args)]
+#[command(next_help_heading = "Symbols")]
+pub(super) struct SearchArgs {
     /// Look for binaries under this directory, as if it were the recorded machine's /
     #[arg(long, value_name = "DIR")]
     symfs: Option<PathBuf>,
@@ -28,6 +48,21 @@ pub(super) struct SymbolArgs {
 }
 
 impl SymbolArgs {
+    pub fn options(&self) -> Result<Options> {
+        let naming = Naming {
+            is_mangled: self.no_demangle,
+            has_signatures: self.signatures,
+            is_short: self.short_names,
+        };
+        Ok(Options { naming, ..self.search.options()? })
+    }
+
+    pub fn machine(&self, recording: &Recording) -> Result<Machine> {
+        Machine::of(recording, self.options()?)
+    }
+}
+
+impl SearchArgs {
     pub fn options(&self) -> Result<Options> {
         let usual = Options::from_environment();
         let servers = |urls: &Option<String>| Debuginfod::from_environment(urls.as_deref());

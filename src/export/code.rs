@@ -28,8 +28,18 @@ impl Category {
     }
 }
 
-/// The function's name. All of a binary's nameless code counts as one function, `[BINARY]`.
+/// The function's name. One that has only bounds is `[BINARY+0xOFFSET]`.
 pub(super) fn name_of(frame: &Frame) -> Cow<'_, str> {
+    match (&frame.function, &frame.object, frame.start) {
+        (None, Some(object), Some(start)) => {
+            format!("[{}+{start:#x}]", object.short.trim_matches(['[', ']'])).into()
+        }
+        _ => name_in_any_build(frame),
+    }
+}
+
+/// The same, except that all of a binary's nameless code counts as one function, `[BINARY]`.
+pub(super) fn name_in_any_build(frame: &Frame) -> Cow<'_, str> {
     match (frame.function().filter(|name| !name.is_empty()), &frame.object) {
         (Some(name), _) => name.into(),
         (None, None) => UNKNOWN.into(),

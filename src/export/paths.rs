@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::code::{Category, name_of, pool_name};
+use super::code::{Category, name_in_any_build, name_of, pool_name};
 use super::job::Options;
 use super::selection::Selection;
-use crate::profile::{Event, Interner, Stack, Weight};
+use crate::profile::{Event, Frame, Interner, Rebuilt, Stack, Weight};
 
 /// Stacks that differ only in addresses mostly lie close together, and become one path.
 const STACKS_PER_JOB: usize = 2048;
@@ -39,8 +39,8 @@ pub(super) struct Path<'a> {
 impl<'a> Paths<'a> {
     /// `sides` has the current event, and may have its baseline. `clean` gives each name its
     /// final form, which may make names equal.
-    pub fn of(
-        sides: &[(&Selection, &'a Event)],
+    pub fn of<'s>(
+        sides: &[(&'s Selection, &'a Event)],
         options: &Options,
         clean: fn(&str) -> Cow<str>,
     ) -> Self {
@@ -50,10 +50,15 @@ impl<'a> Paths<'a> {
             |name| *known.entry(name).or_insert_with_key(|it| names.id(clean(it).into_owned()));
         let mut root = (id("all".into()), Category::Other, false);
         let (mut steps, mut threads) = (Vec::new(), FxHashMap::default());
+        let rebuilt = Rebuilt::among(sides.iter().map(|side| side.0.profile));
+        let name = |frame: &'s Frame| match rebuilt.holds(frame) {
+            true => name_in_any_build(frame),
+            false => name_of(frame),
+        };
         for &(selection, event) in sides {
             let frames = selection.profile.frames().iter();
             steps.push(Vec::from_iter(
-                frames.map(|it| (id(name_of(it)), Category::of(it), it.inlined)),
+                frames.map(|it| (id(name(it)), Category::of(it), it.inlined)),
             ));
             for name in event.stacks().iter().filter(|_| options.by_thread).map(Stack::thread_name)
             {

@@ -21,12 +21,13 @@ const JIT_TABLE_LIFE: Duration = Duration::from_secs(10);
 /// An event, a process, a thread, a CPU and the thread's name.
 pub(super) type Who = (usize, i32, i32, Option<u32>, Name);
 
-/// What tells frames apart. All of an object's code that has no symbol is one function.
+/// What tells frames apart. An object's code with neither symbols nor bounds is one function.
 #[derive(PartialEq, Eq, Hash)]
 struct Site {
     object: u64,
     mode: Mode,
-    function: Arc<str>,
+    /// A name, or the offset at which it starts.
+    function: Result<Arc<str>, u64>,
     /// Only the innermost frame has one. It would multiply the stacks if callers did.
     offset: Option<u64>,
     line: Option<(Arc<str>, u32)>,
@@ -116,20 +117,23 @@ impl Names {
         let source = (self.needs_lines && !has_changed).then(|| symbols.source(frame, time));
         let line = source.as_ref().and_then(|it| it.first());
         let line = line.and_then(|it| Some((Arc::<str>::from(it.file.as_deref()?), it.line?)));
-        let name = if has_changed { None } else { symbols.name(frame, time) };
+        let name = if has_changed { None } else { symbols.name(frame, time).map(Arc::<str>::from) };
+        let start =
+            (name.is_none() && !has_changed).then(|| symbols.nameless_start(frame)).flatten();
         // A fresh table may know it.
         if let Some((_, held)) = held.as_mut().filter(|_| !is_final && name.is_none()) {
             held.expires = Some(Instant::now());
         }
         let (object, mode) = (held.map(|(_, held)| held.names.clone()), address.mode);
-        let offset = name.filter(|_| is_innermost).map(|_| code.1);
-        let site =
-            Site { object: code.0, mode, function: name.unwrap_or(UNKNOWN).into(), offset, line };
+        let offset = (is_innermost && (name.is_some() || start.is_some())).then_some(code.1);
+        let function = start.map_or_else(|| Ok(name.unwrap_or_else(|| UNKNOWN.into())), Err);
+        let site = Site { object: code.0, mode, function, offset, line };
         let function = hash((object.as_ref().map(|it| &it.path), &site.function));
         let id = *self.sites.entry(site).or_insert_with_key(|site| {
             let (file, line) = site.line.clone().unzip();
-            let (function, offset, end) = (Some(site.function.clone()), code.1, frame.end());
-            let frame = Frame { object, offset, mode, function, file, line, inlined: false, end };
+            let (function, offset, end) = (site.function.clone().ok(), code.1, frame.end());
+            let frame =
+                Frame { object, offset, mode, function, start, file, line, inlined: false, end };
             self.issued += 1;
             self.frames.insert(self.issued, frame);
             self.issued

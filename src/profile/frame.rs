@@ -21,6 +21,8 @@ impl fmt::Debug for FrameTable {
 /// The names of an object that holds code.
 #[derive(Debug)]
 pub(crate) struct ObjectNames {
+    /// The object's id in its machine.
+    pub id: u64,
     pub path: Box<str>,
     pub short: Box<str>,
     pub kind: ObjectKind,
@@ -34,6 +36,7 @@ impl ObjectNames {
     pub(crate) fn of(object: &Object, machine: &Machine) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
         Self {
+            id: object.id,
             path: text(object.long_name()),
             short: text(&object.short_name()),
             kind: object.kind,
@@ -57,6 +60,8 @@ pub struct Frame {
     pub(crate) offset: u64,
     pub(crate) mode: Mode,
     pub(crate) function: Option<Arc<str>>,
+    /// The offset at which its function starts, if that has no name but has known bounds.
+    pub(crate) start: Option<u64>,
     pub(crate) file: Option<Arc<str>>,
     pub(crate) line: Option<u32>,
     pub(crate) inlined: bool,

@@ -28,6 +28,7 @@ mod reader;
 mod resolve;
 mod retention;
 mod stack;
+mod stripped;
 mod timeline;
 
 pub use self::event::Event;
@@ -43,4 +44,5 @@ pub(crate) use self::reader::thread_pool;
 pub(crate) use self::retention::{Detail, Inlines, Retention};
 pub use self::stack::Stack;
 pub(crate) use self::stack::{Origin, Weight};
+pub(crate) use self::stripped::{Rebuilt, stripped_warning};
 pub(crate) use self::timeline::Tick;

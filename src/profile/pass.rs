@@ -17,6 +17,7 @@ use super::model::Profile;
 use super::resolve::resolve;
 use super::retention::{Detail, Retention};
 use super::stack::Stack;
+use super::stripped::stripped_warning;
 use crate::data::read::Recording;
 use crate::error::Result;
 use crate::sample::{Machine, Pass, Symbols, unreadable_warning};
@@ -70,6 +71,11 @@ impl Retention {
 
         let mut warnings: Vec<_> =
             machine.symbolizer.warnings().iter().map(|it| it.to_string()).collect();
+        if self.functions {
+            let stacks = events.iter().flat_map(|event| &event.stacks);
+            let sampled = stacks.filter_map(|it| Some((it.frames().next()?, it.samples() as f64)));
+            warnings.extend(stripped_warning(sampled, machine));
+        }
         warnings.extend(unreadable_warning(unreadable));
         let mut ends = stack_ends(&events);
         events.iter().filter(|_| self.callers).for_each(|event| ends.note_event(&event.attr));

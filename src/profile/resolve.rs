@@ -89,14 +89,19 @@ impl<'a> Resolver<'a> {
         // A frame outside any mapping can have a name that costs nothing.
         let is_named = retention.functions || frame.mapping().is_none();
         let outer_name = is_named.then(|| symbols.name(frame, time)).flatten();
-        let outer_name = outer_name.or_else(|| source.last()?.name.as_deref());
-        let mut push = |name: Option<&str>, place: Option<&crate::symbols::Frame>, inlined| {
+        let outer_name = outer_name.or_else(|| source.last()?.name.as_deref()).map(&mut shared);
+        let is_nameless = mapping.is_some() && outer_name.is_none();
+        let start = is_nameless.then(|| symbols.nameless_start(frame)).flatten();
+        let mut push = |inlined_name: Option<&str>,
+                        place: Option<&crate::symbols::Frame>,
+                        inlined: bool| {
             let place = place.filter(|_| retention.lines);
             frames.push(Frame {
                 object: object.clone(),
                 offset: code.offset,
                 mode: code.mode,
-                function: name.map(&mut shared),
+                function: if inlined { inlined_name.map(&mut shared) } else { outer_name.clone() },
+                start,
                 file: place.and_then(|place| place.file.as_deref()).map(&mut shared),
                 line: place.and_then(|place| place.line),
                 inlined,
@@ -106,9 +111,9 @@ impl<'a> Resolver<'a> {
         match source.split_last() {
             Some((outer, inlined)) if inlines => {
                 inlined.iter().for_each(|it| push(it.name.as_deref(), Some(it), true));
-                push(outer_name, Some(outer), false);
+                push(None, Some(outer), false);
             }
-            _ => push(outer_name, source.first(), false),
+            _ => push(None, source.first(), false),
         }
     }
 }

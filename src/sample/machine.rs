@@ -103,6 +103,11 @@ impl Machine {
         Some(self.symbolizer.table(&Mapped { kind, path, file, places }))
     }
 
+    /// The same, for the object that has this id.
+    pub fn table_of(&self, id: u64) -> Option<Arc<Table>> {
+        self.table(self.processes.objects().find(|object| object.id == id)?)
+    }
+
     /// The file that an object maps. This loads no symbols.
     pub fn binary(&self, object: &Object) -> Result<Binary, Absence> {
         self.symbolizer.finder().binary(&object.path, self.file_id(object), &self.places(object))

@@ -64,7 +64,7 @@ impl<'m> Symbols<'m> {
     }
 
     fn start_of(&mut self, frame: StackFrame, time: u64) -> Option<u64> {
-        Some(self.function(frame.mapping()?, frame.address().instruction(), time)?.start)
+        self.start(frame.mapping()?, frame.address().instruction(), time)
     }
 
     /// Whether the function around `frame` can have called the one at `callee`. Bytes are not
@@ -78,7 +78,7 @@ impl<'m> Symbols<'m> {
         let Some(file) = self.x86_code(&mapping.object) else { return Called::Perhaps };
         let code = file.get(mapping.offset_of(from) as usize..).unwrap_or_default();
         let until = address.value.saturating_add(REACH);
-        let mut is_inside = |at| self.function(mapping, at, 0).is_some_and(|it| it.start == start);
+        let mut is_inside = |at| self.start(mapping, at, 0) == Some(start);
         let mut called =
             if from > start || is_inside(until) { Called::Perhaps } else { Called::No };
         for (at, &[opcode, a, b, c, d]) in (from..until).zip(code.array_windows()) {

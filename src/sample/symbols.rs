@@ -51,6 +51,23 @@ impl<'a> Symbols<'a> {
         Some(Function { name, start: address.wrapping_sub(position.wrapping_sub(start)) })
     }
 
+    /// The address at which the function around `address` starts, even if it has no symbol.
+    pub(super) fn start(&mut self, mapping: &Mapping, address: u64, time: u64) -> Option<u64> {
+        let named = self.function(mapping, address, time).map(|function| function.start);
+        named.or_else(|| {
+            let position = position(mapping, address);
+            let start = self.table(&mapping.object)?.nameless_start(position)?;
+            Some(address.wrapping_sub(position - start))
+        })
+    }
+
+    /// For a frame that has no name: the offset at which its function starts, if that is known.
+    pub fn nameless_start(&mut self, frame: StackFrame) -> Option<u64> {
+        let mapping = frame.mapping()?;
+        self.table(&mapping.object)?
+            .nameless_start(position(mapping, frame.address().instruction()))
+    }
+
     /// The functions that were inlined at a frame, innermost first, and then its own, with lines.
     pub fn source(&mut self, frame: StackFrame, time: u64) -> Vec<symbols::Frame> {
         let frames = frame.mapping().and_then(|mapping| {

@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use cpp_demangle::{DemangleOptions, Symbol};
 
 use super::concepts::{simplified, without_constraints};
+use super::short::short_name;
 
 /// A short name can repeat its own parts until it fills memory. Past this, it stays mangled.
 const MAX_LENGTH: usize = 64 << 10;
@@ -19,13 +20,39 @@ impl Write for BoundedText {
     }
 }
 
-/// Rust without hashes, and C++ without parameters or return type. Other names pass through.
-pub(super) fn demangle(raw: &[u8]) -> Cow<'_, str> {
-    let name = String::from_utf8_lossy(raw);
-    rust(&name).or_else(|| cpp(&name)).map_or(name, Cow::Owned)
+/// How Rust and C++ names are spelt. By default they are as perf has them: with template
+/// arguments, but without hashes, parameters or return types.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Naming {
+    /// As the symbol table has them. It overrules the others.
+    pub is_mangled: bool,
+    /// With what tells namesakes apart: parameters in C++, and hashes in Rust's older mangling.
+    pub has_signatures: bool,
+    pub is_short: bool,
 }
 
-fn rust(name: &str) -> Option<String> {
+impl Naming {
+    /// Names of other languages pass through.
+    pub(super) fn spell(self, raw: &[u8]) -> Cow<'_, str> {
+        let name = String::from_utf8_lossy(raw);
+        if self.is_mangled {
+            return name;
+        }
+        let signature = || self.has_signatures.then(|| cpp(&name, true))?;
+        match rust(&name, self.has_signatures).or_else(signature).or_else(|| cpp(&name, false)) {
+            Some(text) if self.is_short => short_name(&text).into_owned().into(),
+            Some(text) => text.into(),
+            None => name,
+        }
+    }
+}
+
+#[cfg(test)]
+pub(super) fn demangle(raw: &[u8]) -> Cow<'_, str> {
+    Naming::default().spell(raw)
+}
+
+fn rust(name: &str, keeps_hash: bool) -> Option<String> {
     // Rust's older mangling is also valid C++. Only its hash tells them apart.
     let has_hash = || {
         let hash =
@@ -36,10 +63,13 @@ fn rust(name: &str) -> Option<String> {
     let is_rust = name.starts_with("_R") || (name.starts_with("_ZN") && has_hash());
     let (symbol, mut text) =
         (rustc_demangle::try_demangle(is_rust.then_some(name)?), BoundedText::default());
-    write!(text, "{:#}", symbol.ok()?).ok().map(|()| text.0)
+    let symbol = symbol.ok()?;
+    let has_hash = keeps_hash && name.starts_with("_ZN");
+    let written = if has_hash { write!(text, "{symbol}") } else { write!(text, "{symbol:#}") };
+    written.ok().map(|()| text.0)
 }
 
-fn cpp(name: &str) -> Option<String> {
+fn cpp(name: &str, has_parameters: bool) -> Option<String> {
     // Without the prefix, a C function called `f` would be read as the type `float`.
     let encoding = name.strip_prefix("_Z")?;
     // Like the parameters, suffixes such as `.cold` and `@@GLIBCXX_3.4` are left out.
@@ -47,18 +77,25 @@ fn cpp(name: &str) -> Option<String> {
     // A thunk is named after the whole signature of its target.
     let is_thunk = encoding.starts_with(['T', 'G']);
     let options = DemangleOptions::new();
-    let options = if is_thunk { options } else { options.no_params().no_return_type() };
+    let options = if is_thunk { options } else { options.no_return_type() };
+    let is_whole = is_thunk || has_parameters;
+    let options = if is_whole { options } else { options.no_params() };
     let spell = |name: &str, must_be_whole: bool| {
         let ((symbol, tail), mut text) = (Symbol::with_tail(name).ok()?, BoundedText::default());
         (tail.is_empty() || !must_be_whole).then_some(())?;
         symbol.structured_demangle(&mut text, &options).ok().map(|()| text.0)
     };
-    let text = spell(name, true)
-        .or_else(|| simplified(name).find_map(|name| spell(&name, true)))
-        // A signature that does not parse is left over as the tail, and the name is still good.
-        .or_else(|| spell(&without_constraints(name), false))
-        .or_else(|| spell(name, false))?;
-    let qualifiers = [" &&", " &", " volatile", " const"].iter().filter(|_| !is_thunk);
+    let text = spell(name, true).or_else(|| {
+        // The other ways make up parameters, or leave some out.
+        if has_parameters {
+            return spell(&without_constraints(name), true);
+        }
+        (simplified(name).find_map(|name| spell(&name, true)))
+            // A signature that does not parse is left over as the tail, and the name is still good.
+            .or_else(|| spell(&without_constraints(name), false))
+            .or_else(|| spell(name, false))
+    })?;
+    let qualifiers = [" &&", " &", " volatile", " const"].iter().filter(|_| !is_whole);
     let text = qualifiers.fold(&*text, |text, last| text.strip_suffix(last).unwrap_or(text));
     let text = space_function_types(&text.replace(", >", ">").replace(", , ", ", "));
     let text = text.replace("std::nullptr_t", "decltype(nullptr)");

@@ -1,20 +1,25 @@
 //! The symbols of a program or library.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf, pod};
 
+use super::body::{Body, no_code};
+use super::demangle::Naming;
 use super::dwarf::DebugInfo;
 use super::elf_pieces;
 use super::list::{Binding, Symbol, SymbolList};
 use super::pieces::Piece;
 use super::plt::Plt;
 use super::table::{Frame, Function, SymbolLookup};
+use crate::Result;
 use crate::binary::bytes::Bytes;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 use crate::binary::layout::Layout;
+use crate::unwind;
 
 pub(super) struct ElfSymbols {
     layout: Layout,
@@ -22,16 +27,20 @@ pub(super) struct ElfSymbols {
     plt: Plt,
     finder: Arc<Finder>,
     binary: Binary,
+    naming: Naming,
+    is_stripped: bool,
     debug: OnceLock<Option<DebugInfo>>,
+    /// For the bounds of functions that have no symbol.
+    unwind_tables: OnceLock<Option<unwind::Tables>>,
 }
 
 impl ElfSymbols {
-    pub fn load(finder: &Arc<Finder>, binary: Binary) -> Self {
-        let mut list = SymbolList::demangling();
-        if let Some(full) =
-            finder.with_section(&binary, ".symtab").or_else(|| finder.mini_debug_info(&binary.elf))
-        {
-            add_symbols(&mut list, &full, elf::SHT_SYMTAB);
+    pub fn load(finder: &Arc<Finder>, binary: Binary, naming: Naming) -> Self {
+        let mut list = SymbolList::demangling(naming);
+        let full =
+            finder.with_section(&binary, ".symtab").or_else(|| finder.mini_debug_info(&binary.elf));
+        if let Some(full) = &full {
+            add_symbols(&mut list, full, elf::SHT_SYMTAB);
         }
         add_symbols(&mut list, &binary.elf, elf::SHT_DYNSYM);
         Self {
@@ -40,8 +49,17 @@ impl ElfSymbols {
             plt: Plt::of(&binary.elf),
             finder: Arc::clone(finder),
             binary,
+            naming,
+            is_stripped: full.is_none(),
             debug: OnceLock::new(),
+            unwind_tables: OnceLock::new(),
         }
+    }
+
+    /// The addresses of the function around `address`, as the unwind tables have them.
+    fn bounds(&self, address: u64) -> Option<Range<u64>> {
+        let tables = self.unwind_tables.get_or_init(|| unwind::Tables::of(&self.binary.elf));
+        tables.as_ref()?.function_around(address)
     }
 }
 
@@ -58,9 +76,35 @@ impl SymbolLookup for ElfSymbols {
         let address = self.layout.address_at(offset).filter(|&address| !self.plt.holds(address));
         let frames = address.and_then(|address| {
             let debug = self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary));
-            Some(debug.as_ref()?.frames(address))
+            Some(debug.as_ref()?.frames(address, self.naming))
         });
         frames.unwrap_or_default()
+    }
+
+    fn nameless_start(&self, offset: u64) -> Option<u64> {
+        let address = self.layout.address_at(offset)?;
+        offset.checked_sub(address - self.bounds(address)?.start)
+    }
+
+    fn is_stripped(&self) -> bool {
+        self.is_stripped
+    }
+
+    fn body(&self, offset: u64, _name: Option<&str>) -> Result<Body> {
+        let found = self.layout.address_at(offset).and_then(|address| {
+            let stub = self.plt.extent(address, &self.binary.elf, &self.list);
+            let extent = stub.or_else(|| self.list.extent(address));
+            Some((extent.or_else(|| self.bounds(address))?, offset.wrapping_sub(address)))
+        });
+        let (addresses, distance) = found.ok_or_else(|| {
+            let cause = "neither a symbol nor an unwind table says where it starts and ends";
+            no_code(cause, "install the binary's debug symbols, or add --debuginfod")
+        })?;
+        Body::in_elf(&self.binary.elf, addresses, distance)
+    }
+
+    fn callee_in_slot(&self, address: u64) -> Option<String> {
+        self.plt.callee(address, &self.binary.elf, &self.list)
     }
 
     fn pieces(&self) -> Vec<Piece> {

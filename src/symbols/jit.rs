@@ -4,14 +4,18 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::demangle::demangle;
+use object::Architecture;
+
+use super::body::{Body, modified, no_code};
+use super::demangle::Naming;
 use super::pieces::{Member, Piece};
 use super::table::{Frame, Function, SymbolLookup, Unresolved};
+use crate::Result;
 use crate::binary::archive::{ObjectFolder, member};
 use crate::binary::bytes::Bytes;
 use crate::binary::finder::Finder;
 use crate::binary::jit::code::Code;
-use crate::binary::jit::dump::DumpReader;
+use crate::binary::jit::dump::{DumpReader, machine};
 use crate::binary::jit::index::CodeIndex;
 use crate::binary::jit::{files, map};
 use crate::binary::paths::as_path;
@@ -23,12 +27,18 @@ pub(super) struct Jit {
     map_lines: usize,
     /// For each of the jitdump's functions.
     demangled: Vec<OnceLock<Box<str>>>,
+    naming: Naming,
     pid: u32,
     dump: Option<(PathBuf, Bytes)>,
 }
 
 impl Jit {
-    pub fn load(finder: &Finder, pid: u32, jitdump: Option<&[u8]>) -> Result<Self, Unresolved> {
+    pub fn load(
+        finder: &Finder,
+        pid: u32,
+        jitdump: Option<&[u8]>,
+        naming: Naming,
+    ) -> Result<Self, Unresolved> {
         let (mapped, mut dumped, mut dump) = (files::map(finder, pid), Vec::new(), None);
         let mut read = |path: &Path| -> io::Result<()> {
             let file = files::dump(finder, pid, path)?;
@@ -51,16 +61,19 @@ impl Jit {
         let (map_lines, demangled) = (mapped.len(), vec![OnceLock::new(); dumped.len()]);
         let mut index = CodeIndex::default();
         mapped.into_iter().chain(dumped).for_each(|code| index.add(code));
-        Ok(Self { index, map_lines, demangled, pid, dump })
+        Ok(Self { index, map_lines, demangled, naming, pid, dump })
     }
 
     fn find(&self, address: u64, time: u64) -> Option<(&Code, &str)> {
-        let number = self.index.find(address, time)?;
+        self.index.find(address, time).map(|number| self.named(number))
+    }
+
+    fn named(&self, number: usize) -> (&Code, &str) {
         let code = &self.index.all()[number];
         let name = number.checked_sub(self.map_lines).map_or(&*code.name, |number| {
-            self.demangled[number].get_or_init(|| demangle(code.name.as_bytes()).into())
+            self.demangled[number].get_or_init(|| self.naming.spell(code.name.as_bytes()).into())
         });
-        Some((code, name))
+        (code, name)
     }
 }
 
@@ -79,6 +92,39 @@ impl SymbolLookup for Jit {
 
     fn changes_over_time(&self) -> bool {
         self.index.changes_over_time()
+    }
+
+    fn body(&self, address: u64, name: Option<&str>) -> Result<Body> {
+        let all = self.index.all().iter().enumerate().skip(self.map_lines).rev();
+        let mut found = all.filter(|&(number, code)| {
+            let is_there = code.place != 0 && address.wrapping_sub(code.start) < code.size;
+            // A process may write a map too, in which its names differ.
+            is_there && (name == Some(self.named(number).1) || !self.changes_over_time())
+        });
+        let body = found.next().zip(self.dump.as_ref()).and_then(|((_, code), (path, dump))| {
+            let bytes = dump.share(dump.get(code.place as usize..)?.get(..code.size as usize)?);
+            let architecture = match machine(dump)? {
+                3 => Architecture::I386,
+                62 => Architecture::X86_64,
+                183 => Architecture::Aarch64,
+                _ => Architecture::Unknown,
+            };
+            let (start, time, built) = (code.start, code.time, modified(path));
+            Some(Body { start, address: start, bytes, architecture, time, built })
+        });
+        let body = body.ok_or_else(|| {
+            let cause = "it is generated code, and no jitdump holds it";
+            no_code(cause, "have the runtime write a jitdump, and record with -k mono")
+        })?;
+        let is_same = |code: &Code| {
+            let dumped = self.dump.as_ref().and_then(|it| it.1.get(code.place as usize..));
+            code.start == body.start && dumped.is_some_and(|it| it.starts_with(&body.bytes))
+        };
+        if found.all(|(_, code)| is_same(code)) {
+            return Ok(body);
+        }
+        let cause = "it was generated several times at this address, each time with other code";
+        Err(no_code(cause, "record a shorter time, after the program has warmed up"))
     }
 
     /// The map is written afresh: anyone may put a link to another file in `/tmp`, and what is not

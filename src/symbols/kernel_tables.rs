@@ -4,6 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use object::elf::SHT_SYMTAB;
 
+use super::body::{Body, no_code};
+use super::demangle::Naming;
 use super::dwarf::DebugInfo;
 use super::elf::add_symbols;
 use super::elf_pieces;
@@ -11,6 +13,7 @@ use super::kallsyms::{Kallsyms, KernelLines, ModuleSymbols};
 use super::list::{PAGE_SIZE, SymbolList};
 use super::pieces::Piece;
 use super::table::{Frame, Function, SymbolLookup};
+use crate::Result;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
 
@@ -76,7 +79,24 @@ impl SymbolLookup for Image {
             Some((DebugInfo::load(&self.finder, &vmlinux)?, slide))
         };
         let debug = self.debug.get_or_init(load).as_ref();
-        debug.map(|(debug, slide)| debug.frames(address.wrapping_sub(*slide))).unwrap_or_default()
+        debug.map_or_else(Vec::new, |(debug, slide)| {
+            debug.frames(address.wrapping_sub(*slide), Naming::default())
+        })
+    }
+
+    fn body(&self, address: u64, _name: Option<&str>) -> Result<Body> {
+        let found = self.finder.vmlinux(".symtab").and_then(|Binary { elf, .. }| {
+            let names = KernelNames::Linked(symbols_of(&elf));
+            let slide = slide(&self.finder, &names)?;
+            let KernelNames::Linked(list) = names else { return None };
+            Some((list.extent(address.wrapping_sub(slide))?, slide, elf))
+        });
+        let (addresses, slide, elf) = found.ok_or_else(|| {
+            let cause =
+                "the kernel's code is in its vmlinux, and none with this function was found";
+            no_code(cause, "install the kernel's debug package, or add --debuginfod")
+        })?;
+        Body::in_elf(&elf, addresses, slide)
     }
 
     fn pieces(&self) -> Vec<Piece> {
@@ -105,6 +125,11 @@ pub(super) enum ReadFrom {
 impl SymbolLookup for Module {
     fn function(&self, address: u64, _time: u64) -> Option<Function<'_>> {
         Some(self.symbols.list.find(address.wrapping_sub(self.slide))?.moved_by(self.slide))
+    }
+
+    fn body(&self, _address: u64, _name: Option<&str>) -> Result<Body> {
+        let cause = "it is in a kernel module, whose code is not linked until it is loaded";
+        Err(no_code(cause, "list its hot addresses with `prec script -F ip,sym,symoff`"))
     }
 
     fn pieces(&self) -> Vec<Piece> {

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::demangle::demangle;
+use super::demangle::Naming;
 use super::table::Function;
 use crate::binary::bytes::Bytes;
 
@@ -45,15 +46,16 @@ type Block = Box<[OnceLock<ChosenAlias>]>;
 pub(super) struct SymbolList {
     symbols: Vec<Symbol>,
     strings: Vec<Bytes>,
-    demangles: bool,
+    /// `None` for names that are never mangled.
+    naming: Option<Naming>,
     is_text: bool,
     /// Filled in on demand: few of a large file's functions are ever hit.
     chosen: Vec<OnceLock<Block>>,
 }
 
 impl SymbolList {
-    pub fn demangling() -> Self {
-        Self { demangles: true, ..Self::default() }
+    pub fn demangling(naming: Naming) -> Self {
+        Self { naming: Some(naming), ..Self::default() }
     }
 
     /// For names that are in lines of text.
@@ -88,6 +90,16 @@ impl SymbolList {
 
     /// The innermost symbol that holds `address`.
     pub fn find(&self, address: u64) -> Option<Function<'_>> {
+        self.innermost(address).map(|(start, chosen)| Function { name: &chosen.name, start })
+    }
+
+    /// The addresses of that symbol.
+    pub fn extent(&self, address: u64) -> Option<Range<u64>> {
+        self.innermost(address).map(|(start, it)| start..start.saturating_add(it.size.into()))
+    }
+
+    #[inline]
+    fn innermost(&self, address: u64) -> Option<(u64, &ChosenAlias)> {
         let mut end = self.symbols.partition_point(|symbol| symbol.start <= address);
         for _ in 0..MAX_NESTED {
             let start = self.symbols[..end].last()?.start;
@@ -105,7 +117,7 @@ impl SymbolList {
                 let block = self.chosen[first / NAMES_PER_BLOCK].get_or_init(new_block);
                 let chosen = block[first % NAMES_PER_BLOCK].get_or_init(|| self.choose(aliases));
                 if holds(chosen.size) {
-                    return Some(Function { name: &chosen.name, start });
+                    return Some((start, chosen));
                 }
             }
             end = first;
@@ -134,8 +146,12 @@ impl SymbolList {
     }
 
     fn name(&self, symbol: &Symbol) -> Cow<'_, str> {
-        let raw = self.raw_name(symbol);
-        if self.demangles { demangle(raw) } else { String::from_utf8_lossy(raw) }
+        self.spell(self.raw_name(symbol))
+    }
+
+    /// A name from elsewhere, in the way of this list's own.
+    pub fn spell<'a>(&self, raw: &'a [u8]) -> Cow<'a, str> {
+        self.naming.map_or_else(|| String::from_utf8_lossy(raw), |naming| naming.spell(raw))
     }
 
     fn raw_name(&self, symbol: &Symbol) -> &[u8] {

@@ -4,6 +4,7 @@
 //! *position*: an offset in the file for [`Kind::File`] and [`Kind::Vdso`], and the sampled
 //! address itself for the other kinds.
 
+mod body;
 mod concepts;
 mod demangle;
 mod dwarf;
@@ -17,6 +18,8 @@ mod list;
 mod pieces;
 mod plt;
 mod saved_kallsyms;
+mod short;
+mod source;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -29,7 +32,11 @@ use prec_kernel_abi::side_band::FileId;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::body::Body;
+pub(crate) use self::demangle::Naming;
 pub(crate) use self::pieces::{Member, MissingPart, Piece};
+pub(crate) use self::short::{name_parts, short_name};
+pub(crate) use self::source::SourceFile;
 pub(crate) use self::table::{Frame, Function, Table};
 use self::table::{SymbolLookup, Unresolved};
 use crate::binary::cache;
@@ -43,7 +50,7 @@ use crate::escape::printable;
 use crate::sys::poison::IgnorePoison;
 use crate::{Error, Result};
 
-/// Where to look for symbols, besides the paths that a recording names.
+/// Where to look for symbols, besides the paths that a recording names, and how to spell them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     /// A directory that stands for the recorded machine's `/`.
@@ -60,6 +67,7 @@ pub(crate) struct Options {
     pub kernel_cache: Option<PathBuf>,
     /// The files that were held open while this process made the recording.
     pub kept: Option<Arc<KeptFiles>>,
+    pub naming: Naming,
 }
 
 impl Options {
@@ -117,6 +125,7 @@ type TableSlots = FxHashMap<TableKey, Arc<OnceLock<Arc<Table>>>>;
 pub(crate) struct Symbolizer {
     finder: Arc<Finder>,
     kernel: kernel::Kernel,
+    naming: Naming,
     tables: Mutex<TableSlots>,
 }
 
@@ -133,7 +142,7 @@ impl Symbolizer {
         options.vmlinux.map_or(Ok(()), |path| finder.use_vmlinux(&path))?;
         let finder = Arc::new(finder);
         let kernel = kernel::Kernel::new(&finder, options.kallsyms, options.kernel_cache)?;
-        Ok(Self { finder, kernel, tables: Mutex::default() })
+        Ok(Self { finder, kernel, naming: options.naming, tables: Mutex::default() })
     }
 
     /// Loads an object's table, or waits for the thread that is loading it. Different objects
@@ -210,9 +219,14 @@ impl Symbolizer {
             Kind::Kernel => return self.kernel.image(),
             Kind::Module { start } => return self.kernel.module(mapped.path, mapped.file, *start),
             Kind::Anonymous { pid, jitdump } => {
-                return Ok(Box::new(jit::Jit::load(finder, *pid, jitdump.as_deref())?));
+                return Ok(Box::new(jit::Jit::load(
+                    finder,
+                    *pid,
+                    jitdump.as_deref(),
+                    self.naming,
+                )?));
             }
         };
-        Ok(Box::new(elf::ElfSymbols::load(finder, binary)))
+        Ok(Box::new(elf::ElfSymbols::load(finder, binary, self.naming)))
     }
 }

@@ -3,6 +3,7 @@
 //! Linkers order and size stubs in their own ways, so each is decoded to find the slot of the
 //! global offset table that it jumps through, and named by that slot's relocation.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -11,7 +12,6 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::demangle::demangle;
 use super::list::SymbolList;
 use super::table::Function;
 use crate::binary::elf::Elf;
@@ -29,6 +29,8 @@ pub(super) struct Plt {
     ranges: Vec<Range<u64>>,
     /// Decoded when one is first hit: a large library has many relocations to go through.
     stubs: OnceLock<Vec<Stub>>,
+    /// What fills each slot of the global offset table.
+    slots: OnceLock<FxHashMap<u64, (RelocationTarget, i64)>>,
 }
 
 impl Plt {
@@ -37,7 +39,7 @@ impl Plt {
             section.address()..section.address().saturating_add(section.size())
         };
         let ranges = elf.parse().map(|file| sections(&file).map(range).collect());
-        Self { ranges: ranges.unwrap_or_default(), stubs: OnceLock::new() }
+        Self { ranges: ranges.unwrap_or_default(), stubs: OnceLock::new(), slots: OnceLock::new() }
     }
 
     pub fn holds(&self, address: u64) -> bool {
@@ -50,6 +52,30 @@ impl Plt {
         let stub = stubs[..stubs.partition_point(|stub| stub.start <= address)].last()?;
         (address - stub.start < STUB_SIZE)
             .then_some(Function { name: &stub.name, start: stub.start })
+    }
+
+    /// The addresses of the stub that holds `address`.
+    pub fn extent(&self, address: u64, elf: &Elf, symbols: &SymbolList) -> Option<Range<u64>> {
+        let start_at = |address| self.find(address, elf, symbols).map(|stub| stub.start);
+        let start = start_at(address)?;
+        Some(start..(address..).find(|&later| start_at(later) != Some(start))?)
+    }
+
+    /// The function that a call through a slot of the global offset table reaches, with no stub.
+    pub fn callee(&self, slot: u64, elf: &Elf, symbols: &SymbolList) -> Option<String> {
+        let file = elf.parse()?;
+        let table = file.section_by_name(".got")?;
+        let holds = |slot: u64| slot.wrapping_sub(table.address()) < table.size();
+        holds(slot).then_some(())?;
+        let slots = self.slots.get_or_init(|| {
+            let all = file.dynamic_relocations().into_iter().flatten().filter(|it| holds(it.0));
+            all.map(|(slot, it)| (slot, (it.target(), it.addend()))).collect()
+        });
+        let (target, addend) = slots.get(&slot).copied().or_else(|| {
+            let value = table.data_range(slot, 8).ok()??.try_into().ok()?;
+            Some((RelocationTarget::Absolute, i64::from_le_bytes(value)))
+        })?;
+        target_name(&file, target, addend, symbols).filter(|it| !it.is_empty()).map(Cow::into_owned)
     }
 }
 
@@ -78,24 +104,30 @@ fn decode(elf: &Elf, symbols: &SymbolList) -> Option<Vec<Stub>> {
             offset += step;
         }
     }
-    let imports = file.dynamic_symbol_table();
     let stub = |(slot, relocation): (u64, object::Relocation)| {
         let start = *starts.get(&slot)?;
-        let name = match relocation.target() {
-            RelocationTarget::Symbol(index) => {
-                demangle(imports.as_ref()?.symbol_by_index(index).ok()?.name_bytes().ok()?)
-            }
-            // The slot is filled by an indirect function of this file, such as libc's `strlen`.
-            _ => symbols
-                .find(relocation.addend().cast_unsigned())
-                .map_or("", |resolver| resolver.name)
-                .into(),
-        };
+        let name = target_name(&file, relocation.target(), relocation.addend(), symbols)?;
         Some(Stub { start, name: format!("{name}@plt") })
     };
     let mut stubs: Vec<_> = file.dynamic_relocations()?.filter_map(stub).collect();
     stubs.sort_by_key(|stub| stub.start);
     Some(stubs)
+}
+
+fn target_name<'a>(
+    file: &object::File<'a>,
+    target: RelocationTarget,
+    addend: i64,
+    symbols: &'a SymbolList,
+) -> Option<Cow<'a, str>> {
+    Some(match target {
+        RelocationTarget::Symbol(index) => {
+            let symbol = file.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
+            symbols.spell(symbol.name_bytes().ok()?)
+        }
+        // The slot is filled by a function of this file, such as libc's indirect `strlen`.
+        _ => symbols.find(addend.cast_unsigned()).map_or("", |function| function.name).into(),
+    })
 }
 
 /// `[endbr64] [mov $INDEX, %r11d] [bnd] jmp *SLOT(%rip)`

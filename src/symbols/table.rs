@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::body::{Body, no_code};
 use super::pieces::Piece;
 use crate::binary::finder::Absence;
 use crate::binary::notices::list_briefly;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Result};
 
 /// The function, or variable, that holds a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,20 @@ pub(super) trait SymbolLookup: Send + Sync {
         false
     }
 
+    fn nameless_start(&self, _position: u64) -> Option<u64> {
+        None
+    }
+
+    fn is_stripped(&self) -> bool {
+        false
+    }
+
+    fn body(&self, position: u64, name: Option<&str>) -> Result<Body>;
+
+    fn callee_in_slot(&self, _address: u64) -> Option<String> {
+        None
+    }
+
     /// What an archive must hold to give the same answers.
     fn pieces(&self) -> Vec<Piece>;
 }
@@ -80,6 +95,36 @@ impl Table {
         self.0.as_ref().is_ok_and(|lookup| lookup.changes_over_time())
     }
 
+    /// Where the function starts that holds a position with no symbol, if unwind tables say so.
+    pub fn nameless_start(&self, position: u64) -> Option<u64> {
+        self.0.as_ref().ok()?.nameless_start(position)
+    }
+
+    /// Whether it has at most the names that its file exports.
+    pub fn is_stripped(&self) -> bool {
+        self.0.as_ref().is_ok_and(|lookup| lookup.is_stripped())
+    }
+
+    /// The code of the function that holds a position. `name` chooses among those that a JIT put
+    /// there in turn. An error's cause completes "cannot show the function: …".
+    pub fn body(&self, position: u64, name: Option<&str>) -> Result<Body> {
+        let absence = |reason: &Unresolved| {
+            let (cause, remedy) = reason.explanation().unwrap_or(match reason {
+                Unresolved::NoFile => {
+                    ("no file holds its code", "have its runtime write a jitdump")
+                }
+                _ => ("another file is at its path", COPY_FILES),
+            });
+            no_code(&format!("its code is not to be had ({cause})"), remedy)
+        };
+        self.0.as_ref().map_err(absence)?.body(position, name)
+    }
+
+    /// What a call reaches through the pointer at an address of a [`Body`]'s file.
+    pub fn callee_in_slot(&self, address: u64) -> Option<String> {
+        self.0.as_ref().ok()?.callee_in_slot(address)
+    }
+
     pub(super) fn pieces(&self) -> Vec<Piece> {
         self.0.as_ref().map(|lookup| lookup.pieces()).unwrap_or_default()
     }
@@ -88,6 +133,8 @@ impl Table {
         self.0.as_ref().err()
     }
 }
+
+const COPY_FILES: &str = "name a copy of the recorded machine's files with --symfs";
 
 /// Why an object has no symbols.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,7 +162,6 @@ impl Unresolved {
 
     /// The reason and the remedy, unless there is nothing to say or a notice has said it.
     fn explanation(&self) -> Option<(&str, &'static str)> {
-        const COPY_FILES: &str = "name a copy of the recorded machine's files with --symfs";
         const COPY_KALLSYMS: &str =
             "name a copy of the recorded machine's /proc/kallsyms with --kallsyms";
         Some(match self {

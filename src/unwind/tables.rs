@@ -108,6 +108,30 @@ impl Tables {
         Self::new(&binary.elf, debug_file.and_then(|elf| elf.section(".debug_frame")))
     }
 
+    /// Likewise, from the file alone.
+    pub fn of(elf: &Elf) -> Option<Self> {
+        Self::new(elf, elf.section(".debug_frame"))
+    }
+
+    /// The addresses of the function that holds an address.
+    pub fn function_around(&self, address: u64) -> Option<Range<u64>> {
+        fn extent<'a, Section: UnwindSection<Slice<'a>>>(
+            section: Section,
+            bases: &BaseAddresses,
+            entry: Option<usize>,
+        ) -> Option<Range<u64>> {
+            let entry = section.fde_from_offset(bases, entry?.into(), Section::cie_from_offset);
+            entry.ok().map(|entry| entry.initial_address()..entry.end_address())
+        }
+        let (isa, bases) = (self.isa, &self.bases);
+        let holds = |extent: &Range<u64>| extent.contains(&address);
+        let usual = extent(as_eh_frame(isa, &self.eh_frame), bases, self.eh_frame_entry(address));
+        usual.filter(holds).or_else(|| {
+            let entry = self.debug_frame_index.entry_before(address);
+            extent(as_debug_frame(isa, &self.debug_frame), bases, entry).filter(holds)
+        })
+    }
+
     fn new(elf: &Elf, debug_frame: Option<Bytes>) -> Option<Self> {
         let file = elf.parse()?;
         let isa = match file.architecture() {
@@ -217,15 +241,20 @@ impl Tables {
         Some(Instructions { isa: self.isa, before, after })
     }
 
-    fn in_eh_frame(&self, address: u64, context: &mut Context) -> Option<Row> {
-        let entry = match &self.eh_frame_index {
+    /// The offset of the last entry that starts at or before an address.
+    fn eh_frame_entry(&self, address: u64) -> Option<usize> {
+        Some(match &self.eh_frame_index {
             Index::Built(starts) => starts.entry_before(address)?,
             Index::Header(header) => {
                 let header = EhFrameHdr::new(header, LittleEndian).parse(&self.bases, 8).ok()?;
                 let table = header.table()?;
                 table.pointer_to_offset(table.lookup(address, &self.bases).ok()?).ok()?.0
             }
-        };
+        })
+    }
+
+    fn in_eh_frame(&self, address: u64, context: &mut Context) -> Option<Row> {
+        let entry = self.eh_frame_entry(address)?;
         evaluate(
             self.isa,
             &as_eh_frame(self.isa, &self.eh_frame),

@@ -11,6 +11,8 @@ pub(crate) struct Code {
     pub time: u64,
     /// As the runtime wrote it.
     pub name: Arc<str>,
+    /// Where its machine code is in the jitdump. It is 0 for a map's, which has none.
+    pub place: u64,
     pub details: Option<Arc<Details>>,
 }
 

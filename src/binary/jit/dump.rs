@@ -33,6 +33,8 @@ pub(crate) struct DumpReader {
     unparsed: Vec<u8>,
     /// The bytes that have been read.
     pub position: u64,
+    /// Where the next record starts.
+    parsed: u64,
     /// By the runtime's number for each function.
     loaded: FxHashMap<u64, Code>,
     /// Lines come before the code that they describe, which they name by its address.
@@ -57,6 +59,7 @@ impl DumpReader {
             let mut parsed = 0;
             while let Some(size) = self.parse_next(&bytes[parsed..], &mut take)? {
                 parsed += size;
+                self.parsed += size as u64;
             }
             bytes.drain(..parsed);
             self.unparsed = bytes;
@@ -109,6 +112,7 @@ impl DumpReader {
         mut body: Cursor,
         header: Header,
     ) -> Result<Option<Code>, Truncated> {
+        let end = self.parsed + (RECORD_HEADER_SIZE + body.rest().len()) as u64;
         match kind {
             CODE_LOAD => {
                 let eh_frame = std::mem::take(&mut self.pending_eh_frame);
@@ -118,7 +122,9 @@ impl DumpReader {
                 let lines = self.pending_lines.remove(&start).filter(is_inside).unwrap_or_default();
                 let details = (!lines.is_empty() || !eh_frame.is_empty())
                     .then(|| Arc::new(Details { lines, eh_frame }));
-                let code = Code { start, size, time: 0, name, details };
+                let rest = body.rest().len() as u64;
+                let place = if size <= rest { end - rest } else { 0 };
+                let code = Code { start, size, time: 0, name, place, details };
                 self.loaded.insert(number, code.clone());
                 return Ok(Some(code));
             }
@@ -141,6 +147,11 @@ impl DumpReader {
         }
         Ok(None)
     }
+}
+
+/// The instruction set that a jitdump's header names, by its number in ELF.
+pub(crate) fn machine(dump: &[u8]) -> Option<u32> {
+    Cursor::new(dump).read::<[u32; 4]>().ok().map(|[_magic, _version, _size, machine]| machine)
 }
 
 /// Node.js 20 writes other memory in place of file names. Its NULs put the entries out of step, so

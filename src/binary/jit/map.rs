@@ -40,7 +40,7 @@ pub(crate) fn print(all: &[Code]) -> String {
 fn parse_line(line: &str) -> Option<Code> {
     let (start, rest) = number(line.trim())?;
     let (size, name) = number(rest)?;
-    Some(Code { start, size: size.max(1), time: 0, name: name.into(), details: None })
+    Some(Code { start, size: size.max(1), name: name.into(), ..Code::default() })
 }
 
 fn number(text: &str) -> Option<(u64, &str)> {

@@ -34,8 +34,8 @@ pub(super) fn of(graphs: &[Graph]) -> String {
         let names = names.into_values();
         json.column("names", &names, |json, name| json.string(name));
         json.column("shortNames", &names, |json, &name| match short(name) {
-            short if short == name => json.raw("0"),
-            short => json.string(&short),
+            [_, last] if last == name => json.raw("0"),
+            both => json.value(&Vec::from(both).into()),
         });
         json.column("colours", colours.into_values(), |json, it| json.string(&it.to_string()));
     });

@@ -1,6 +1,6 @@
 //! Names and numbers as a flame graph shows them.
 
-use std::borrow::Cow;
+use crate::symbols::name_parts;
 
 /// For text and attributes. Control codes must be gone already.
 pub(super) fn escaped(text: &str) -> String {
@@ -27,43 +27,17 @@ pub(super) fn amount(period: u64, is_time: bool) -> String {
     }
 }
 
-/// The last parts of a Rust or C++ path, without type arguments, for a narrow frame:
-/// `<a::List<T> as b::Walk>::next` gives `List::next`.
-pub(super) fn short(name: &str) -> Cow<'_, str> {
-    if !name.contains("::") || name.contains("operator") {
-        return name.into();
-    }
-    let (mut plain, mut depth, mut before) = (String::new(), 0usize, ' ');
-    // What a leading `<` opens is the type that the function belongs to.
-    let mut is_in_owner = name.starts_with('<');
-    let mut is_in_trait = false;
-    for (at, c) in name.char_indices().skip(is_in_owner.into()) {
-        match c {
-            '<' | '(' => depth += 1,
-            '>' if before == '-' => {}
-            '>' if depth == 0 && is_in_owner => (is_in_owner, is_in_trait) = (false, false),
-            '>' | ')' => depth = depth.saturating_sub(1),
-            ' ' if depth == 0 && is_in_owner && name[at..].starts_with(" as ") => {
-                is_in_trait = true
-            }
-            _ if depth == 0 && !is_in_trait => plain.push(c),
-            _ => {}
-        }
-        before = c;
-    }
-    let parts: Vec<_> = plain.split("::").filter(|part| !part.is_empty()).collect();
-    if parts.is_empty() {
-        name.into()
-    } else {
-        parts[parts.len().saturating_sub(2)..].join("::").into()
-    }
+/// The last two parts of a name's path and the last alone, for a narrow frame:
+/// `<a::List<T> as b::Walk>::next` gives `List::next` and `next`.
+pub(super) fn short(name: &str) -> [String; 2] {
+    let parts = name_parts(name);
+    [2, 1].map(|count| parts[parts.len().saturating_sub(count)..].join("::"))
 }
 
 /// As much of a name as fits into `room` characters. The script does the same.
 pub(super) fn fitted(name: &str, room: usize) -> String {
-    let short = short(name);
-    let last = short.rsplit("::").next().unwrap_or(&short);
-    match [name, &short, last].into_iter().find(|it| it.chars().count() <= room) {
+    let [short, last] = short(name);
+    match [name, &short, &last].into_iter().find(|it| it.chars().count() <= room) {
         Some(whole) => whole.to_owned(),
         None if room < 3 => String::new(),
         None => last.chars().take(room - 1).chain(['…']).collect(),
@@ -81,9 +55,9 @@ mod tests {
         assert_eq!(labels, [name, "Vec::drop_all", "drop_all", "drop…", ""]);
         assert_eq!(
             short("std::vector<int, a::b<int> >::push_back(int const&)"),
-            "vector::push_back"
+            ["vector::push_back", "push_back"]
         );
-        assert_eq!(short("a::sort::<b::C>"), "a::sort");
-        assert_eq!(short("a::operator<"), "a::operator<");
+        assert_eq!(short("a::sort::<b::C>")[0], "a::sort");
+        assert_eq!(short("n::a<b::c>::operator< <d::e>"), ["a::operator<", "operator<"]);
     }
 }

@@ -57,7 +57,7 @@
   }
 
   function fitted(name, room) {
-    const short = shortNames[name] || names[name], last = short.split("::").pop();
+    const [short, last] = shortNames[name] || [names[name], names[name]];
     const whole = [names[name], short, last].find((text) => text.length <= room);
     return whole ?? (room < 3 ? "" : `${[...last].slice(0, room - 1).join("")}…`);
   }

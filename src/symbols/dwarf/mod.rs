@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use self::reader::{Reader, reader};
 use self::sections::Sections;
 pub(super) use self::sections::split_files;
-use super::demangle::demangle;
+use super::demangle::Naming;
 use super::table::Frame;
 use crate::binary::finder::{Binary, Finder};
 use crate::sys::poison::IgnorePoison;
@@ -71,7 +71,7 @@ impl DebugInfo {
     }
 
     /// Innermost first.
-    pub fn frames(&self, address: u64) -> Vec<Frame> {
+    pub fn frames(&self, address: u64, naming: Naming) -> Vec<Frame> {
         let find = |context: MutexGuard<Context>| {
             let frames = context
                 .with_dependent(|input, parsed| find_frames(&input.sections, parsed, address));
@@ -84,7 +84,7 @@ impl DebugInfo {
         let mut frames = frames.unwrap_or_default();
         // Not before, since that would hold the lock.
         for name in frames.iter_mut().filter_map(|frame| frame.name.as_mut()) {
-            *name = demangle(name.as_bytes()).into_owned();
+            *name = naming.spell(name.as_bytes()).into_owned();
         }
         frames
     }
