@@ -8,7 +8,17 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import bolting, browsing, exporting, limits, reading, recording, serving, unwinding
+from . import (
+    annotating,
+    bolting,
+    browsing,
+    exporting,
+    limits,
+    reading,
+    recording,
+    serving,
+    unwinding,
+)
 from .harness import Bench
 
 CASES: dict[str, Callable[[Bench], None]] = {
@@ -25,6 +35,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "read": reading.small,
     "read-large": reading.large,
     "browse": browsing.browser,
+    "annotate": annotating.hottest_function,
     "export": exporting.firefox,
     "bolt": bolting.ten_binaries,
     "bolt-speedup": bolting.speed_up,

@@ -4,6 +4,7 @@
 //! Everything else is built on it: [`call_tree`] merges a row's stacks, [`report`] puts rows and
 //! trees together, and [`compare`] joins the rows of two profiles.
 
+pub(crate) mod annotation;
 pub(crate) mod browse;
 pub(crate) mod build_ids;
 pub(crate) mod call_tree;

@@ -9,6 +9,7 @@ const HEADING: &str = "Examples:";
 const ORDER: &[&str] = &[
     "record",
     "report",
+    "annotate",
     "export",
     "top",
     "stat",

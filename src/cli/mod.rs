@@ -1,5 +1,6 @@
 //! The `prec` command. This is not part of the library's API.
 
+mod annotate;
 mod archive;
 mod bolt;
 mod browser;
@@ -74,6 +75,9 @@ enum Command {
     /// Show where the samples fell: by function, binary, thread or line, with call graphs
     #[command(after_help = report::EXAMPLES)]
     Report(Box<report::Args>),
+    /// Show the source lines and instructions of functions, each with its share
+    #[command(after_help = annotate::EXAMPLES)]
+    Annotate(Box<annotate::Args>),
     /// Show the functions whose share changed between two recordings
     #[command(after_help = diff::EXAMPLES)]
     Diff(Box<diff::Args>),
@@ -132,6 +136,7 @@ fn run() -> Result<ExitCode> {
         None => record::run(cli.record),
         Some(Command::Record(args)) => record::run(*args),
         Some(Command::Report(args)) => reading_files(|| report::run(&args).map(success)),
+        Some(Command::Annotate(args)) => reading_files(|| annotate::run(&args).map(success)),
         Some(Command::Diff(args)) => reading_files(|| diff::run(&args)),
         Some(Command::Script(args)) => reading_files(|| script::run(&args)),
         Some(Command::Top(args)) => {

@@ -1,5 +1,6 @@
 //! Text and screens, drawn from what the other modules work out.
 
+pub(crate) mod annotate;
 pub(crate) mod bolt;
 pub(crate) mod browser;
 pub(crate) mod columns;
