@@ -7,7 +7,7 @@ use super::keys::Cell;
 use super::rows::{Grouping, percent};
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable;
-use crate::profile::{Event, Frame, Profile, Weight};
+use crate::profile::{Event, Frame, Profile, Rebuilt, Weight};
 use crate::sample::UNKNOWN;
 use crate::sample::plain_name;
 
@@ -84,14 +84,15 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Offsets differ between builds, so all code without a symbol gets one name.
-pub(crate) fn comparable_frames(profile: &Profile) -> Vec<Frame> {
-    let unknown = Arc::<str>::from(UNKNOWN);
-    let named = |frame: &Frame| Frame {
-        function: frame.function.clone().or_else(|| Some(unknown.clone())),
-        ..frame.clone()
+/// The frames of each profile. Offsets differ between builds, so code without a symbol gets one
+/// name, unless it is a known function of a binary that all the profiles share.
+pub(crate) fn comparable_frames(profiles: &[Profile]) -> Vec<Vec<Frame>> {
+    let (unknown, rebuilt) = (Arc::<str>::from(UNKNOWN), Rebuilt::among(profiles));
+    let named = |frame: &Frame| {
+        let fallback = || (frame.start.is_none() || rebuilt.holds(frame)).then(|| unknown.clone());
+        Frame { function: frame.function.clone().or_else(fallback), ..frame.clone() }
     };
-    profile.frames().iter().map(named).collect()
+    profiles.iter().map(|profile| profile.frames().iter().map(named).collect()).collect()
 }
 
 /// Events go together by name, or else by their name without modifiers such as `:ppp`.

@@ -81,7 +81,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         old => (old, args.old_runs.iter().chain(&args.new_runs).collect()),
     };
     let profiles = paths.into_iter().map(|path| args.read(path)).collect::<Result<Vec<_>>>()?;
-    let frames: Vec<_> = profiles.iter().map(comparable_frames).collect();
+    let frames = comparable_frames(&profiles);
     let mut comparisons = if args.absolute || !args.old_runs.is_empty() {
         let runs: Vec<_> = profiles.iter().zip(frames.iter().map(|it| args.grouping(it))).collect();
         compare_runs(&runs, old, args.absolute, message::warning)?

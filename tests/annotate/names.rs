@@ -13,7 +13,7 @@ HOT void step(double) { SPIN; }
 int main() { n::Box<int>() < 1; n::Box<char>() < 1; n::step(1); n::step(1.0); }";
 
 const RUST: &str = "
-struct Holder<T>(T);
+struct Holder<T: Copy>(T);
 impl<T: Copy> Drop for Holder<T> {
     #[inline(never)]
     fn drop(&mut self) { let mut i = 0; while i < 20_000_000 { std::hint::black_box(self.0); i += 1 } }

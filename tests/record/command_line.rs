@@ -21,7 +21,7 @@ fn a_subcommands_name_wins_over_a_programs() {
         run(&format!("-- {name}")).exits(77);
         run(&format!("record {name}")).exits(77);
     }
-    scratch.run("prec annotate").exits(2).says("prec -- annotate");
+    scratch.run("prec inject").exits(2).says("prec -- inject");
 }
 
 #[test]
