@@ -10,6 +10,7 @@ mod frame;
 mod generated;
 mod keeper;
 mod process;
+mod python;
 mod ring;
 mod shared;
 mod stage;
@@ -27,6 +28,7 @@ use crate::record::options::Capture;
 fn runtimes() -> Vec<Arc<dyn Runtime>> {
     vec![
         // One line for each.
+        Arc::new(python::Python::default()),
     ]
 }
 

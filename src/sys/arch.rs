@@ -27,6 +27,9 @@ mod native {
     pub(crate) const FRAME_POINTER_REGISTERS: u64 = 0;
     /// The stack and instruction pointers, without which nothing unwinds.
     pub(crate) const UNWIND_REGISTERS: u64 = 1 << 7 | 1 << 8;
+    /// The stack pointer's offset in the kernel's `struct pt_regs`.
+    #[cfg(feature = "symbols")]
+    pub(crate) const SAVED_STACK_POINTER: i16 = 152;
     /// The form of a sample's weight: here it holds several latencies.
     pub(crate) const WEIGHT_FIELD: SampleType = SampleType::WEIGHT_STRUCT;
     /// The first symbol of the kernel's text in /proc/kallsyms.
@@ -60,6 +63,9 @@ mod native {
     pub(crate) const FRAME_POINTER_REGISTERS: u64 = 1 << 30;
     /// The stack and instruction pointers, without which nothing unwinds.
     pub(crate) const UNWIND_REGISTERS: u64 = 1 << 31 | 1 << 32;
+    /// The stack pointer's offset in the kernel's `struct pt_regs`.
+    #[cfg(feature = "symbols")]
+    pub(crate) const SAVED_STACK_POINTER: i16 = 248;
     /// The form of a sample's weight.
     pub(crate) const WEIGHT_FIELD: SampleType = SampleType::WEIGHT;
     /// The first symbol of the kernel's text in /proc/kallsyms; some kernels list no `_text`.
