@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use super::names_for_perf::NamesForPerf;
 use crate::binary::archive::{FIRST_LINE, KALLSYMS};
 use crate::binary::notices::list_briefly;
 use crate::error::{Error, ErrorKind};
@@ -17,6 +18,7 @@ pub(crate) struct Contents {
     /// For each of those, the recorded paths of the objects that it serves.
     pub(super) objects: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     pub(super) kallsyms: Vec<u8>,
+    pub(super) for_perf: NamesForPerf,
     missing: BTreeMap<MissingPart, BTreeSet<String>>,
 }
 

@@ -1,6 +1,6 @@
-//! A tree of links into an archive, laid out as `perf --symfs` expects. prec does not read it.
+//! Links into an archive, and files of stored names, laid out as `perf --symfs` expects. prec does not read it.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use super::Contents;
@@ -13,9 +13,9 @@ const CACHE: &str = "symfs/.debug";
 const DEBUG_ROOT: &str = "symfs/usr/lib/debug";
 
 pub(super) fn link(directory: &Directory, contents: &Contents) -> io::Result<()> {
-    let link = |path: &Path, target: &Path| {
+    let if_possible = |outcome: io::Result<()>| {
         use io::ErrorKind::*;
-        match directory.link(path, target) {
+        match outcome {
             // Two builds at one path, a path that cannot be made here, or a file system with no
             // links. perf then goes by the build id, or does without.
             Err(error) => match error.kind() {
@@ -26,6 +26,7 @@ pub(super) fn link(directory: &Directory, contents: &Contents) -> io::Result<()>
             Ok(()) => Ok(()),
         }
     };
+    let link = |path: &Path, target: &Path| if_possible(directory.link(path, target));
     for member in contents.members.values() {
         if let Some(id) = &member.build_id {
             link(&build_id_path(CACHE.as_ref(), id), &member.folder.path())?;
@@ -40,6 +41,13 @@ pub(super) fn link(directory: &Directory, contents: &Contents) -> io::Result<()>
             } else if member.name == member::DEBUG[0] && contents.members.contains_key(&binary) {
                 link(&under(DEBUG_ROOT.as_ref(), object).with_added_extension("debug"), path)?;
             }
+        }
+    }
+    // These come last, so that a real file wins its path.
+    for (path, bytes) in &contents.for_perf.files {
+        match directory.create(&under(ROOT.as_ref(), path)) {
+            Ok(mut file) => file.write_all(bytes)?,
+            Err(error) => if_possible(Err(error))?,
         }
     }
     Ok(())

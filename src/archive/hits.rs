@@ -17,6 +17,12 @@ pub(super) fn load_tables(
 ) -> Result<()> {
     Retention { callers: true, functions: true, ..Retention::default() }
         .run(recording, machine, progress)?;
+    // A profile has folded these away.
+    let interpreters =
+        machine.processes.objects().filter(|it| machine.processes.names.is_folded(it));
+    interpreters
+        .filter(|it| !machine.has_only_stored_names(it))
+        .for_each(|it| _ = machine.table(it));
     let has_others = |attr: &Attr| {
         let has = |field| attr.sample_type.contains(field);
         has(SampleType::BRANCH_STACK)

@@ -6,7 +6,9 @@
 mod contents;
 mod for_perf;
 mod hits;
+mod names_for_perf;
 mod site;
+mod symbol_file;
 
 use std::io::Write;
 use std::path::Path;
@@ -14,9 +16,10 @@ use std::path::Path;
 use prec_kernel_abi::attr::SampleType;
 
 pub(crate) use self::contents::Contents;
+use self::names_for_perf::NamesForPerf;
 pub(crate) use self::site::ArchivePath;
 use crate::binary::archive::{KALLSYMS, MANIFEST};
-use crate::data::convert::{Converted, Unedited, convert};
+use crate::data::convert::{Adding, Converted, convert};
 use crate::data::read::Recording;
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
@@ -34,7 +37,9 @@ impl Contents {
         progress: impl Fn(u64) + Sync,
     ) -> Result<Self> {
         hits::load_tables(recording, machine, progress)?;
-        Ok(Self::of(machine.symbolizer.pieces()))
+        let mut this = Self::of(machine.symbolizer.pieces());
+        this.for_perf = NamesForPerf::of(recording, machine)?;
+        Ok(this)
     }
 }
 
@@ -50,8 +55,14 @@ pub(crate) fn write(
     let site = target.site();
     let destination = Destination::check(site.path(), true)?;
     let compression = compression.or(stays_compressed(recording).then_some(1));
-    let converted = convert(recording, &destination, compression, &Unedited, &progress)
-        .map_err(|error| site.as_if_in_place(&error))?;
+    let converted = convert(
+        recording,
+        &destination,
+        compression,
+        &Adding(&contents.for_perf.records),
+        &progress,
+    )
+    .map_err(|error| site.as_if_in_place(&error))?;
 
     let directory = site.open()?;
     let mut done = recording.data_size();

@@ -82,6 +82,12 @@ impl Finder {
         }
     }
 
+    /// One that looks in the same places on this machine, and has notices of its own.
+    pub fn apart(&self) -> Self {
+        let (symfs, cache) = (self.symfs.clone(), self.build_id_cache.clone());
+        Self { kept: self.kept.clone(), ..Self::new(self.origin.clone(), symfs, cache, None) }
+    }
+
     pub fn root(&self) -> &Path {
         self.symfs.as_deref().unwrap_or(Path::new("/"))
     }

@@ -24,6 +24,9 @@ pub(super) struct SymbolArgs {
     /// Show names as the symbol table has them
     #[arg(long, conflicts_with_all = ["short_names", "signatures"])]
     no_demangle: bool,
+    /// Also show an interpreter's own frames, in a recording made with --stacks
+    #[arg(long)]
+    native: bool,
 }
 
 /// The flags of [`SymbolArgs`] that also suit a command that shows no names.
@@ -54,7 +57,7 @@ impl SymbolArgs {
             has_signatures: self.signatures,
             is_short: self.short_names,
         };
-        Ok(Options { naming, ..self.search.options()? })
+        Ok(Options { naming, shows_interpreters: self.native, ..self.search.options()? })
     }
 
     pub fn machine(&self, recording: &Recording) -> Result<Machine> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::process::ObjectKind;
+use crate::process::{Language, ObjectKind};
 use crate::profile::Frame;
 use crate::sample::{Mode, UNKNOWN};
 
@@ -13,10 +13,14 @@ pub(super) enum Category {
     User,
     Kernel,
     Jit,
+    Language(Language),
 }
 
 impl Category {
     pub fn of(frame: &Frame) -> Self {
+        if let Some(language) = language_of(frame) {
+            return Self::Language(language);
+        }
         match (frame.mode, &frame.object) {
             (Mode::Kernel, _) => Self::Kernel,
             (Mode::Foreign, _) | (_, None) => Self::Other,
@@ -26,6 +30,11 @@ impl Category {
             _ => Self::User,
         }
     }
+}
+
+/// Only the frames that a runtime gave have one.
+pub(super) fn language_of(frame: &Frame) -> Option<Language> {
+    Language::at(frame.object.as_ref()?.start).filter(|&language| language != Language::Unknown)
 }
 
 /// The function's name. One that has only bounds is `[BINARY+0xOFFSET]`.

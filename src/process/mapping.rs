@@ -185,12 +185,15 @@ pub(super) fn fnv(parts: &[&[u8]]) -> u64 {
     parts.iter().copied().flatten().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
-/// Gives `None` for a guest's mapping, and for the kernel's aliases of its own text.
+/// Gives `None` for a guest's mapping, for the kernel's aliases of its own text, and for what an
+/// archive maps at a language's addresses for perf's sake.
 pub(crate) fn kind_of(mmap: &Mmap) -> Option<ObjectKind> {
     const ANONYMOUS: [&[u8]; 7] =
         [b"//anon", b"/dev/zero", b"/anon_hugepage", b"[anon", b"[stack", b"[heap]", b"/SYSV"];
     let path = mmap.path;
-    if matches!(mmap.cpu_mode, misc::GUEST_KERNEL | misc::GUEST_USER) {
+    if matches!(mmap.cpu_mode, misc::GUEST_KERNEL | misc::GUEST_USER)
+        || Language::at(mmap.start).is_some()
+    {
         None
     } else if mmap.cpu_mode == misc::KERNEL {
         if path.starts_with(&KERNEL_NAME[..KERNEL_NAME.len() - 1]) {

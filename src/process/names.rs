@@ -150,11 +150,15 @@ impl StoredNames {
         if object.language().is_some() {
             return Some((self.frame(offset)?, offset));
         }
+        let site = self.site(object, offset, time)?;
+        Some((self.frame(site.frame)?, site.start))
+    }
+
+    pub fn site(&self, object: &Object, offset: u64, time: u64) -> Option<&Site> {
         // A caller is stored as the chain has it, and readers ask about the byte before that.
         let all = self.sites.get(&object.key)?;
         let sites = all.get(&offset).or_else(|| all.get(&offset.wrapping_add(1)))?;
-        let site = sites[..sites.partition_point(|site| site.time <= time)].last()?;
-        Some((self.frame(site.frame)?, site.start))
+        sites[..sites.partition_point(|site| site.time <= time)].last()
     }
 
     /// Whether some of an object's code has its names here.

@@ -37,6 +37,10 @@ impl GeneratedCode {
         Self { rights, started, map: None, dump: None, current: BTreeMap::new() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.current.is_empty()
+    }
+
     pub fn at(&self, address: u64) -> Option<&Code> {
         let (_, code) = self.current.range(..=address).next_back()?;
         (address - code.start < code.size).then_some(code)
@@ -57,9 +61,9 @@ impl GeneratedCode {
         }
     }
 
-    /// Reads what has been written since the last call. Gives whether there was any code in it.
-    pub fn read_on(&mut self) -> bool {
-        let (current, mut has_grown) = (&mut self.current, false);
+    /// Reads what has been written since the last call, and shows it to `see`.
+    pub fn read_on(&mut self, mut see: impl FnMut(&Code)) {
+        let current = &mut self.current;
         let mut add = |code: Code| {
             let end = code.start.saturating_add(code.size);
             while let Some((&start, old)) = current.range(..end).next_back()
@@ -67,8 +71,8 @@ impl GeneratedCode {
             {
                 current.remove(&start);
             }
+            see(&code);
             current.insert(code.start, code);
-            has_grown = true;
         };
         if let Some((file, position)) = &mut self.map {
             let size = file.metadata().map_or(0, |it| it.len());
@@ -90,6 +94,5 @@ impl GeneratedCode {
             // Readers say what is wrong with a damaged one.
             _ = reader.read((&*file).take(unread.min(MAX_READ)), &mut add);
         }
-        has_grown
     }
 }

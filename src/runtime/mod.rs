@@ -1,21 +1,21 @@
 //! The frames of language runtimes, and names that outlive their files: `--stacks`.
 //!
 //! A runtime is a folder behind the traits in `traits`. `stage` puts them to work in a recording:
-//! `attachments` finds each process's walker, `ring` calls that for each sample, `keeper` names
+//! `attachments` finds each process's walker, `ring` calls that for each sample, `code_namer` names
 //! machine code, and `table` has the names written.
 
 mod attachments;
+mod code_namer;
 mod effects;
 mod frame;
 mod generated;
-mod keeper;
 mod process;
 mod python;
 mod ring;
-mod shared;
 mod stage;
 mod table;
 mod traits;
+mod workspace;
 
 use std::sync::Arc;
 
@@ -34,9 +34,9 @@ fn runtimes() -> Vec<Arc<dyn Runtime>> {
 
 /// Gives a capture its stage. `is_stored` says that its samples are read later, and not at once.
 pub(crate) fn stacks(capture: &mut Capture, is_stored: bool) -> Result<Arc<Stacks>> {
-    let stage = Arc::new(Stacks::start(runtimes(), capture, is_stored)?);
     // Runtimes tell the time by this clock.
     capture.clock.get_or_insert(libc::CLOCK_MONOTONIC);
+    let stage = Arc::new(Stacks::start(runtimes(), capture, is_stored)?);
     capture.stage = Some(stage.clone());
     Ok(stage)
 }

@@ -10,9 +10,9 @@ use zerocopy::little_endian::U64;
 use super::attachments::Attachment;
 use super::frame::Frame;
 use super::process::MappedFile;
-use super::shared::{Hit, Shared};
 use super::table::Key;
 use super::traits::{Entry, Walker};
+use super::workspace::{Hit, Workspace};
 use crate::process::{Language, Mapping, ObjectKind, encode_folded, object_key};
 use crate::sys::poison::IgnorePoison;
 use crate::unwind::{Assistant, Loading, Registers, Sampled, ShortStack, Stepped};
@@ -21,7 +21,7 @@ use crate::unwind::{Assistant, Loading, Registers, Sampled, ShortStack, Stepped}
 const MAX_ENTRIES: usize = 4096;
 
 pub(super) struct RingAssistant {
-    shared: Arc<Shared>,
+    workspace: Arc<Workspace>,
     /// The caches hold for one round, which bounds them.
     round: u64,
     /// By pid and the version of its address space.
@@ -39,15 +39,25 @@ pub(super) struct RingAssistant {
 }
 
 impl RingAssistant {
-    pub fn new(shared: Arc<Shared>) -> Self {
+    pub fn new(workspace: Arc<Workspace>) -> Self {
         let (attachments, recognised, reported, walkers) = Default::default();
         let (round, stepped, frames, entries) = Default::default();
-        Self { shared, round, attachments, recognised, reported, walkers, stepped, frames, entries }
+        Self {
+            workspace,
+            round,
+            attachments,
+            recognised,
+            reported,
+            walkers,
+            stepped,
+            frames,
+            entries,
+        }
     }
 
     fn attachments(&mut self, Sampled { fields, space, .. }: Sampled) -> Arc<[Arc<Attachment>]> {
-        let Self { shared, attachments, recognised, .. } = self;
-        if std::mem::replace(&mut self.round, shared.names.round()) != self.round {
+        let Self { workspace, attachments, recognised, .. } = self;
+        if std::mem::replace(&mut self.round, workspace.names.round()) != self.round {
             attachments.clear();
             recognised.clear();
             self.reported.clear();
@@ -55,7 +65,7 @@ impl RingAssistant {
         let pid = fields.identity.pid;
         let find = || {
             let is_runtime = |it: &&Mapping| {
-                let ask = || shared.attachments.recognises(&it.object.path);
+                let ask = || workspace.attachments.recognises(&it.object.path);
                 it.executable
                     && it.object.kind == ObjectKind::File
                     && *recognised.entry(it.object.id).or_insert_with(ask)
@@ -66,7 +76,7 @@ impl RingAssistant {
             let attach = |it: &Mapping| {
                 let (path, id, range) = (it.object.path.clone(), it.object.file, it.start..it.end);
                 let file = MappedFile { path, id, range, file_offset: it.file_offset };
-                shared.attachments.of_file(pid as u32, &file)
+                workspace.attachments.of_file(pid as u32, &file)
             };
             mappings.into_iter().flat_map(attach).collect()
         };
@@ -82,7 +92,7 @@ impl RingAssistant {
         first: usize,
         stack_pointers: &[u64],
     ) {
-        let Self { shared, walkers, stepped, entries, .. } = self;
+        let Self { workspace, walkers, stepped, entries, .. } = self;
         let mut after_marker = false;
         entries.clear();
         for (index, word) in chain.iter().enumerate().skip(first) {
@@ -115,13 +125,13 @@ impl RingAssistant {
                 }
                 Entry::Named(frame) => {
                     is_unsure |= frame.is_unsure();
-                    chain.push(shared.names.address_of(&frame).into());
+                    chain.push(workspace.names.address_of(&frame).into());
                 }
                 Entry::End(end) => chain.push((end as u64).into()),
             }
         }
         if is_unsure {
-            shared.unsure_stacks.fetch_add(1, Ordering::Relaxed);
+            workspace.unsure_stacks.fetch_add(1, Ordering::Relaxed);
         }
     }
 
@@ -132,12 +142,12 @@ impl RingAssistant {
                 |it: &&Arc<Attachment>| it.known_walker().is_some_and(|it| it.is_folded());
             for file in attachments.iter().filter(is_folded).map(|it| &it.process.file) {
                 let key = object_key(&file.path, file.id);
-                self.shared.names.note(Key::Folded(key), 0, |out| encode_folded(key, out));
+                self.workspace.names.note(Key::Folded(key), 0, |out| encode_folded(key, out));
             }
         }
     }
 
-    /// Tells the keeper of the addresses that readers will look up.
+    /// Tells the namer of the addresses that readers will look up.
     fn report(&mut self, Sampled { fields, space, .. }: Sampled, user_chain: &[U64]) {
         for address in user_chain.iter().map(|word| word.get()) {
             if Language::at(address).is_none()
@@ -151,7 +161,7 @@ impl RingAssistant {
                     pid: fields.identity.pid as u32,
                     time: fields.identity.time,
                 };
-                self.shared.hits.lock().ignore_poison().push(hit);
+                self.workspace.hits.lock().ignore_poison().push(hit);
             }
         }
     }
@@ -171,7 +181,7 @@ impl Assistant for RingAssistant {
         self.stepped.clear();
         let mut is_loading = false;
         for attachment in self.attachments(sample).iter() {
-            is_loading |= self.shared.attachments.has_walker(attachment).is_err();
+            is_loading |= self.workspace.attachments.has_walker(attachment).is_err();
             self.walkers.extend(attachment.known_walker().cloned());
         }
         if is_loading {
@@ -198,8 +208,8 @@ impl Assistant for RingAssistant {
         chain: &mut Vec<U64>,
         stack_pointers: &[u64],
     ) {
-        // The kernel's part, and then the marker of the user's.
-        let first = sample.fields.callchain.len() + 1;
+        let marker = chain.iter().position(|word| word.get() == context::USER);
+        let first = marker.map_or(chain.len(), |marker| marker + 1);
         if chain.len() > first {
             if !self.walkers.is_empty() {
                 self.note_interpreters(sample);

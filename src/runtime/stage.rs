@@ -12,12 +12,12 @@ use prec_kernel_abi::record::{Records, misc};
 use prec_kernel_abi::side_band::{Mmap, SideBand};
 
 use super::attachments::Attachments;
+use super::code_namer::{CodeNamer, Job};
 use super::effects::Effects;
-use super::keeper::{Job, Keeper};
 use super::process::MappedFile;
 use super::ring::RingAssistant;
-use super::shared::Shared;
 use super::traits::Runtime;
+use super::workspace::Workspace;
 use crate::binary::paths::as_path;
 use crate::error::Result;
 use crate::process::{ObjectKind, is_jitdump, kind_of};
@@ -33,8 +33,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Stacks {
     unwinding: Arc<Unwinding>,
-    shared: Arc<Shared>,
-    keeper: Sender<Job>,
+    workspace: Arc<Workspace>,
+    namer: Sender<Job>,
     /// Takes side-band records, and holds their binaries open.
     binaries: Option<Sender<Vec<u8>>>,
     /// Every tracked process is a target. Otherwise none is touched before it has been sampled.
@@ -49,13 +49,21 @@ impl Stacks {
     ) -> Result<Self> {
         let effects = Arc::<Effects>::default();
         let attachments = Attachments::start(runtimes, Arc::clone(&effects))?;
+        let has_monotonic_clock = capture.clock == Some(libc::CLOCK_MONOTONIC);
         let (names, hits, unsure_stacks) = Default::default();
-        let shared = Arc::new(Shared { attachments, effects, names, hits, unsure_stacks });
+        let workspace = Arc::new(Workspace {
+            attachments,
+            effects,
+            names,
+            has_monotonic_clock,
+            hits,
+            unsure_stacks,
+        });
         let (kept, binaries) = is_stored.then(KeptFiles::start).transpose()?.unzip();
         Ok(Self {
             unwinding: Unwinding::new(capture.user_registers),
-            keeper: Keeper::start(Arc::clone(&shared), kept)?,
-            shared,
+            namer: CodeNamer::start(Arc::clone(&workspace), kept)?,
+            workspace,
             binaries,
             is_eager: capture.target.tasks != Tasks::All,
         })
@@ -67,26 +75,26 @@ impl Stacks {
         let texts: Vec<_> =
             all.iter().map(|(name, value)| format!("{name}='{}'", value.display())).collect();
         if !all.is_empty() {
-            self.shared
+            self.workspace
                 .effects
                 .notice(format!("--stacks sets {} for the command", texts.join(" ")));
         }
-        self.shared.effects.starts_command.store(self.is_eager, Ordering::Relaxed);
+        self.workspace.effects.starts_command.store(self.is_eager, Ordering::Relaxed);
         all
     }
 
     fn runtimes(&self) -> impl Iterator<Item = &Arc<dyn Runtime>> {
-        self.shared.attachments.runtimes.iter()
+        self.workspace.attachments.runtimes.iter()
     }
 
     fn note_mapping(&self, mmap: &Mmap) {
-        let (pid, attachments) = (mmap.pid as u32, &self.shared.attachments);
+        let (pid, attachments) = (mmap.pid as u32, &self.workspace.attachments);
         match kind_of(mmap) {
             _ if is_jitdump(mmap.path) => {
-                _ = self.keeper.send(Job::Dump(pid, as_path(mmap.path).to_owned()));
+                _ = self.namer.send(Job::Dump(pid, as_path(mmap.path).to_owned()));
             }
             Some(ObjectKind::Anonymous) if self.is_eager => {
-                _ = self.keeper.send(Job::Generates(pid))
+                _ = self.namer.send(Job::Generates(pid))
             }
             Some(ObjectKind::File) if self.is_eager && attachments.recognises(mmap.path) => {
                 let range = mmap.start..mmap.start.saturating_add(mmap.length);
@@ -98,8 +106,8 @@ impl Stacks {
     }
 
     fn clean_up(&self) {
-        self.shared.attachments.forget_all();
-        self.shared.effects.remove_files(|_| true);
+        self.workspace.attachments.forget_all();
+        self.workspace.effects.remove_files(|_| true);
     }
 }
 
@@ -137,12 +145,12 @@ impl Stage for Stacks {
                     self.note_mapping(&it);
                 }
                 Ok(Some(SideBand::Comm(it))) if it.exec => {
-                    self.shared.attachments.forget(it.pid as u32)
+                    self.workspace.attachments.forget(it.pid as u32)
                 }
                 Ok(Some(SideBand::Fork { task, synthetic: false }))
                     if self.is_eager && task.pid == task.tid =>
                 {
-                    self.shared.attachments.fork(task.parent_pid as u32, task.pid as u32);
+                    self.workspace.attachments.fork(task.parent_pid as u32, task.pid as u32);
                 }
                 _ => {}
             }
@@ -155,24 +163,24 @@ impl Stage for Stacks {
 
     fn checkpoint(&self, lost_side_band: u64) {
         self.unwinding.checkpoint(lost_side_band);
-        self.shared.names.end_round();
-        _ = self.keeper.send(Job::Round);
+        self.workspace.names.end_round();
+        _ = self.namer.send(Job::Round);
     }
 
     fn take_records(&self) -> Vec<u8> {
-        self.shared.names.take_unwritten()
+        self.workspace.names.take_unwritten()
     }
 
     fn context(&self) -> Vec<u8> {
-        self.shared.names.all()
+        self.workspace.names.all()
     }
 
     fn settle(&self, is_last: bool) {
         let (done, waiting) = crossbeam_channel::bounded(0);
-        _ = self.keeper.send(Job::Settle(done));
+        _ = self.namer.send(Job::Settle(done));
         if waiting.recv_timeout(PATIENCE).is_err_and(|it| it.is_timeout()) {
             let text = "some names were not stored, since their files took too long to read";
-            self.shared.effects.notice(text.to_owned());
+            self.workspace.effects.notice(text.to_owned());
         }
         if is_last {
             self.clean_up();
@@ -180,11 +188,11 @@ impl Stage for Stacks {
     }
 
     fn take_notices(&self) -> Vec<String> {
-        self.shared.effects.take_notices()
+        self.workspace.effects.take_notices()
     }
 
     fn warning(&self) -> Option<String> {
-        let count = self.shared.unsure_stacks.load(Ordering::Relaxed);
+        let count = self.workspace.unsure_stacks.load(Ordering::Relaxed);
         let unsure = (count > 0).then(|| {
             format!("{count} frames are [unsure]: their runtime changed them while they were read")
         });
@@ -192,7 +200,7 @@ impl Stage for Stacks {
     }
 
     fn rewriter(self: Arc<Self>) -> Box<dyn Rewriter> {
-        self.unwinding.assisted(Some(Box::new(RingAssistant::new(Arc::clone(&self.shared)))))
+        self.unwinding.assisted(Some(Box::new(RingAssistant::new(Arc::clone(&self.workspace)))))
     }
 }
 

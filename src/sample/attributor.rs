@@ -2,11 +2,13 @@
 
 use prec_kernel_abi::record::Record;
 use prec_kernel_abi::{Words, sample};
+use zerocopy::little_endian::U64;
 
 use super::address::{Address, Mode};
 use super::attributed::{Sample, Visitor, open_calls};
 use super::counters::{CounterId, CounterValues};
 use super::filter::{Filter, Sieve};
+use super::languages::in_languages;
 use super::machine::Machine;
 use super::payload::{self, is_in_payload};
 use super::tasks::TaskCache;
@@ -21,7 +23,8 @@ pub(crate) struct Pass<'m> {
     /// Samples have their call chains, unwound if need be.
     pub callers: bool,
     /// A group's record becomes a sample for each member that counted, and a thread's leaving a
-    /// CPU becomes the time for which it blocked. Otherwise each record is one sample.
+    /// CPU becomes the time for which it blocked. Otherwise each record is one sample. Also,
+    /// stacks are in their languages, so a sample's address may be a made-up one.
     pub periods: bool,
 }
 
@@ -53,6 +56,8 @@ pub(crate) struct Attributor<'m> {
     unwinder: Option<Box<Unwinder>>,
     /// The events that the current record counts for, and their periods.
     members: Vec<(usize, u64)>,
+    /// The current sample's chain, in a recording that has frames of languages.
+    edited: Vec<U64>,
     pub(super) unreadable: u64,
 }
 
@@ -60,7 +65,16 @@ impl<'m> Attributor<'m> {
     pub(super) fn new(pass: Pass<'m>, events: &'m Events) -> Self {
         let (tasks, sieve) =
             (TaskCache::new(&pass.machine.processes), pass.filter.and_then(Sieve::new));
-        Self { pass, events, tasks, sieve, unwinder: None, members: Vec::new(), unreadable: 0 }
+        Self {
+            pass,
+            events,
+            tasks,
+            sieve,
+            unwinder: None,
+            members: Vec::new(),
+            edited: Vec::new(),
+            unreadable: 0,
+        }
     }
 
     /// `record` is a sample, which `leader` wrote. `growth` takes each counter's value in turn.
@@ -90,7 +104,7 @@ impl<'m> Attributor<'m> {
         mut growth: impl FnMut(CounterId, u64) -> u64,
         visitor: &mut impl Visitor<'m>,
     ) {
-        let Self { pass, events, tasks, sieve, unwinder, members, unreadable } = self;
+        let Self { pass, events, tasks, sieve, unwinder, members, edited, unreadable } = self;
         let unpacked;
         let (fields, mode) = if is_in_payload(&events[leader]) {
             unpacked = payload::unpack(fields);
@@ -114,6 +128,19 @@ impl<'m> Attributor<'m> {
             &[(leader, period)]
         };
         let task = tasks.of(&fields.identity);
+        let shown;
+        let fields = if task.names.is_empty() || !pass.periods {
+            fields
+        } else {
+            shown = in_languages(
+                fields,
+                mode,
+                task,
+                !pass.machine.symbolizer.shows_interpreters,
+                edited,
+            );
+            &shown
+        };
         if let Some(sieve) = sieve {
             if !sieve.filter.accepts_time_and_cpu(&fields.identity) {
                 return;

@@ -15,6 +15,8 @@ pub(crate) enum StackFrame<'m> {
     Native(Address, &'m Mapping),
     /// Code that a runtime generated. Another function can take its place later.
     Jit(Address, &'m Mapping),
+    /// A frame of a language. Its address is made up, and its mapping stands for the language.
+    Interpreted(Address, &'m Mapping),
     Unmapped(Address),
     /// It stands for the frames that are missing.
     End(Address, ShortStack),
@@ -35,23 +37,31 @@ impl<'m> StackFrame<'m> {
         match mapping {
             Some(it) if it.object.kind == ObjectKind::Anonymous => Self::Jit(address, it),
             Some(it) => Self::Native(address, it),
-            None => {
-                ShortStack::of(value).map_or(Self::Unmapped(address), |it| Self::End(address, it))
-            }
+            None => match task.names.mapping(value).filter(|_| mode == Mode::User) {
+                Some(it) => Self::Interpreted(Address::exact(value, mode), it),
+                None => ShortStack::of(value)
+                    .map_or(Self::Unmapped(address), |it| Self::End(address, it)),
+            },
         }
     }
 
     #[inline]
     pub fn address(self) -> Address {
         match self {
-            Self::Native(it, _) | Self::Jit(it, _) | Self::Unmapped(it) | Self::End(it, _) => it,
+            Self::Native(it, _)
+            | Self::Jit(it, _)
+            | Self::Interpreted(it, _)
+            | Self::Unmapped(it)
+            | Self::End(it, _) => it,
         }
     }
 
     #[inline]
     pub fn mapping(self) -> Option<&'m Mapping> {
         match self {
-            Self::Native(_, mapping) | Self::Jit(_, mapping) => Some(mapping),
+            Self::Native(_, mapping) | Self::Jit(_, mapping) | Self::Interpreted(_, mapping) => {
+                Some(mapping)
+            }
             Self::Unmapped(_) | Self::End(..) => None,
         }
     }
@@ -64,7 +74,9 @@ impl<'m> StackFrame<'m> {
     #[inline]
     pub fn code(self) -> (u64, u64) {
         match self {
-            Self::Native(address, mapping) | Self::Jit(address, mapping) => {
+            Self::Native(address, mapping)
+            | Self::Jit(address, mapping)
+            | Self::Interpreted(address, mapping) => {
                 (mapping.object.id, mapping.offset_of(address.value))
             }
             // Walking code that has no frame pointers gives any word as a caller. Telling those

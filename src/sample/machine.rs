@@ -108,6 +108,16 @@ impl Machine {
         self.table(self.processes.objects().find(|object| object.id == id)?)
     }
 
+    /// Whether the recording has names for an object, and no file has better ones.
+    pub fn has_only_stored_names(&self, object: &Object) -> bool {
+        let is_found = || {
+            // Its notices are dropped, since nothing is amiss if the file is gone.
+            let finder = self.symbolizer.finder().apart();
+            finder.binary(&object.path, self.file_id(object), &self.places(object)).is_ok()
+        };
+        self.processes.names.covers(object) && (object.kind == ObjectKind::Anonymous || !is_found())
+    }
+
     /// The file that an object maps. This loads no symbols.
     pub fn binary(&self, object: &Object) -> Result<Binary, Absence> {
         self.symbolizer.finder().binary(&object.path, self.file_id(object), &self.places(object))

@@ -27,7 +27,9 @@ impl<'a> Symbols<'a> {
     /// What a frame is called. A caller has the name of the function that made the call.
     pub fn name<'s>(&'s mut self, frame: StackFrame<'s>, time: u64) -> Option<&'s str> {
         match frame {
-            StackFrame::Native(address, mapping) | StackFrame::Jit(address, mapping) => {
+            StackFrame::Native(address, mapping)
+            | StackFrame::Jit(address, mapping)
+            | StackFrame::Interpreted(address, mapping) => {
                 Some(self.function(mapping, address.instruction(), time)?.name)
             }
             StackFrame::Unmapped(_) => None,
@@ -42,12 +44,18 @@ impl<'a> Symbols<'a> {
         address: u64,
         time: u64,
     ) -> Option<Function<'s>> {
-        let Some(table) = self.table(&mapping.object) else {
-            let name = str::from_utf8(&mapping.object.path).ok()?;
-            return Some(Function { name, start: mapping.start });
-        };
+        let (names, object) = (&self.machine.processes.names, &*mapping.object);
         let position = position(mapping, address);
-        let Function { name, start } = table.function(position, time)?;
+        let Function { name, start } = match self.table(object) {
+            Some(table) => table.function(position, time)?,
+            None if object.kind == ObjectKind::Generated && object.language().is_none() => {
+                let name = str::from_utf8(&object.path).ok()?;
+                return Some(Function { name, start: mapping.start });
+            }
+            None => names
+                .at(object, position, time)
+                .map(|(it, start)| Function { name: &it.function, start })?,
+        };
         Some(Function { name, start: address.wrapping_sub(position.wrapping_sub(start)) })
     }
 
@@ -72,7 +80,14 @@ impl<'a> Symbols<'a> {
     pub fn source(&mut self, frame: StackFrame, time: u64) -> Vec<symbols::Frame> {
         let frames = frame.mapping().and_then(|mapping| {
             let position = position(mapping, frame.address().instruction());
-            Some(self.table(&mapping.object)?.frames(position, time))
+            if let Some(table) = self.table(&mapping.object) {
+                return Some(table.frames(position, time));
+            }
+            let (stored, _) = self.machine.processes.names.at(&mapping.object, position, time)?;
+            let file = Some(stored.file.to_string()).filter(|file| !file.is_empty())?;
+            let (name, line) =
+                (Some(stored.function.to_string()), Some(stored.line).filter(|&it| it > 0));
+            Some(vec![symbols::Frame { name, file: Some(file), line }])
         });
         frames.unwrap_or_default()
     }
@@ -80,7 +95,8 @@ impl<'a> Symbols<'a> {
     /// Whether a JIT reused addresses around a frame, so that its name depends on the time.
     pub fn changes_over_time(&mut self, frame: StackFrame) -> bool {
         matches!(frame, StackFrame::Jit(_, mapping)
-            if self.table(&mapping.object).is_some_and(Table::changes_over_time))
+            if self.machine.processes.names.changes_over_time(&mapping.object)
+                || self.table(&mapping.object).is_some_and(Table::changes_over_time))
     }
 
     /// Names the addresses in a tracepoint's fields. `space` is the kernel's.
@@ -103,8 +119,11 @@ impl<'a> Symbols<'a> {
         self.code.entry(object.id).or_insert_with(load).clone()
     }
 
+    /// Gives `None` also where the recording's own names stand in for it.
     fn table(&mut self, object: &Object) -> Option<&Table> {
-        self.tables.entry(object.id).or_insert_with(|| self.machine.table(object)).as_deref()
+        let load =
+            || (!self.machine.has_only_stored_names(object)).then(|| self.machine.table(object))?;
+        self.tables.entry(object.id).or_insert_with(load).as_deref()
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use prec_kernel_abi::attr::Attr;
 use prec_kernel_abi::record::record_type;
 
-use crate::data::convert::{Unedited, convert};
+use crate::data::convert::{Adding, convert};
 use crate::data::read::{ChunkBuffer, Recording};
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
@@ -50,7 +50,7 @@ fn exported(selection: &Selection, format: Format) -> Vec<u8> {
 /// Gives the number of samples.
 fn converted(recording: &Recording, path: &Path) -> u64 {
     let destination = Destination::check(path, true).unwrap();
-    convert(recording, &destination, None, &Unedited, |_| Ok(())).unwrap().samples
+    convert(recording, &destination, None, &Adding(&[]), |_| Ok(())).unwrap().samples
 }
 
 fn record(call_graph: CallGraph, stage: Option<Arc<dyn Stage>>, storage: Storage) -> Recording {

@@ -33,7 +33,7 @@ pub(crate) struct Naming {
 
 impl Naming {
     /// Names of other languages pass through.
-    pub(super) fn spell(self, raw: &[u8]) -> Cow<'_, str> {
+    pub(crate) fn spell(self, raw: &[u8]) -> Cow<'_, str> {
         let name = String::from_utf8_lossy(raw);
         if self.is_mangled {
             return name;

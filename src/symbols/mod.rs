@@ -67,6 +67,8 @@ pub(crate) struct Options {
     pub kernel_cache: Option<PathBuf>,
     /// The files that were held open while this process made the recording.
     pub kept: Option<Arc<KeptFiles>>,
+    /// Stacks keep the native frames of interpreters.
+    pub shows_interpreters: bool,
     pub naming: Naming,
 }
 
@@ -123,6 +125,7 @@ type TableSlots = FxHashMap<TableKey, Arc<OnceLock<Arc<Table>>>>;
 
 /// The symbols of one recording. Share it among threads.
 pub(crate) struct Symbolizer {
+    pub shows_interpreters: bool,
     finder: Arc<Finder>,
     kernel: kernel::Kernel,
     naming: Naming,
@@ -142,7 +145,13 @@ impl Symbolizer {
         options.vmlinux.map_or(Ok(()), |path| finder.use_vmlinux(&path))?;
         let finder = Arc::new(finder);
         let kernel = kernel::Kernel::new(&finder, options.kallsyms, options.kernel_cache)?;
-        Ok(Self { finder, kernel, naming: options.naming, tables: Mutex::default() })
+        Ok(Self {
+            shows_interpreters: options.shows_interpreters,
+            finder,
+            kernel,
+            naming: options.naming,
+            tables: Mutex::default(),
+        })
     }
 
     /// Loads an object's table, or waits for the thread that is loading it. Different objects

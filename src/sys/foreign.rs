@@ -29,6 +29,8 @@ pub(crate) struct Rights {
     group: u32,
     groups: Vec<u32>,
     root: File,
+    /// It keeps a container's mounts, such as its /tmp, in place after its last process.
+    _mounts: Option<File>,
 }
 
 impl Rights {
@@ -36,6 +38,7 @@ impl Rights {
         let mut options = File::options();
         let root =
             options.read(true).custom_flags(libc::O_PATH).open(format!("/proc/{pid}/root"))?;
+        let _mounts = File::open(format!("/proc/{pid}/ns/mnt")).ok();
         let status = std::fs::read(format!("/proc/{pid}/status"))?;
         let status = String::from_utf8_lossy(&status);
         let numbers = |name| -> Vec<u32> {
@@ -45,7 +48,7 @@ impl Rights {
         // The last of a process's ids is the one for files.
         let last = |name| numbers(name).pop().ok_or(io::ErrorKind::InvalidData);
         let (user, group, groups) = (last("Uid")?, last("Gid")?, numbers("Groups"));
-        Ok(Self { own_pid: last("NSpid").unwrap_or(pid), user, group, groups, root })
+        Ok(Self { own_pid: last("NSpid").unwrap_or(pid), user, group, groups, root, _mounts })
     }
 
     /// Does `work` on a thread that has the process's user and groups if prec is root, and no

@@ -1,5 +1,6 @@
 //! `prec record`, which is also plain `prec`.
 
+mod advice;
 mod args;
 mod options;
 mod perf_only;
@@ -7,6 +8,7 @@ mod progress;
 mod spelling;
 
 use std::process::ExitCode;
+use std::time::Instant;
 
 pub(super) use self::args::Args;
 use self::progress::Progress;
@@ -16,6 +18,7 @@ use super::signals::{self, StopSignals};
 use super::{exit, message};
 use crate::data::write::Destination;
 use crate::error::{Error, Result};
+use crate::event::CallGraph;
 use crate::export::Format;
 use crate::record::control::ControlSpec;
 use crate::record::{Ending, Order, Recorder, Remote};
@@ -60,7 +63,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let mut command = (!args.command.is_empty()).then(prepare).transpose()?;
 
     let rotates = options.storage.rotation.is_some() || options.capture.overwrite;
-    let recorder = Recorder::new(options);
+    let has_callers = options.stage_maker.is_some()
+        || matches!(options.capture.call_graph, CallGraph::FramePointer { .. });
+    let may_advise =
+        has_callers && !args.events.stacks && !args.quiet && !options.capture.overwrite;
+    let (recorder, started) = (Recorder::new(options), Instant::now());
     let remote = recorder.remote();
     let signals = StopSignals::install(move || remote.stop())?;
     if rotates {
@@ -86,6 +93,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         }
         Ok(summary) => {
             progress.summarise(&summary);
+            let advise = || advice::better_command(&summary, started.elapsed(), &args.command);
+            may_advise.then(advise).flatten().iter().for_each(|text| progress.note(text));
             let own_status = match &mut command {
                 Some(command) if summary.ending == Ending::CommandExited && !signals.received() => {
                     Some(command.wait()?)

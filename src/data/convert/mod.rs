@@ -47,6 +47,11 @@ pub(crate) trait Editor: Sync {
     /// The attribute that describes an event's samples once they are edited.
     fn attribute(&self, attr: &Attr) -> Attr;
 
+    /// Records to add.
+    fn side_band(&self) -> &[u8] {
+        &[]
+    }
+
     fn edit(
         &self,
         state: &mut Self::State,
@@ -56,11 +61,15 @@ pub(crate) trait Editor: Sync {
     ) -> Verdict;
 }
 
-/// Keeps every sample as it is.
-pub(crate) struct Unedited;
+/// Keeps every sample as it is, and adds some side-band records.
+pub(crate) struct Adding<'a>(pub &'a [u8]);
 
-impl Editor for Unedited {
+impl Editor for Adding<'_> {
     type State = ();
+
+    fn side_band(&self) -> &[u8] {
+        self.0
+    }
 
     fn state(&self) {}
 
@@ -105,7 +114,8 @@ pub(crate) fn convert(
         Router::new(recording, &mut writer, destination.is_directory(), compression.is_some())?;
     let side_band = recording.side_band().map(|(record, _)| record);
     let names = side_band.filter(|record| record.header.record_type == record_type::PADDING);
-    let names: Vec<u8> = names.flat_map(|record| record.bytes()).copied().collect();
+    let names: Vec<u8> =
+        names.flat_map(|record| record.bytes()).chain(editor.side_band()).copied().collect();
     if !names.is_empty() {
         router.write_plain(&names)?;
     }

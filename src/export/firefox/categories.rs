@@ -3,7 +3,7 @@
 use crate::export::code::Category;
 
 /// Names and colours. The first grey one is the profiler's default.
-pub(super) const CATEGORIES: [(&str, &str); 7] = [
+pub(super) const CATEGORIES: [(&str, &str); 11] = [
     ("Other", "grey"),
     ("User", "yellow"),
     ("Kernel", "orange"),
@@ -11,6 +11,10 @@ pub(super) const CATEGORIES: [(&str, &str); 7] = [
     ("Off-CPU", "lightblue"),
     ("Tracepoint", "purple"),
     ("Loss", "red"),
+    ("Python", "blue"),
+    ("Java", "brown"),
+    ("JavaScript", "magenta"),
+    (".NET", "lightgreen"),
 ];
 pub(super) const OFF_CPU: u32 = 4;
 pub(super) const TRACEPOINT: u32 = 5;
@@ -22,5 +26,6 @@ pub(super) fn category_index(category: Category) -> u32 {
         Category::User => 1,
         Category::Kernel => 2,
         Category::Jit => 3,
+        Category::Language(language) => LOSS + language as u32,
     }
 }

@@ -15,6 +15,7 @@ const SHADES: u32 = 12;
 const USER: Range = [Colour([0xf7, 0x7f, 0x55]), Colour([0xfb, 0xc0, 0x4a])];
 const KERNEL: Range = [Colour([0xb9, 0x9c, 0xf0]), Colour([0xdc, 0xaf, 0xee])];
 const JIT: Range = [Colour([0x6c, 0xc9, 0x8a]), Colour([0xb0, 0xdc, 0x72])];
+const LANGUAGE: Range = [Colour([0x4f, 0xc9, 0xb8]), Colour([0x8f, 0xe0, 0xc0])];
 const BLOCKED: Range = [Colour([0x6a, 0xb0, 0xf0]), Colour([0x86, 0xd8, 0xe6])];
 const OTHER: Colour = Colour([0xcd, 0xd1, 0xd7]);
 const WHITE: Colour = Colour([0xff; 3]);
@@ -43,6 +44,7 @@ fn kind(node: &Node, is_off_cpu: bool) -> (&'static str, Range) {
         Category::User => ("user", USER),
         Category::Kernel => ("kernel", KERNEL),
         Category::Jit => ("JIT", JIT),
+        Category::Language(language) => (language.name(), LANGUAGE),
     }
 }
 

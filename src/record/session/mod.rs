@@ -265,6 +265,16 @@ impl Session {
         self.reported_counts()
     }
 
+    /// Has a stage make the side-band records for the samples so far. The next flush brings them.
+    pub fn settle(&self) {
+        self.plan.stage.iter().for_each(|stage| stage.settle(false));
+    }
+
+    /// Those of a stage's side-band records that are still of use.
+    pub fn stage_context(&self) -> Vec<u8> {
+        self.plan.stage.as_ref().map(|stage| stage.context()).unwrap_or_default()
+    }
+
     fn pass_on_notices(&self, observer: &mut Observer) {
         let notices = self.plan.stage.iter().flat_map(|stage| stage.take_notices());
         notices.for_each(|text| observer(Update::Notice(&text)));

@@ -15,6 +15,9 @@ use crate::process::Tracking;
 use crate::record::session::{Prepared, Session};
 use crate::record::update::{Counts, Observer};
 
+/// Beyond this many stored names, those that samples have not had lately are forgotten.
+const MAX_NAMES: usize = 200_000;
+
 pub(crate) struct LiveSource {
     /// `None` once it has finished.
     session: Option<Session>,
@@ -71,6 +74,7 @@ impl LiveSource {
         session.check()?;
         session.flush(&mut self.inbox, observer)?;
         let records = self.inbox.samples.take();
+        session.settle();
         // Some of those samples came after the first flush had fetched the mappings.
         self.counts = session.flush(&mut self.inbox, observer)?;
         Ok(self.batch(records))
@@ -88,6 +92,11 @@ impl LiveSource {
     pub fn forget_exited(&mut self) {
         let lost = self.counts().lost_side_band;
         self.tracking.forget_exited(&mut self.machine.processes, lost);
+        let names = &mut self.machine.processes.names;
+        if let Some(session) = self.session.as_ref().filter(|_| names.len() > MAX_NAMES) {
+            *names = Default::default();
+            Records::new(&session.stage_context()).for_each(|record| _ = names.apply(record));
+        }
     }
 
     fn batch(&mut self, records: Vec<u8>) -> Batch<'_> {

@@ -1,16 +1,18 @@
 //! Storing the names of sampled code whose files a reader may not find: generated code, and
 //! binaries that are deleted or that only a container has. It has a thread of its own.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use crossbeam_channel::Sender;
 use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
 use super::generated::GeneratedCode;
-use super::shared::{Hit, Shared};
 use super::table::Key;
+use super::workspace::{Hit, Workspace};
 use crate::binary::finder::Finder;
 use crate::binary::jit::code::Code;
 use crate::error::Result;
@@ -21,6 +23,8 @@ use crate::sys::{procfs, scheduling};
 
 /// The offsets in one object that may wait for a name, or for their file to be lost.
 const MAX_WAITING: usize = 200_000;
+/// The functions that are told apart at one address in one round.
+const MAX_OCCUPANTS: usize = 64;
 /// A process or a binary is looked after for this many rounds after its last use.
 const GRACE: u32 = 4;
 /// How many rounds pass between the looks at whether binaries are still at their paths.
@@ -35,8 +39,8 @@ pub(super) enum Job {
     Settle(Sender<()>),
 }
 
-pub(super) struct Keeper {
-    shared: Arc<Shared>,
+pub(super) struct CodeNamer {
+    workspace: Arc<Workspace>,
     /// It looks where a later reader would.
     at_paths: Finder,
     symbolizer: Symbolizer,
@@ -63,18 +67,18 @@ struct SampledJit {
     object_key: u64,
     /// The addresses of this round, and the earlier ones that had no name; each with a time.
     fresh: FxHashMap<u64, u64>,
-    waiting: FxHashMap<u64, u64>,
+    waiting: BTreeMap<u64, u64>,
     absences: u32,
 }
 
-impl Keeper {
+impl CodeNamer {
     /// Nobody joins the thread: it may be stuck in a file system.
-    pub fn start(shared: Arc<Shared>, kept: Option<Arc<KeptFiles>>) -> Result<Sender<Job>> {
+    pub fn start(workspace: Arc<Workspace>, kept: Option<Arc<KeptFiles>>) -> Result<Sender<Job>> {
         let options = symbols::Options { kept, ..symbols::Options::default() };
         let symbolizer = Symbolizer::new(options, Origin::this_host())?;
         let at_paths = Finder::new(Origin::this_host(), None, None, None);
         let (binaries, jits, dumps) = Default::default();
-        let mut this = Self { shared, at_paths, symbolizer, binaries, jits, dumps, rounds: 0 };
+        let mut this = Self { workspace, at_paths, symbolizer, binaries, jits, dumps, rounds: 0 };
         let (sender, jobs) = crossbeam_channel::unbounded();
         scheduling::spawn("prec-names", move || {
             for job in jobs {
@@ -101,7 +105,7 @@ impl Keeper {
     }
 
     fn store(&mut self, looks_at_all: bool) {
-        let hits = std::mem::take(&mut *self.shared.hits.lock().ignore_poison());
+        let hits = std::mem::take(&mut *self.workspace.hits.lock().ignore_poison());
         let keeps_binaries = self.symbolizer.finder().kept.is_some();
         for Hit { object, offset, pid, time } in hits {
             let times = match object.kind {
@@ -124,13 +128,13 @@ impl Keeper {
             }
         }
         for (&pid, jit) in &mut self.jits {
-            jit.store(pid, self.dumps.get(&pid), &self.shared);
+            jit.store(pid, self.dumps.get(&pid), &self.workspace);
         }
         for binary in self.binaries.values_mut() {
             if looks_at_all || !binary.has_been_seen || binary.is_unused() {
                 binary.look(&self.at_paths, &self.symbolizer);
             }
-            binary.store(&self.shared);
+            binary.store(&self.workspace);
         }
     }
 
@@ -141,9 +145,9 @@ impl Keeper {
             jit.absences <= GRACE
         });
         self.dumps.retain(|pid, _| self.jits.contains_key(pid) || procfs::is_process_alive(*pid));
-        self.shared.attachments.forget_exited();
-        let is_done = |pid| !self.jits.contains_key(&pid) && !self.shared.attachments.knows(pid);
-        self.shared.effects.remove_files(|pid| is_done(pid) && !procfs::is_process_alive(pid));
+        self.workspace.attachments.forget_exited();
+        let is_done = |pid| !self.jits.contains_key(&pid) && !self.workspace.attachments.knows(pid);
+        self.workspace.effects.remove_files(|pid| is_done(pid) && !procfs::is_process_alive(pid));
         // One that is still at its path may yet be deleted, as a build's programs are.
         if self.binaries.len() > MAX_BINARIES {
             self.binaries.retain(|_, binary| !binary.is_unused());
@@ -175,61 +179,89 @@ impl SampledBinary {
         }
     }
 
-    fn store(&mut self, shared: &Shared) {
+    fn store(&mut self, workspace: &Workspace) {
         let Some(table) = &self.table else { return };
         for (offset, time) in self.waiting.drain() {
             if let Some(function) = table.function(offset, time) {
                 let frame = Frame::new(Language::Unknown, function.name, "", 0);
-                store_site(shared, self.object.key, offset, time, function.start, &frame);
+                store_site(workspace, self.object.key, offset, time, function.start, &frame);
             }
         }
     }
 }
 
 impl SampledJit {
-    fn store(&mut self, pid: u32, dump: Option<&PathBuf>, shared: &Shared) {
+    fn store(&mut self, pid: u32, dump: Option<&PathBuf>, workspace: &Workspace) {
         if self.fresh.is_empty() && self.waiting.is_empty() {
             return;
         }
-        let walkers = shared.attachments.walkers_of(pid);
+        let walkers = workspace.attachments.walkers_of(pid);
         let frame_of = |code: &Code, address| {
             let place = code.line_at(address).map(|line| (&*line.file, line.number));
             walkers.iter().find_map(|walker| walker.describe(&code.name, place)).unwrap_or_else(
                 || {
                     let (file, line) = place.unwrap_or_default();
-                    Frame::new(Language::Unknown, &code.name, file, line)
+                    Frame::new(
+                        Language::Unknown,
+                        &symbols::Naming::default().spell(code.name.as_bytes()),
+                        file,
+                        line,
+                    )
                 },
             )
         };
-        let with_earlier = |(address, time)| (address, time, self.code.at(address).cloned());
-        let mut due: Vec<_> = self.fresh.drain().map(with_earlier).collect();
-        self.code.open(dump);
-        if self.code.read_on() {
-            due.extend(self.waiting.drain().map(|(address, time)| (address, time, None)));
+        // The code that each address had before this round, and all that it has had since.
+        let mut occupants = BTreeMap::<u64, Vec<Code>>::new();
+        for (address, time) in self.fresh.drain() {
+            occupants.extend(self.code.at(address).map(|code| (address, vec![code.clone()])));
+            self.waiting.entry(address).or_insert(time);
         }
-        for (address, time, earlier) in due {
-            let Some(code) = self.code.at(address).or(earlier.as_ref()) else {
-                if self.waiting.len() < MAX_WAITING {
-                    self.waiting.entry(address).or_insert(time);
-                }
-                continue;
-            };
-            let mut frame = frame_of(code, address);
-            // Other code has had the address in this round, and may be what was sampled.
-            if earlier
-                .as_ref()
-                .is_some_and(|it| frame_of(it, address).name().function != frame.name().function)
+        // What a map holds when it is first read can be from long before the recording.
+        let has_history = self.code.is_empty();
+        self.code.open(dump);
+        self.code.read_on(|code| {
+            for (&address, _) in
+                self.waiting.range(code.start..code.start.saturating_add(code.size))
             {
-                frame = Frame::unsure(frame.name().language);
-                shared.unsure_stacks.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+                let all = occupants.entry(address).or_default();
+                all.drain(..all.len().saturating_sub(MAX_OCCUPANTS));
+                all.push(code.clone());
             }
-            store_site(shared, self.object_key, address, time, code.start, &frame);
+        });
+        for (address, all) in occupants {
+            let time = self.waiting.remove(&address).unwrap_or(0);
+            let store = |time, code: &Code, frame: &Frame| {
+                store_site(workspace, self.object_key, address, time, code.start, frame);
+            };
+            if workspace.has_monotonic_clock && all.iter().all(|code| code.time != 0) {
+                all.iter().for_each(|code| store(code.time, code, &frame_of(code, address)));
+            } else if let Some((code, earlier)) = all.split_last() {
+                let mut frame = frame_of(code, address);
+                let is_other =
+                    |it: &Code| frame_of(it, address).name().function != frame.name().function;
+                // Nothing says which of them was sampled.
+                if !has_history && earlier.iter().any(is_other) {
+                    frame = Frame::unsure(frame.name().language);
+                    workspace.unsure_stacks.fetch_add(1, Ordering::Relaxed);
+                }
+                store(time, code, &frame);
+            }
+        }
+        while self.waiting.len() > MAX_WAITING {
+            self.waiting.pop_first();
         }
     }
 }
 
-fn store_site(shared: &Shared, object_key: u64, offset: u64, time: u64, start: u64, frame: &Frame) {
-    let site = Site { time, start, frame: shared.names.address_of(frame) };
+fn store_site(
+    workspace: &Workspace,
+    object_key: u64,
+    offset: u64,
+    time: u64,
+    start: u64,
+    frame: &Frame,
+) {
+    let site = Site { time, start, frame: workspace.names.address_of(frame) };
     let key = Key::Site(object_key, offset);
-    shared.names.note(key, site.frame, |out| site.encode(object_key, offset, out));
+    workspace.names.note(key, site.frame, |out| site.encode(object_key, offset, out));
 }

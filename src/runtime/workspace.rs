@@ -1,4 +1,4 @@
-//! What the threads of the rings, the tracker's and the keeper's share.
+//! What the threads of the rings, the tracker's and the namer's share.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
@@ -8,11 +8,13 @@ use super::effects::Effects;
 use super::table::NameTable;
 use crate::process::Object;
 
-pub(super) struct Shared {
+pub(super) struct Workspace {
     pub attachments: Attachments,
     pub effects: Arc<Effects>,
     pub names: NameTable,
-    /// Since the keeper last looked. A ring reports an address once in a round.
+    /// Samples are timed as jitdumps are.
+    pub has_monotonic_clock: bool,
+    /// Since the namer last looked. A ring reports an address once in a round.
     pub hits: Mutex<Vec<Hit>>,
     /// Relaxed: it is a count.
     pub unsure_stacks: AtomicU64,

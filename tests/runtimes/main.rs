@@ -1,0 +1,6 @@
+//! The stacks of language runtimes.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod names;

@@ -1,0 +1,130 @@
+//! Names that are stored in the recording, and the advice to use `--stacks`.
+
+use std::collections::BTreeMap;
+
+use crate::support::{Scratch, compile, wait_until};
+
+const RECORD: &str = "prec --stacks -e cpu-clock:u -F 1000";
+
+fn with_jit() -> Scratch {
+    Scratch::new().with_workload("jit")
+}
+
+fn with_program(function: &str) -> Scratch {
+    let (scratch, name) = (Scratch::new(), format!("-DNAME={function}"));
+    let built = compile("named.c", &["-O2", "-g", &name]);
+    scratch.sh(&format!("mkdir bin image && cp '{}' image/app", built.display()));
+    scratch
+}
+
+/// The share of a recording's samples that each function has. No name may be missed.
+fn shares(scratch: &Scratch, path: &str) -> BTreeMap<String, f64> {
+    let ended = scratch.run(&format!("prec report -i {path} --json --sort sym")).success();
+    assert!(
+        !ended.stderr.contains("no symbols") && !ended.stderr.contains("lacks"),
+        "{}",
+        ended.stderr
+    );
+    let report: serde_json::Value = serde_json::from_str(&ended.stdout).unwrap();
+    let rows = report["events"][0]["rows"].as_array().unwrap().iter();
+    rows.map(|row| (row["sym"].as_str().unwrap().to_owned(), row["percent"].as_f64().unwrap()))
+        .collect()
+}
+
+#[track_caller]
+fn assert_mostly(scratch: &Scratch, path: &str, function: &str) {
+    let shares = shares(scratch, path);
+    assert!(shares.get(function).is_some_and(|&share| share > 50.0), "{path}: {shares:#?}");
+}
+
+#[test]
+fn a_maps_names_outlive_its_container_and_every_conversion() {
+    let scratch = with_jit();
+    // The working directory stays in reach when /tmp is covered.
+    scratch.sh(&format!(
+        "{RECORD} unshare -mpf --mount-proc sh -c 'mount -t tmpfs none /tmp && exec ./jit map'"
+    ));
+    scratch.sh(
+        "prec convert -z -o packed/ && prec convert -i packed -o - >pipe && prec archive -o kept",
+    );
+    for path in ["perf.data", "packed", "pipe", "kept"] {
+        assert_mostly(&scratch, path, "generated loop");
+    }
+    let samples = |tool: &str| scratch.sh(&format!("{tool} script -F tid | grep -c ."));
+    assert_eq!(samples("perf"), samples("prec"));
+    assert!(scratch.sh("cat kept/symfs/tmp/perf-*.map").contains(" generated loop\n"));
+}
+
+#[test]
+fn a_jitdumps_lines_outlive_it() {
+    let scratch = with_jit();
+    scratch.sh(&format!("{RECORD} ./jit dump && rm jit-*.dump"));
+    let report = scratch.sh("prec report --no-children -g none --sort sym,srcline");
+    for (function, line) in [("first", "source.js:11"), ("second", "source.js:22")] {
+        assert!(report.lines().any(|it| it.contains(function) && it.contains(line)), "{report}");
+    }
+}
+
+#[test]
+fn names_are_in_every_piece_and_survive_a_kill() {
+    let scratch = with_jit();
+    let container = "unshare -mpf --kill-child --mount-proc sh -c \
+        'mount -t tmpfs none /tmp && exec ./jit forever running'";
+    let recorder = scratch.spawn(&format!("exec {RECORD} --switch-output=1s {container}"));
+    let pieces = || scratch.sh("ls | grep '^perf.data.[0-9]' || true");
+    wait_until("three pieces", || pieces().lines().count() >= 3);
+    drop(recorder);
+    pieces().lines().for_each(|piece| assert_mostly(&scratch, piece, "generated loop"));
+
+    let recorder = scratch.spawn(&format!("exec {RECORD} -o killed {container}"));
+    wait_until("a stored name", || scratch.run("grep -q PRECSITE killed").code == Some(0));
+    drop(recorder);
+    assert_mostly(&scratch, "killed", "generated loop");
+}
+
+#[test]
+fn the_symbols_of_a_binary_that_is_gone_are_stored_for_prec_and_perf() {
+    let in_container = "unshare -mpf --mount-proc sh -c 'mount --bind image bin && exec bin/app'";
+    for command in [in_container, "sh -c 'cp image/app bin && bin/app && rm bin/app'"] {
+        let scratch = with_program("inside");
+        scratch.sh(&format!("{RECORD} {command} && rm -r image && prec archive -o kept"));
+        assert_mostly(&scratch, "perf.data", "inside");
+        let by_perf = scratch.sh("perf script -i kept --symfs kept/symfs -F ip,sym");
+        assert!(by_perf.contains(" inside\n") && by_perf.contains(" main\n"), "{by_perf}");
+    }
+}
+
+#[test]
+fn nothing_is_stored_for_a_binary_that_stays_or_without_the_flag() {
+    let scratch = with_program("hot");
+    scratch.sh(&format!("{RECORD} image/app && ! grep -q PRECSITE perf.data"));
+    let environment = |prefix: &str| scratch.sh(&format!("{prefix} env | grep -v '^_=' | sort"));
+    assert_eq!(environment("prec -q --call-graph unwind"), environment(""));
+}
+
+#[test]
+fn poor_stacks_get_one_line_with_a_better_command() {
+    let scratch = with_jit();
+    let hidden = "unshare -m sh -c 'mount -t tmpfs none /tmp && exec ./jit map'";
+    let advice = |line: &str| {
+        let stderr = scratch.run(line).success().stderr;
+        Vec::from_iter(stderr.lines().filter(|it| it.contains("--stacks")).map(str::to_owned))
+    };
+    let expected = format!(
+        "prec: most stacks have generated code with no names; for better ones, run: \
+         prec --stacks -e cpu-clock:u -F 10000 {hidden}"
+    );
+    for mode in ["-g", "--call-graph unwind"] {
+        assert_eq!(advice(&format!("prec -e cpu-clock:u {mode} -F 10000 {hidden}")), [&*expected]);
+    }
+    let scratch_with_good = Scratch::new().with_workload("spin");
+    let stderr = scratch_with_good.run("prec -e cpu-clock:u -g ./spin 1 0.2").success().stderr;
+    assert!(!stderr.contains("--stacks"), "{stderr}");
+}
+
+#[test]
+fn modes_that_cannot_have_whole_stacks_are_refused() {
+    let scratch = Scratch::new();
+    scratch.run("prec --stacks --call-graph fp true").exits(2).says("--stacks unwinds");
+    scratch.run("prec --stacks --overwrite true").exits(2).says("--overwrite drains no ring");
+}
