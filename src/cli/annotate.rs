@@ -46,6 +46,15 @@ pub(super) struct Args {
     /// Read no source files
     #[arg(long, conflicts_with = "source_dir")]
     no_source: bool,
+    /// Show source lines among the instructions [default]
+    #[arg(long, overrides_with = "no_source")]
+    source: bool,
+    /// List the hot source lines first [default]
+    #[arg(short = 'l', long)]
+    print_line: bool,
+    /// Show the number of samples [default]
+    #[arg(short = 'n', long)]
+    show_nr_samples: bool,
     /// Print text [default]
     #[arg(long, alias = "stdio2", conflicts_with = "json")]
     stdio: bool,
@@ -73,7 +82,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         false => read_profile(&recording, &machine, retention),
         true => retention.run(&recording, &machine, |_| ()),
     };
-    let annotations = annotate(&request, &machine, sources, read, |it| message::warning(it))?;
+    let annotations = annotate(&request, &machine, sources, read, message::warning)?;
     if annotations.is_empty() && !args.filter.warn_if_unmatched(&recording, &machine)? {
         message::warning("there are no samples to show");
     }

@@ -110,7 +110,15 @@ impl SymbolLookup for Jit {
                 _ => Architecture::Unknown,
             };
             let (start, time, built) = (code.start, code.time, modified(path));
-            Some(Body { start, address: start, bytes, architecture, time, built })
+            Some(Body {
+                start,
+                address: start,
+                bytes,
+                architecture,
+                time,
+                built,
+                blanks: Vec::new(),
+            })
         });
         let body = body.ok_or_else(|| {
             let cause = "it is generated code, and no jitdump holds it";

@@ -108,19 +108,19 @@ impl Kernel {
         id: FileId,
         start: u64,
     ) -> Result<Box<dyn SymbolLookup>, Unresolved> {
-        let name = module_name(path);
+        let (name, finder) = (module_name(path), &self.finder);
+        // Nothing but a build id shows that a file belongs to another kernel.
+        let trusts_file = matches!(id, FileId::BuildId(_))
+            || finder.symfs.is_some()
+            || finder.origin.archive.is_some()
+            || finder.origin.is_this_kernel();
         if let Some((symbols, list)) = self.listed_module(&name, id) {
             // A module starts on a page, with its code. It may have been loaded elsewhere since.
             let slide = start.wrapping_sub(symbols.first_code & !(PAGE_SIZE - 1));
-            return Ok(Box::new(Module { symbols, slide, from: ReadFrom::List(list, name) }));
+            let file = trusts_file.then(|| (Arc::clone(finder), path.to_vec(), id));
+            return Ok(Box::new(Module { symbols, slide, from: ReadFrom::List(list, name), file }));
         }
-        let finder = &self.finder;
-        // Nothing but a build id shows that a file belongs to another kernel.
-        if !matches!(id, FileId::BuildId(_))
-            && finder.symfs.is_none()
-            && finder.origin.archive.is_none()
-            && !finder.origin.is_this_kernel()
-        {
+        if !trusts_file {
             return Err(Unresolved::OtherKernel);
         }
         let binary = finder.binary(path, id, &[])?;
@@ -129,6 +129,7 @@ impl Kernel {
             symbols: Arc::new(ModuleSymbols { list, first_code: 0 }),
             slide: start,
             from: ReadFrom::File(Arc::clone(finder), Box::new(binary)),
+            file: None,
         }))
     }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use object::elf::SHT_SYMTAB;
+use prec_kernel_abi::side_band::FileId;
 
 use super::body::{Body, no_code};
 use super::demangle::Naming;
@@ -114,6 +115,9 @@ pub(super) struct Module {
     pub symbols: Arc<ModuleSymbols>,
     pub slide: u64,
     pub from: ReadFrom,
+    /// How to find its file, if its names come from a list and no other kernel's can be mistaken
+    /// for it.
+    pub file: Option<(Arc<Finder>, Vec<u8>, FileId)>,
 }
 
 pub(super) enum ReadFrom {
@@ -127,9 +131,18 @@ impl SymbolLookup for Module {
         Some(self.symbols.list.find(address.wrapping_sub(self.slide))?.moved_by(self.slide))
     }
 
-    fn body(&self, _address: u64, _name: Option<&str>) -> Result<Body> {
-        let cause = "it is in a kernel module, whose code is not linked until it is loaded";
-        Err(no_code(cause, "list its hot addresses with `prec script -F ip,sym,symoff`"))
+    fn body(&self, address: u64, _name: Option<&str>) -> Result<Body> {
+        let elf = match (&self.from, &self.file) {
+            (ReadFrom::File(_, binary), _) => Some(binary.elf.clone()),
+            (_, Some((finder, path, id))) => finder.binary(path, *id, &[]).ok().map(|it| it.elf),
+            (_, None) => None,
+        };
+        let found = elf.zip(self.function(address, 0));
+        found.and_then(|(elf, it)| Body::in_module(&elf, it.name, it.start)).ok_or_else(|| {
+            let cause =
+                "its module's file was not found, or has not just one function of that name";
+            no_code(cause, "name a copy of the recorded machine's files with --symfs")
+        })
     }
 
     fn pieces(&self) -> Vec<Piece> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::Scratch;
 
 const TABLE: &str = include_str!("../../docs/refused-flags.md");
-const SUBCOMMANDS: [&str; 5] = ["report", "top", "stat", "script", "diff"];
+const SUBCOMMANDS: [&str; 6] = ["report", "annotate", "top", "stat", "script", "diff"];
 
 /// Each subcommand, flag and remedy.
 fn table() -> Vec<(&'static str, &'static str, &'static str)> {

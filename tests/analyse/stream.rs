@@ -70,10 +70,10 @@ impl Stream {
         self.side_band(SideBand::Fork { task, synthetic: false })
     }
 
-    /// Maps 0x1000 bytes.
+    /// Maps 0x1000 bytes. A `start` in the upper half is a kernel module's.
     pub fn map(&mut self, pid: i32, start: u64, path: &str) -> &mut Self {
         self.side_band(SideBand::Mmap(Mmap {
-            cpu_mode: misc::USER,
+            cpu_mode: if start >> 63 == 1 { misc::KERNEL } else { misc::USER },
             executable: true,
             pid,
             tid: pid,

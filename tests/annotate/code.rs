@@ -155,3 +155,22 @@ fn the_kernels_code_comes_from_its_vmlinux() {
     assert_eq!(function["samples"], samples);
     assert_eq!(texts(&function), ["nop"; 8192]);
 }
+
+#[test]
+fn a_modules_code_comes_from_its_file_with_the_names_of_its_blanks() {
+    const START: u64 = 0xffff_ffff_c000_0000;
+    let scratch = Scratch::new();
+    let source = ".type other,@function; other: nop; ret; .size other,2
+        .type spin,@function; spin: dec %rdi; jne spin; call printk; incl jiffies(%rip); jmp thunk
+        ret; .size spin,.-spin\n";
+    std::fs::write(scratch.path("code.s"), source).unwrap();
+    scratch.sh("llvm-mc -triple x86_64-linux-gnu -filetype obj code.s -o made_up.ko");
+    let mut stream = Stream::new();
+    stream.exec(1, b"app").map(-1, START, "/made_up.ko").samples(3, hit(1, START + 5));
+    stream.save(&scratch, "perf.data");
+    let function = annotated(&scratch, "--symfs . spin");
+    let expected =
+        ["dec %rdi", "jne .L1", "call printk", "incl (%rip) # jiffies", "jmp thunk", "ret"];
+    assert_eq!(texts(&function), expected);
+    assert_eq!(counts(&function)[&5], 3);
+}

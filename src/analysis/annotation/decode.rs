@@ -9,6 +9,7 @@ const MNEMONIC_WIDTH: usize = 7;
 
 pub(super) struct Decoded {
     pub address: u64,
+    pub size: u64,
     /// It lacks its last operand if that is a [`Target::Jump`] or a [`Target::Call`].
     pub text: String,
     pub target: Option<Target>,
@@ -47,7 +48,12 @@ fn x86(bits: u32, code: &[u8], start: u64) -> Vec<Decoded> {
         let instruction =
             Decoder::with_ip(bits, &code[at..], address, DecoderOptions::NONE).decode();
         if instruction.is_invalid() {
-            all.push(Decoded { address, text: format!(".byte   {:#04x}", code[at]), target: None });
+            all.push(Decoded {
+                address,
+                size: 1,
+                text: format!(".byte   {:#04x}", code[at]),
+                target: None,
+            });
             at += 1;
             continue;
         }
@@ -68,6 +74,7 @@ fn x86(bits: u32, code: &[u8], start: u64) -> Vec<Decoded> {
         }
         all.push(Decoded {
             address,
+            size: instruction.len() as u64,
             text: format!("{mnemonic:MNEMONIC_WIDTH$} {operands}"),
             target,
         });
@@ -79,7 +86,7 @@ fn x86(bits: u32, code: &[u8], start: u64) -> Vec<Decoded> {
 fn aarch64(word: &[u8; 4], address: u64) -> Decoded {
     let Ok(instruction) = InstDecoder::default().decode(&mut U8Reader::new(word)) else {
         let text = format!(".inst   {:#010x}", u32::from_le_bytes(*word));
-        return Decoded { address, text, target: None };
+        return Decoded { address, size: 4, text, target: None };
     };
     let whole = instruction.to_string();
     let (mnemonic, operands) = whole.split_once(' ').unwrap_or((&whole, ""));
@@ -103,5 +110,5 @@ fn aarch64(word: &[u8; 4], address: u64) -> Decoded {
             }
         }
     });
-    Decoded { address, text, target }
+    Decoded { address, size: 4, text, target }
 }

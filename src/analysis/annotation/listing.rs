@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::decode::{Decoded, Target, decode};
 use super::sources::{Line, Sources};
 use crate::error::{Error, ErrorKind, Result};
+use crate::process::ObjectKind;
 use crate::profile::Frame;
 use crate::sample::Machine;
 use crate::symbols::{Body, Table};
@@ -52,7 +53,10 @@ impl Listing {
         let table = frame.object.as_ref().and_then(|object| machine.table_of(object.id));
         let unsupported = |cause: String| Error::new(ErrorKind::Unsupported, cause);
         let table = table.ok_or_else(|| unsupported("no file holds its code".into()))?;
-        let body = table.body(frame.offset, frame.function())?;
+        // A module's table goes by addresses, and its frames by the distance from its start.
+        let module = frame.object.as_ref().filter(|object| object.kind == ObjectKind::Module);
+        let base = module.map_or(0, |object| object.start);
+        let body = table.body(frame.offset.wrapping_add(base), frame.function())?;
         let size = body.bytes.len() as u64;
         if size > MAX_SIZE {
             return Err(unsupported(format!("it is past the limit of {}", size_text(MAX_SIZE))));
@@ -69,9 +73,10 @@ impl Listing {
                 frames_before = frames;
             }
             instruction.line = line.clone();
+            instruction.offset = instruction.offset.wrapping_sub(base);
         }
         let warnings = sources.warnings(instructions.iter().filter_map(|it| it.line.as_deref()));
-        Ok(Self { instructions, warnings, end: body.start.saturating_add(size) })
+        Ok(Self { instructions, warnings, end: body.start.wrapping_sub(base).saturating_add(size) })
     }
 
     /// The instruction that holds an offset. A kernel patches its code, so that a sample can fall
@@ -85,8 +90,15 @@ impl Listing {
 /// Labels the targets of jumps, and names all others.
 fn link(decoded: &[Decoded], body: &Body, table: &Table) -> Vec<Instruction> {
     let offset_of = |address: u64| address.wrapping_sub(body.address).wrapping_add(body.start);
+    let blank_in = |it: &Decoded| {
+        let (at, name) =
+            body.blanks.get(body.blanks.partition_point(|blank| blank.0 < it.address))?;
+        (at - it.address < it.size).then_some(name)
+    };
     let jump_of = |it: &Decoded| match it.target? {
-        Target::Jump(to) => decoded.binary_search_by_key(&to, |it| it.address).ok(),
+        Target::Jump(to) if blank_in(it).is_none() => {
+            decoded.binary_search_by_key(&to, |it| it.address).ok()
+        }
         _ => None,
     };
     let targets = Vec::from_iter(BTreeSet::from_iter(decoded.iter().filter_map(jump_of)));
@@ -100,10 +112,14 @@ fn link(decoded: &[Decoded], body: &Body, table: &Table) -> Vec<Instruction> {
     };
     let instruction = |(index, it): (usize, &Decoded)| {
         let jump = jump_of(it);
+        let comment = |name: &str| format!("  # {name}");
         let rest = match (jump.and_then(label_of), it.target) {
             (Some(label), _) => Some(format!(".L{label}")),
-            (_, Some(Target::Jump(to) | Target::Call(to))) => Some(name_of(to)),
-            (_, Some(Target::Slot(at))) => table.callee_in_slot(at).map(|it| format!("  # {it}")),
+            (_, Some(Target::Jump(to) | Target::Call(to))) => {
+                Some(blank_in(it).map_or_else(|| name_of(to), String::clone))
+            }
+            _ if blank_in(it).is_some() => blank_in(it).map(|name| comment(name)),
+            (_, Some(Target::Slot(at))) => table.callee_in_slot(at).map(|name| comment(&name)),
             (None, None) => None,
         };
         let text =

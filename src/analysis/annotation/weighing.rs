@@ -51,7 +51,7 @@ pub(crate) fn annotate(
     machine: &Machine,
     sources: Sources,
     read: impl Fn(&Retention) -> Result<Profile>,
-    warn: impl Fn(&str),
+    warn: impl Fn(Error),
 ) -> Result<Vec<Annotation>> {
     let plain =
         Retention { filter: request.filter.clone(), functions: true, ..Retention::default() };
@@ -79,14 +79,14 @@ pub(crate) fn annotate(
             work.add_callers(name, deep()?, index);
         }
     }
-    let Work { done, failed, .. } = work;
+    let Work { done, failed, sources, .. } = work;
     let mut failures = Vec::from_iter(failed.into_values().map(|(error, names)| {
         let cause = format!("cannot show {}: {}", list_briefly(&names), error.cause());
         error.remedy_text().into_iter().fold(Error::new(error.kind(), cause), Error::remedy)
     }));
     let fatal = if done.is_empty() { failures.pop() } else { None };
-    let warnings = failures.iter().chain(done.iter().flat_map(|it| &it.listing.warnings));
-    BTreeSet::from_iter(warnings.map(Error::to_string)).iter().for_each(|it| warn(it));
+    failures.extend(sources.warnings(done.iter().flat_map(|it| &it.lines).map(|it| &*it.0)));
+    failures.into_iter().for_each(warn);
     match (fatal, request.name) {
         (Some(error), _) => Err(error),
         _ if !done.is_empty() || events.is_empty() => Ok(done),
@@ -119,7 +119,7 @@ impl Request<'_> {
             all.retain(|(key, _)| names.contains(&key.1));
         }
         match self.limit {
-            Some(limit) => all.retain(|it| percent(it.1.weight.period, event.period()) >= limit),
+            Some(limit) => all.retain(|it| share(it.1.weight, event) >= limit),
             None if self.name.is_none() => all.truncate(HOTTEST),
             None => {}
         }
@@ -191,9 +191,7 @@ impl Work<'_> {
             Some((Arc::new(self.sources.line(&frames, None, finder)?), weight))
         }));
         if !lines.is_empty() {
-            let mut annotation = heading(function, event, weight);
-            annotation.listing.warnings = self.sources.warnings(lines.iter().map(|it| &*it.0));
-            self.done.push(Annotation { lines, ..annotation });
+            self.done.push(Annotation { lines, ..heading(function, event, weight) });
         }
     }
 
@@ -210,11 +208,16 @@ fn heading(frame: &Frame, event: &Event, weight: Weight) -> Annotation {
         object: frame.object.clone(),
         event: event.label.clone(),
         weight,
-        percent: percent(weight.period, event.period()),
+        percent: share(weight, event),
         listing: Listing::default(),
         weights: Vec::new(),
         lines: Vec::new(),
     }
+}
+
+/// As in a report, the samples that were filtered out still count towards 100%.
+fn share(weight: Weight, event: &Event) -> f64 {
+    percent(weight.period, event.period().saturating_add(event.filtered.period))
 }
 
 fn by_line(parts: impl Iterator<Item = (Arc<Line>, Weight)>) -> Vec<(Arc<Line>, Weight)> {
