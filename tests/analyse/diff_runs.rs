@@ -67,10 +67,11 @@ fn a_change_must_stand_out_from_the_noise_between_runs() {
 #[test]
 fn twins_on_a_hybrid_processor_are_summed() {
     let scratch = Scratch::new();
-    let events = r#"-e "cpu-clock/name='big/time/'/" -e "cpu-clock/name='small/time/'/""#;
-    scratch.sh(&format!(
-        "perf record -q --no-bpf-event -N {events} -- awk 'BEGIN {{ while (i++ < 1e6); }}'"
-    ));
+    // Twins are told by their names, which perf's syntax cannot give to clocks.
+    let events = "-e cpu-clock/name=big_time_/ -e cpu-clock/name=small_time_/";
+    let work = "awk 'BEGIN { while (i++ < 1e6); }'";
+    scratch.sh(&format!("perf record -q --no-bpf-event -N {events} -- {work}"));
+    scratch.sh("sed -i 's|_time_|/time/|g' perf.data");
     let apart = scratch.json("prec diff perf.data perf.data --json");
     let [big, small] = [0, 1].map(|it| apart["events"][it]["new"]["period"].as_u64().unwrap());
     let summed = scratch.json("prec diff perf.data perf.data --json --absolute");

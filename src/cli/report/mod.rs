@@ -196,12 +196,14 @@ impl Args {
         let has_chains = !branches && recording.events().iter().any(has_call_chains);
         let asked =
             self.call_graph.map(|style| style.shape).or(self.inverted.then_some(Shape::Graph));
-        if !has_chains && (self.children || asked.is_some_and(|shape| shape != Shape::None)) {
-            if branches {
-                return Err(
-                    Error::usage("branches have no callers").remedy("leave out -g and --children")
-                );
-            }
+        let wants_callers = self.children
+            || self.text.children() == Some(true)
+            || asked.is_some_and(|shape| shape != Shape::None);
+        if branches && (wants_callers || self.inline) {
+            return Err(Error::usage("branches have no callers")
+                .remedy("leave out -g, --children and --inline"));
+        }
+        if !has_chains && wants_callers {
             message::warning("the recording has no call chains; record with -g to get them");
         }
         if keys.contains(&SortKey::Cpu)

@@ -11,8 +11,29 @@ use crate::error::{Error, Result};
 use crate::view::report::{Field, Figure, Figures, Style, write_tasks};
 use crate::view::script;
 
+/// The flags, and the groups of them, that have no meaning if there are no rows.
+const ABOUT_ROWS: [&str; 16] = [
+    "RowArgs",
+    "FilterArgs",
+    "ZoomArgs",
+    "fields",
+    "field_separator",
+    "hierarchy",
+    "group",
+    "json",
+    "children",
+    "call_graph",
+    "inverted",
+    "inline",
+    "show_nr_samples",
+    "show_total_period",
+    "percent_limit",
+    "percentage",
+];
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Text")]
+#[command(group = clap::ArgGroup::new("alone").conflicts_with_all(ABOUT_ROWS))]
 pub(super) struct TextArgs {
     /// The columns, in order: overhead, overhead_children, sample, period, or a sort key; with +
     /// in front, they are added to the usual ones
@@ -39,13 +60,13 @@ pub(super) struct TextArgs {
     #[arg(long, conflicts_with = "json")]
     header: bool,
     /// Print only that description
-    #[arg(long, conflicts_with_all = ["json", "tasks", "dump_raw_trace"])]
+    #[arg(long, group = "alone")]
     header_only: bool,
     /// Print only the threads, each under the one that started it
-    #[arg(long, conflicts_with_all = ["json", "dump_raw_trace"])]
+    #[arg(long, group = "alone")]
     tasks: bool,
     /// Print only the records, in time order, each with its bytes
-    #[arg(short = 'D', long, conflicts_with = "json")]
+    #[arg(short = 'D', long, group = "alone")]
     dump_raw_trace: bool,
 }
 
