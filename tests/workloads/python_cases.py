@@ -61,6 +61,10 @@ def forked() -> None:
     os.wait()
 
 
+def replaced() -> None:
+    os.execv(sys.executable, [sys.executable, __file__, "work"])
+
+
 def deep(depth: int = 1200) -> None:
     sys.setrecursionlimit(2000)
     deep(depth - 1) if depth else for_a_while(short_calls, 0.02)

@@ -31,6 +31,7 @@ use self::probe::Probe;
 use self::reader::Reader;
 use super::process::Process;
 use super::traits::{Attached, Runtime};
+use crate::binary::elf::Elf;
 use crate::sys::perf_event::PerfEvent;
 use crate::unwind::has_monotonic_clock;
 
@@ -47,7 +48,7 @@ impl Python {
     }
 
     /// An error is what the user should know of the way that the process is read instead.
-    fn watch(&self, reader: &Arc<Reader>) -> Result<(), String> {
+    fn watch(&self, reader: &Arc<Reader>, elf: &Elf) -> Result<(), String> {
         let probe = self.probe().map_err(|error| {
             format!(
                 "Python frames are read just after each sample, so very short calls can be \
@@ -58,6 +59,10 @@ impl Python {
         let marked = |cause: &str| format!("Python frames will be [unsure] {cause}");
         let (pid, Interpreter { runtime, layout, .. }) = (reader.process.pid, &reader.interpreter);
         let watch = probe.watch(pid, *runtime, layout, Arc::downgrade(reader) as _);
+        // Only now is it certain that this cannot hide the watch of a program that came later.
+        if !is_still_mapped(&reader.process, elf) {
+            return Ok(());
+        }
         _ = reader.watch.set(watch.map_err(|error| marked(&format!("in process {pid}: {error}")))?);
         self.obstacle.get().map_or(Ok(()), |obstacle| Err(marked(obstacle)))
     }
@@ -77,9 +82,8 @@ impl Runtime for Python {
             process.notice(format!("{path} has only native stacks: {cause}"));
             Attached::No
         };
-        let found =
-            process.binary().and_then(|(elf, bias)| Interpreter::of(&elf, bias, code.clone()));
-        let interpreter = match found {
+        let Some((elf, bias)) = process.binary() else { return Attached::No };
+        let interpreter = match Interpreter::of(&elf, bias, code.clone()) {
             None => return Attached::No,
             Some(Ok(interpreter)) => interpreter,
             Some(Err(kind)) => {
@@ -96,7 +100,7 @@ impl Runtime for Python {
             );
         }
         let reader = Arc::new(Reader::new(Arc::clone(process), interpreter));
-        self.watch(&reader).unwrap_or_else(|notice| process.notice(notice));
+        self.watch(&reader, &elf).unwrap_or_else(|notice| process.notice(notice));
         Attached::Walker(reader)
     }
 
@@ -112,4 +116,11 @@ impl Runtime for Python {
             _ = self.obstacle.set("for events that take no BPF program, such as tracepoints");
         }
     }
+}
+
+/// The process may have ended since it mapped the file, or have started another program.
+fn is_still_mapped(process: &Process, elf: &Elf) -> bool {
+    let mut start = [0; 64];
+    let in_file = elf.bytes.get(process.file.file_offset as usize..).unwrap_or_default();
+    process.read(process.file.range.start, &mut start).is_ok() && in_file.starts_with(&start)
 }

@@ -14,9 +14,9 @@ use rustix::pipe::{PipeFlags, pipe_with};
 use super::layout::Layout;
 use super::program::{self, Maps, SEEN_SLOTS, TARGET_SIZE, VARIABLES_SIZE};
 use super::snapshot::{Head, Snapshot};
-use crate::sys::CpuMap;
 use crate::sys::bpf::objects::{Map, MapKind, Program, Queue};
 use crate::sys::poison::IgnorePoison;
+use crate::sys::{CpuMap, scheduling};
 
 const MAX_TARGETS: u32 = 1 << 14;
 /// A snapshot and its sample are made in one interrupt, at most this many nanoseconds apart.
@@ -35,12 +35,18 @@ pub(super) struct Probe {
     pub program: Program,
     targets: Map,
     namespace: Option<(u64, u64)>,
-    /// By process id, with the serial number of their [`Watch`].
-    learners: Mutex<FxHashMap<u32, (u64, Weak<dyn Learner>)>>,
+    /// By process id. Around an exec, one can have several, of which the program knows the last.
+    watched: Mutex<FxHashMap<u32, Vec<Watched>>>,
     serials: AtomicU64,
     inbox: Mutex<Inbox>,
     /// The thread that empties the queue ends when this closes.
     _lifeline: OwnedFd,
+}
+
+struct Watched {
+    serial: u64,
+    target: Vec<u8>,
+    learner: Weak<dyn Learner>,
 }
 
 struct Inbox {
@@ -76,11 +82,12 @@ impl Probe {
         let (end, _lifeline) = pipe_with(PipeFlags::CLOEXEC)?;
         let signal = queue.as_fd().try_clone_to_owned()?;
         let inbox = Mutex::new(Inbox { queue, waiting: BTreeMap::new(), size: 0 });
-        let (learners, serials) = Default::default();
+        let (watched, serials) = Default::default();
         let probe =
-            Arc::new(Self { program, targets, namespace, learners, serials, inbox, _lifeline });
+            Arc::new(Self { program, targets, namespace, watched, serials, inbox, _lifeline });
         let weak = Arc::downgrade(&probe);
         std::thread::Builder::new().name("prec-python".into()).spawn(move || {
+            scheduling::prefer_this_thread();
             while let Some(()) = weak.upgrade().map(|probe| probe.collect()) {
                 // A signal only ends the wait early.
                 let _ = poll(&mut [&signal, &end].map(|it| PollFd::new(it, PollFlags::IN)), None);
@@ -101,9 +108,10 @@ impl Probe {
             return Err(io::Error::other("it is in a container within prec's own"));
         }
         let serial = self.serials.fetch_add(1, Ordering::Relaxed);
-        let mut learners = self.learners.lock().ignore_poison();
-        self.targets.insert(pid, &program::target(runtime, serial, layout))?;
-        learners.insert(pid, (serial, learner));
+        let target = program::target(runtime, serial, layout);
+        let mut watched = self.watched.lock().ignore_poison();
+        self.targets.insert(pid, &target)?;
+        watched.entry(pid).or_default().push(Watched { serial, target, learner });
         Ok(Watch { probe: Arc::clone(self), pid, serial })
     }
 
@@ -139,8 +147,11 @@ impl Probe {
         }
         for snapshot in lessons.iter().filter_map(|bytes| Snapshot::new(bytes)) {
             let pid = (snapshot.get(Head::Task) >> 32) as u32;
-            let learner = self.learners.lock().ignore_poison().get(&pid).map(|it| it.1.clone());
-            learner.and_then(|it| it.upgrade()).inspect(|it| it.learn(snapshot));
+            let learners: Vec<_> = {
+                let watched = self.watched.lock().ignore_poison();
+                watched.get(&pid).into_iter().flatten().map(|it| it.learner.clone()).collect()
+            };
+            learners.iter().filter_map(Weak::upgrade).for_each(|it| it.learn(snapshot));
         }
     }
 }
@@ -154,13 +165,17 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let mut learners = self.probe.learners.lock().ignore_poison();
-        // After an exec, the id can have a newer watch.
-        if learners.get(&self.pid).is_some_and(|it| it.0 == self.serial) {
-            learners.remove(&self.pid);
-            // It fails only for a key that is not there.
-            let _ = self.probe.targets.remove(self.pid);
-        }
+        let mut watched = self.probe.watched.lock().ignore_poison();
+        let own = watched.entry(self.pid).or_default();
+        own.retain(|it| it.serial != self.serial);
+        // After a failure, samples are marked, or snapshots are made that nobody takes.
+        let _ = match own.last() {
+            Some(other) => self.probe.targets.insert(self.pid, &other.target),
+            None => {
+                watched.remove(&self.pid);
+                self.probe.targets.remove(self.pid)
+            }
+        };
     }
 }
 
