@@ -62,7 +62,7 @@ def forked() -> None:
 
 
 def replaced() -> None:
-    os.execv(sys.executable, [sys.executable, __file__, "work"])
+    os.execv(sys.executable, [sys.executable, __file__, *sys.argv[2:]])
 
 
 def deep(depth: int = 1200) -> None:
