@@ -5,7 +5,7 @@ use std::borrow::Cow;
 /// The operators that look like brackets, the longer first.
 const OPERATORS: [&str; 12] =
     ["<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "<", ">"];
-/// Python and Java have such brackets in names that take no arguments.
+/// The maps of Python and Java have paths with such brackets, which hold no arguments.
 const OTHER_LANGUAGES: [&str; 3] = ["py::", "<init>", "<clinit>"];
 
 /// `std::vector<int>::push_back` gives `std::vector::push_back`, and `<a::List<T> as b::Walk>::next`
@@ -51,15 +51,18 @@ fn without_arguments(name: &str) -> Option<String> {
     let (mut short, mut rest) = (String::new(), name);
     // How many `<` are open that hold the type which a Rust function belongs to.
     let mut owners = 0_usize;
+    let mut has_operator = false;
     while let Some((token, after)) = next_token(rest) {
         rest = after;
+        has_operator |= token.starts_with("operator");
         let starts_type = short.is_empty() || owners > 0 && short.ends_with(['&', ' ', '(', '[']);
         match token {
             "<" if starts_type => owners += 1,
             "<" => {
                 // A space parts an operator from its arguments, and `::` a Rust function.
                 let bare = short.strip_suffix("::").or_else(|| short.strip_suffix(' '));
-                if short.ends_with(' ') && !short.contains("operator") {
+                // Other languages have such names as `outer.<locals>.inner` and `Set#<=>`.
+                if !has_operator && !short.ends_with(|c| is_in_word(c) || ":]}".contains(c)) {
                     return None;
                 }
                 short.truncate(bare.map_or(short.len(), str::len));
@@ -139,7 +142,16 @@ mod tests {
         ] {
             assert_eq!(short_name(name), expected);
         }
-        for name in ["py::<module>:/a.py", "Object.<init>", "JS:*f <anon>", "<module>", "a<b", ""] {
+        for name in [
+            "py::<module>:/a.py",
+            "Object::<init>",
+            "f.<locals>.g",
+            "Set#<=>",
+            "JS:*f <anon>",
+            "<module>",
+            "a<b",
+            "",
+        ] {
             assert_eq!(short_name(name), name);
         }
     }

@@ -43,3 +43,29 @@ fn newer_source_is_flagged_and_missing_source_is_not_needed() {
     let plain = annotated(&scratch, "hot");
     assert_eq!((counts(&plain), list(&plain, "lines").len()), (counts(&before), 0));
 }
+
+#[test]
+fn an_interpreters_function_is_shown_by_line() {
+    let scratch = Scratch::new();
+    let program = "import time
+def inner():
+    x = 0
+    while time.process_time() < 0.3:
+        for i in range(20000): x += i * i
+def outer():
+    inner()
+outer()
+";
+    std::fs::write(scratch.path("app.py"), program).unwrap();
+    scratch.sh(&format!("{RECORD} --stacks -- python3 app.py"));
+    for (name, line) in [("inner", 5), ("outer", 7)] {
+        let function = annotated(&scratch, name);
+        let hottest = hottest_line(&function);
+        assert_eq!(hottest["line"], line, "{function}");
+        assert_eq!(hottest["text"], program.lines().nth(line - 1).unwrap());
+        assert!(hottest["samples"].as_u64() >= Some(MANY), "{function}");
+        assert_eq!(counts(&function).len(), 0);
+    }
+    let text = scratch.sh("prec annotate");
+    assert!(text.contains("Line, with what it calls") && text.contains("app.py:5"), "{text}");
+}
