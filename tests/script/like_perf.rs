@@ -21,7 +21,8 @@ fn layouts_events_and_groups() {
         for flags in [
             "-e cpu-clock --threads -g -k monotonic",
             "-e cpu-clock,page-faults -z --switch-events",
-            "-e '{cpu-clock,task-clock,page-faults}:S' -g",
+            // perf 6.1 does not know that inherited counters count for each thread.
+            "-e '{cpu-clock,task-clock,page-faults}:S' -g -i",
         ] {
             let text = compare(&recorded(recorder, flags), &format!("--header {OTHER_RECORDS}"));
             for part in ["# event : name = cpu-clock", "PERF_RECORD_EXIT", "MMAP2", "+0x"] {
