@@ -18,6 +18,8 @@ pub(crate) mod elf;
 #[cfg(feature = "symbols")]
 pub(crate) mod finder;
 #[cfg(feature = "symbols")]
+pub(crate) mod go;
+#[cfg(feature = "symbols")]
 mod identity;
 #[cfg(feature = "symbols")]
 pub(crate) mod jit;

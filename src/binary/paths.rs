@@ -28,7 +28,7 @@ pub(crate) fn under(root: &Path, path: &Path) -> PathBuf {
 }
 
 /// A mapping's path without the mark that the kernel adds once the file is deleted.
-pub(super) fn undeleted(path: &[u8]) -> &[u8] {
+pub(crate) fn undeleted(path: &[u8]) -> &[u8] {
     path.strip_suffix(b" (deleted)").unwrap_or(path)
 }
 

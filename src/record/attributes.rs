@@ -46,6 +46,8 @@ pub(super) fn configure(
         // These are for perf's unwinder, which will not see the samples.
         attr.sample_type -= (SampleType::ADDR | SampleType::DATA_SRC) - capture.fields;
         attr.sample_regs_user = arch::all_registers();
+        // Only the kernel's chain of frame pointers leads from Go's system stack to a goroutine's.
+        attr.flags.set(Flags::EXCLUDE_CALLCHAIN_USER, !cfg!(target_arch = "x86_64"));
     }
     if event.sample_read {
         configure_reading(&mut attr, group_size);

@@ -1,7 +1,6 @@
 //! What the user is told of runtimes, and the files that prec caused them to write.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashSet;
@@ -19,8 +18,6 @@ pub(super) struct Effects {
     /// All that were given, and those that have not been taken.
     notices: Mutex<(FxHashSet<String>, Vec<String>)>,
     files: Mutex<Vec<CausedFile>>,
-    /// Relaxed: it is set before the recording starts.
-    pub starts_command: AtomicBool,
 }
 
 struct CausedFile {
@@ -30,10 +27,6 @@ struct CausedFile {
 }
 
 impl Effects {
-    pub fn has_environment(&self) -> bool {
-        self.starts_command.load(Ordering::Relaxed)
-    }
-
     pub fn notice(&self, text: String) {
         let (given, untaken) = &mut *self.notices.lock().ignore_poison();
         if given.len() < MAX_NOTICES && given.insert(text.clone()) {

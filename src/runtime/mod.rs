@@ -6,9 +6,13 @@
 
 mod attachments;
 mod code_namer;
+mod dotnet;
 mod effects;
 mod frame;
 mod generated;
+mod launch;
+mod node;
+mod others;
 mod process;
 mod python;
 mod ring;
@@ -29,6 +33,9 @@ fn runtimes() -> Vec<Arc<dyn Runtime>> {
     vec![
         // One line for each.
         Arc::new(python::Python::default()),
+        Arc::new(node::Node),
+        Arc::new(dotnet::DotNet),
+        Arc::new(others::Others),
     ]
 }
 

@@ -27,17 +27,14 @@ pub(super) struct MappedFile {
 pub(super) struct Process {
     pub pid: u32,
     pub file: MappedFile,
-    /// It is a command that prec started, or a descendant, so it got the runtimes' variables.
-    pub is_started: bool,
-    finder: Arc<Finder>,
+    pub finder: Arc<Finder>,
     effects: Arc<Effects>,
     rights: OnceLock<Option<Arc<Rights>>>,
 }
 
 impl Process {
     pub fn new(pid: u32, file: MappedFile, finder: Arc<Finder>, effects: Arc<Effects>) -> Self {
-        let is_started = effects.has_environment();
-        Self { pid, file, is_started, finder, effects, rights: OnceLock::new() }
+        Self { pid, file, finder, effects, rights: OnceLock::new() }
     }
 
     /// Fills `bytes` from the process's memory, which is untrusted, with one system call.

@@ -71,15 +71,11 @@ impl Stacks {
 
     /// The variables to set for the command, which a notice names.
     pub fn environment(&self) -> Vec<(&'static str, OsString)> {
-        let all: Vec<_> = self.runtimes().flat_map(|runtime| runtime.environment()).collect();
+        let mut all: Vec<_> = self.runtimes().flat_map(|runtime| runtime.environment()).collect();
+        all.push(super::launch::marker());
         let texts: Vec<_> =
             all.iter().map(|(name, value)| format!("{name}='{}'", value.display())).collect();
-        if !all.is_empty() {
-            self.workspace
-                .effects
-                .notice(format!("--stacks sets {} for the command", texts.join(" ")));
-        }
-        self.workspace.effects.starts_command.store(self.is_eager, Ordering::Relaxed);
+        self.workspace.effects.notice(format!("--stacks sets {} for the command", texts.join(" ")));
         all
     }
 
@@ -194,7 +190,7 @@ impl Stage for Stacks {
     fn warning(&self) -> Option<String> {
         let count = self.workspace.unsure_stacks.load(Ordering::Relaxed);
         let unsure = (count > 0).then(|| {
-            format!("{count} frames are [unsure]: their runtime changed them while they were read")
+            format!("{count} stacks have frames that are [unsure], since their runtime changed them meanwhile")
         });
         self.unwinding.warning().into_iter().chain(unsure).reduce(|a, b| format!("{a}; {b}"))
     }

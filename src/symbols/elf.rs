@@ -9,15 +9,16 @@ use object::{Endianness, elf, pod};
 use super::body::{Body, no_code};
 use super::demangle::Naming;
 use super::dwarf::DebugInfo;
-use super::elf_pieces;
 use super::list::{Binding, Symbol, SymbolList};
 use super::pieces::Piece;
 use super::plt::Plt;
 use super::table::{Frame, Function, SymbolLookup};
+use super::{elf_pieces, go};
 use crate::Result;
 use crate::binary::bytes::Bytes;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
+use crate::binary::go::GoTable;
 use crate::binary::layout::Layout;
 use crate::unwind;
 
@@ -30,6 +31,7 @@ pub(super) struct ElfSymbols {
     naming: Naming,
     is_stripped: bool,
     debug: OnceLock<Option<DebugInfo>>,
+    go: OnceLock<Option<GoTable>>,
     /// For the bounds of functions that have no symbol.
     unwind_tables: OnceLock<Option<unwind::Tables>>,
 }
@@ -42,6 +44,7 @@ impl ElfSymbols {
         if let Some(full) = &full {
             add_symbols(&mut list, full, elf::SHT_SYMTAB);
         }
+        let is_stripped = full.is_none() && !go::add_symbols(&mut list, finder, &binary.elf);
         add_symbols(&mut list, &binary.elf, elf::SHT_DYNSYM);
         Self {
             layout: Layout::of(&binary.elf),
@@ -50,8 +53,9 @@ impl ElfSymbols {
             finder: Arc::clone(finder),
             binary,
             naming,
-            is_stripped: full.is_none(),
+            is_stripped,
             debug: OnceLock::new(),
+            go: OnceLock::new(),
             unwind_tables: OnceLock::new(),
         }
     }
@@ -76,7 +80,11 @@ impl SymbolLookup for ElfSymbols {
         let address = self.layout.address_at(offset).filter(|&address| !self.plt.holds(address));
         let frames = address.and_then(|address| {
             let debug = self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary));
-            Some(debug.as_ref()?.frames(address, self.naming))
+            let frames = debug.as_ref().map(|debug| debug.frames(address, self.naming));
+            frames.filter(|frames| !frames.is_empty()).or_else(|| {
+                let table = self.go.get_or_init(|| GoTable::of(&self.binary.elf)?.ok());
+                go::frames(table.as_ref()?, address)
+            })
         });
         frames.unwrap_or_default()
     }

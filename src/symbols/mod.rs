@@ -10,6 +10,7 @@ mod demangle;
 mod dwarf;
 mod elf;
 mod elf_pieces;
+mod go;
 mod jit;
 mod kallsyms;
 mod kernel;
@@ -223,6 +224,11 @@ impl Symbolizer {
         let binary = match &mapped.kind {
             // Such as `[heap]` and `[vsyscall]`.
             Kind::File if !mapped.path.starts_with(b"/") => return Err(Unresolved::NoFile),
+            // .NET maps its precompiled assemblies, which are no ELF files.
+            Kind::File if mapped.path.ends_with(b".dll") => {
+                let binary = finder.binary(mapped.path, mapped.file, mapped.places);
+                binary.map_err(|_| Unresolved::NoFile)?
+            }
             Kind::File => finder.binary(mapped.path, mapped.file, mapped.places)?,
             Kind::Vdso => finder.vdso(mapped.file, mapped.places).ok_or(Unresolved::OtherVdso)?,
             Kind::Kernel => return self.kernel.image(),

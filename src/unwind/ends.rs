@@ -32,7 +32,7 @@ pub(crate) enum ShortStack {
     GeneratedCode = BROKEN + 1,
     /// Tables led to something that is no caller.
     Astray = BROKEN + 2,
-    /// The code has 32 bits, or is of another instruction set.
+    /// The code has 32 bits and no frame pointer, or is of another instruction set.
     Unsupported = BROKEN + 3,
     /// The stack had changed between a precise sample and its copy.
     Skid = BROKEN + 4,
@@ -95,7 +95,8 @@ impl ShortStack {
             }
             Self::Astray => "the tables led to no caller, as where code switches stacks",
             Self::Unsupported => {
-                "only 64-bit x86 and Arm code is unwound; -g follows any frame pointers"
+                "only 64-bit x86 and Arm code is unwound by its tables, and other code needs \
+                 frame pointers; -g follows those of any instruction set"
             }
             Self::Skid => "the stack had changed by the time it was copied",
             Self::Shortened => "the recorder fell behind",

@@ -2,10 +2,10 @@
 
 use prec_kernel_abi::attr::{Attr, Flags, SampleType, event_type};
 
-/// Whether an event's user frames are only in a copy of the stack.
+/// Whether an event's user frames are to be taken from a copy of the stack.
 pub(crate) fn needs_unwinding(attr: &Attr) -> bool {
     let fields = SampleType::CALLCHAIN | SampleType::REGS_USER | SampleType::STACK_USER;
-    attr.sample_type.contains(fields) && attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_USER)
+    attr.sample_type.contains(fields)
 }
 
 /// aarch64's link register, among `sample_regs_user`.

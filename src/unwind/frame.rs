@@ -10,6 +10,8 @@ use super::rule::{FrameAddress, General, Plain, Recovery, Saved, followed};
 
 /// An expression can loop.
 const MAX_OPERATIONS: u32 = 256;
+/// A frame pointer that is further up than a whole stack is some other value.
+const MAX_FRAME: u64 = 8 << 20;
 
 /// An error is the reason why the stack ends here.
 pub(super) type Step<T = ()> = Result<T, ShortStack>;
@@ -206,8 +208,6 @@ impl<'a> FrameState<'a> {
 
     /// The address of the frame record that the frame pointer leads to, if it can be one.
     pub fn frame_record(&self) -> Step<u64> {
-        /// A frame pointer that is further up than a whole stack is some other value.
-        const MAX_FRAME: u64 = 8 << 20;
         let record = self.get(self.isa.frame_pointer())?;
         let distance = record.wrapping_sub(self.get(self.isa.stack_pointer())?);
         if distance < MAX_FRAME && record % 8 == 0 { Ok(record) } else { Err(ShortStack::Broken) }
@@ -220,6 +220,21 @@ impl<'a> FrameState<'a> {
         self.leave(record.wrapping_add(16))?;
         self.stack_pointer_is_guess = self.isa == Isa::Aarch64;
         Ok(())
+    }
+
+    /// The return addresses in the frame records of 32-bit x86 code. A whole chain ends with zero.
+    pub fn narrow_callers(&self) -> impl Iterator<Item = Step<u64>> {
+        let mut next = self.get(self.isa.frame_pointer()).map(|it| it as u32);
+        let mut floor = self.copy_start;
+        std::iter::from_fn(move || {
+            let record = Some(next).filter(|it| *it != Ok(0))?.map(u64::from).and_then(|at| {
+                let is_near = at.wrapping_sub(floor) < MAX_FRAME && at % 4 == 0;
+                floor = at + 8;
+                if is_near { self.word_at(at) } else { Err(ShortStack::Unsupported) }
+            });
+            next = Ok(record.unwrap_or(0) as u32);
+            Some(record.map(|record| record >> 32))
+        })
     }
 
     /// Goes on in a caller that somebody else has found. No other register is known there.

@@ -10,6 +10,7 @@ mod ends;
 mod events;
 mod fast_path;
 mod frame;
+mod go;
 mod guess;
 mod instructions;
 mod isa;

@@ -22,6 +22,11 @@ pub(super) enum Rule {
     Trampoline,
     /// Code with no frame of its own and no tables, such as a PLT entry.
     Stub,
+    /// Go code that may run on another stack than its caller. With `has_record`, the frame pointer
+    /// leads to that.
+    StackSwitch {
+        has_record: bool,
+    },
     /// Code that no table describes.
     Undescribed,
     /// No code is mapped there.
@@ -36,11 +41,13 @@ pub(super) struct Site {
     pub follows_call: Option<bool>,
     /// Other code can take its place, with no new mapping.
     pub is_generated: bool,
+    /// Known only for a return address.
+    pub is_go: bool,
 }
 
 impl From<Rule> for Site {
     fn from(rule: Rule) -> Self {
-        Self { rule, follows_call: None, is_generated: false }
+        Self { rule, follows_call: None, is_generated: false, is_go: false }
     }
 }
 
@@ -166,8 +173,13 @@ impl Rule {
             };
             registers.extend(register.map(|register| (register, recovery)));
         }
-        let general = General { frame_address, registers, is_signal };
-        Some(Plain::of(&general).map_or_else(|| Self::General(Arc::new(general)), Self::Plain))
+        Some(General { frame_address, registers, is_signal }.into())
+    }
+}
+
+impl From<General> for Rule {
+    fn from(general: General) -> Self {
+        Plain::of(&general).map_or_else(|| Self::General(Arc::new(general)), Self::Plain)
     }
 }
 

@@ -9,12 +9,14 @@ use gimli::{
 use object::{Architecture, Object as _};
 use prec_kernel_abi::side_band::FileId;
 
+use super::go;
 use super::instructions::Instructions;
 use super::isa::Isa;
 use super::rule::{Rule, Site};
 use crate::binary::bytes::Bytes;
 use crate::binary::elf::Elf;
 use crate::binary::finder::{Binary, Finder};
+use crate::binary::go::GoTable;
 use crate::binary::layout::Layout;
 use crate::binary::place::Place;
 use crate::process::ObjectKind;
@@ -42,6 +44,7 @@ pub(crate) struct Tables {
     eh_frame_index: Index,
     debug_frame: Bytes,
     debug_frame_index: Starts,
+    go: Option<GoTable>,
     stubs: Vec<Range<u64>>,
     entry: u64,
     has_constructors: bool,
@@ -160,6 +163,7 @@ impl Tables {
             layout: Layout::of(elf),
             eh_frame_index: header.map_or_else(built, Index::Header),
             debug_frame_index: Starts::of(&as_debug_frame(isa, &debug_frame), &bases),
+            go: GoTable::of(elf).and_then(Result::ok),
             stubs: STUB_SECTIONS.into_iter().filter_map(range).collect(),
             entry: file.entry(),
             has_constructors: range(".init_array").is_some(),
@@ -189,12 +193,18 @@ impl Tables {
         let follows_call = code.filter(|_| is_return).map(Instructions::follow_call);
         let call = offset.wrapping_sub(is_return.into());
         let address = self.layout.address_at(call);
+        let of_go = address.and_then(|address| {
+            let function = self.go.as_ref()?.table().function_at(address)?;
+            go::rule(self.isa, &function, address, code.filter(|_| !is_return).map(|it| it.after))
+        });
+        let is_go = of_go.is_some();
         let described = address.and_then(|address| {
-            let (rule, row) = self.in_eh_frame(address, context).or_else(|| {
-                let entry = self.debug_frame_index.entry_before(address)?;
-                let section = as_debug_frame(self.isa, &self.debug_frame);
-                evaluate(self.isa, &section, &self.bases, entry, address, context)
-            })?;
+            let (rule, row) =
+                of_go.or_else(|| self.in_eh_frame(address, context)).or_else(|| {
+                    let entry = self.debug_frame_index.entry_before(address)?;
+                    let section = as_debug_frame(self.isa, &self.debug_frame);
+                    evaluate(self.isa, &section, &self.bases, entry, address, context)
+                })?;
             let as_offset = |it: u64| call.wrapping_add(it.wrapping_sub(address));
             Some((rule, as_offset(row.start)..as_offset(row.end)))
         });
@@ -215,7 +225,7 @@ impl Tables {
             }
             None => (address.map_or(Rule::Undescribed, |it| self.undescribed(it, call)), 0..0),
         };
-        (Site { rule, follows_call, is_generated: false }, stretch)
+        (Site { rule, follows_call, is_generated: false, is_go }, stretch)
     }
 
     fn undescribed(&self, address: u64, offset: u64) -> Rule {

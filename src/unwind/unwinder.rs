@@ -10,10 +10,10 @@ use super::ends::ShortStack;
 use super::events::{LINK_REGISTER, can_skid, has_monotonic_clock};
 use super::fast_path::FastPath;
 use super::frame::{FrameState, Step};
-use super::guess;
 use super::isa::Isa;
 use super::rule::Rule;
 use super::rules::{Catalog, Lookup, Rules};
+use super::{go, guess};
 use crate::process::AddressSpace;
 
 /// The largest copy has room for no more frames, and a record has room for these.
@@ -65,7 +65,7 @@ impl Unwinder {
         self.met_loading = false;
         self.stack_pointers.clear();
         self.chain.clear();
-        self.chain.extend_from_slice(sample.callchain);
+        self.chain.extend_from_slice(parts_of(sample.callchain).0);
         // A kernel thread has no user registers.
         if sample.user_registers.abi != 0 {
             let outcome = self.walk(frames.min(MAX_FRAMES), sample, attr, space, catalog, guide);
@@ -142,7 +142,11 @@ impl Unwinder {
         let frame = &mut FrameState::innermost(isa, sample, attr).ok_or(ShortStack::Unsupported)?;
         self.chain.push(frame.pc.into());
         if sample.user_registers.abi != ABI_64 {
-            return Err(ShortStack::Unsupported);
+            return match isa {
+                _ if sample.user_stack.is_empty() => Err(ShortStack::NoStack),
+                Isa::X86_64 => walk_32_bit(frame, frames, space, &mut self.chain),
+                Isa::Aarch64 => Err(ShortStack::Unsupported),
+            };
         }
         let (rules, time) = (&mut self.rules, jitdump_time(sample, attr));
         let lookup = &mut Lookup { rules, isa, space, catalog, time, met_loading: false };
@@ -157,6 +161,8 @@ impl Unwinder {
         let mut walk = FullWalk {
             chain: &mut self.chain,
             stack_pointers: &mut self.stack_pointers,
+            by_kernel: parts_of(sample.callchain).1,
+            first_record: frame.get(isa.frame_pointer()).unwrap_or(0),
             can_skid,
             suspect: ShortStack::Astray,
         };
@@ -174,6 +180,36 @@ impl Unwinder {
     }
 }
 
+/// The kernel's frames, and the user's that it found by frame pointers, with their marker.
+#[inline]
+fn parts_of(chain: Words<'_>) -> (Words<'_>, Words<'_>) {
+    chain.split_at(chain.iter().position(|it| it.get() == context::USER).unwrap_or(chain.len()))
+}
+
+fn walk_32_bit(
+    frame: &FrameState,
+    frames: usize,
+    space: &AddressSpace,
+    chain: &mut Vec<U64>,
+) -> Step {
+    let mut depth = 0;
+    for caller in frame.narrow_callers() {
+        let call = caller?.wrapping_sub(1);
+        space.find(call).filter(|it| it.executable).ok_or(ShortStack::Unsupported)?;
+        depth += 1;
+        if depth >= frames {
+            return Err(at_limit(frames));
+        }
+        chain.push(call.into());
+    }
+    // A register that just happens to be zero is no chain.
+    if depth > 0 { Ok(()) } else { Err(ShortStack::Unsupported) }
+}
+
+fn at_limit(frames: usize) -> ShortStack {
+    if frames < MAX_FRAMES { ShortStack::Shortened } else { ShortStack::CutAtLimit }
+}
+
 fn jitdump_time(sample: &Sample, attr: &Attr) -> u64 {
     if has_monotonic_clock(attr) { sample.identity.time } else { u64::MAX }
 }
@@ -182,6 +218,9 @@ fn jitdump_time(sample: &Sample, attr: &Attr) -> u64 {
 struct FullWalk<'a> {
     chain: &'a mut Vec<U64>,
     stack_pointers: &'a mut Vec<u64>,
+    /// The kernel's chain of user frames, if any, and the frame pointer that it started from.
+    by_kernel: Words<'a>,
+    first_record: u64,
     can_skid: bool,
     /// The cause if no caller is found: the last code that lacked tables, or else the tables.
     suspect: ShortStack,
@@ -264,6 +303,13 @@ impl FullWalk<'_> {
                 Rule::General(rule) => frame.follow_general(&rule)?,
                 Rule::Outermost | Rule::FiberEnd => return Ok(()),
                 Rule::Trampoline => frame.leave_signal()?,
+                Rule::StackSwitch { has_record: false } => return Err(ShortStack::Astray),
+                Rule::StackSwitch { .. } => {
+                    match go::callers_by_kernel(frame, self.first_record, self.by_kernel) {
+                        Some(callers) => return go::follow(callers, self.chain, lookup),
+                        None => frame.follow_frame_pointer().or(Err(ShortStack::Astray))?,
+                    }
+                }
                 Rule::Stub => guess::leave_stub(frame, lookup)?,
                 Rule::Undescribed => {
                     self.suspect = if site.is_generated {
@@ -276,7 +322,7 @@ impl FullWalk<'_> {
                 Rule::Unmapped => return Err(ShortStack::Broken),
             }
         }
-        Err(if frames < MAX_FRAMES { ShortStack::Shortened } else { ShortStack::CutAtLimit })
+        Err(at_limit(frames))
     }
 
     /// A step says `Broken` whenever it finds no caller. One that reads past a gap after a guess

@@ -3,5 +3,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod dotnet;
+mod go;
 mod names;
+#[cfg(target_arch = "x86_64")]
+mod narrow;
+mod node;
 mod python;
+mod shares;
