@@ -128,3 +128,27 @@ fn modes_that_cannot_have_whole_stacks_are_refused() {
     scratch.run("prec --stacks --call-graph fp true").exits(2).says("--stacks unwinds");
     scratch.run("prec --stacks --overwrite true").exits(2).says("--overwrite drains no ring");
 }
+
+#[test]
+fn a_cgroups_generated_code_is_named_in_a_recording_of_the_system() {
+    let scratch = with_jit();
+    let inside = "echo $$ >$cgroup/cgroup.procs; mount -t tmpfs none /tmp; exec ./jit forever running";
+    scratch.sh(&format!(
+        "{WITH_CGROUP} unshare -m sh -c '{inside}' & until [ -e running ]; do sleep 0.01; done
+        {RECORD} -a -G $name sleep 0.3; status=$?; kill $!; wait; exit $status"
+    ));
+    assert_mostly(&scratch, "perf.data", "generated loop");
+}
+
+#[test]
+fn a_map_is_opened_with_the_rights_of_its_process() {
+    for (mode, is_stored) in [("644", true), ("600", false)] {
+        let scratch = with_jit();
+        let job = format!("unshare -m sh -c 'mount -t tmpfs none /tmp; exec {AS_NOBODY} ./jit forever running'");
+        let jit = scratch.spawn(&format!("chmod 777 . && exec {job}"));
+        wait_until("its map", || scratch.path("running").exists());
+        let (pid, map) = (jit.pid(), format!("/proc/{0}/root/tmp/perf-{0}.map", jit.pid()));
+        scratch.sh(&format!("chown root {map} && chmod {mode} {map} && {RECORD} -p {pid} sleep 0.3"));
+        assert_eq!(scratch.run("grep -q 'generated loop' perf.data").code == Some(0), is_stored);
+    }
+}
