@@ -25,14 +25,15 @@ use crate::sys::{procfs, scheduling};
 const MAX_WAITING: usize = 200_000;
 /// The functions that are told apart at one address in one round.
 const MAX_OCCUPANTS: usize = 64;
-/// A process or a binary is looked after for this many rounds after its last use.
+/// A process's generated code is kept for this many rounds after its end.
 const GRACE: u32 = 4;
 /// How many rounds pass between the looks at whether binaries are still at their paths.
 const LOOK_INTERVAL: u64 = 20;
 
 pub(super) enum Job {
-    /// A process has code in anonymous memory, and perhaps this jitdump.
+    /// A process has code in anonymous memory.
     Generates(u32),
+    /// A process has mapped this jitdump.
     Dump(u32, PathBuf),
     Round,
     /// Every name so far is needed now. The sender is dropped when they are in the table.
@@ -56,7 +57,8 @@ struct SampledBinary {
     place: Place,
     /// Only once the file is not at its path.
     table: Option<Arc<Table>>,
-    has_been_seen: bool,
+    /// At the last look, if there has been one.
+    was_unused: Option<bool>,
     /// Offsets, each with a time.
     waiting: FxHashMap<u64, u64>,
 }
@@ -116,9 +118,9 @@ impl CodeNamer {
                 }
                 ObjectKind::File if keeps_binaries => {
                     let place = Place { pid, range: object.first_use.range.clone() };
-                    let (table, has_been_seen, waiting) = Default::default();
+                    let (table, was_unused, waiting) = Default::default();
                     let id = object.id;
-                    let new = SampledBinary { object, place, table, has_been_seen, waiting };
+                    let new = SampledBinary { object, place, table, was_unused, waiting };
                     &mut self.binaries.entry(id).or_insert(new).waiting
                 }
                 _ => continue,
@@ -131,7 +133,7 @@ impl CodeNamer {
             jit.store(pid, self.dumps.get(&pid), &self.workspace);
         }
         for binary in self.binaries.values_mut() {
-            if looks_at_all || !binary.has_been_seen || binary.is_unused() {
+            if looks_at_all || binary.was_unused != Some(binary.is_unused()) {
                 binary.look(&self.at_paths, &self.symbolizer);
             }
             binary.store(&self.workspace);
@@ -169,7 +171,7 @@ impl SampledBinary {
 
     fn look(&mut self, at_paths: &Finder, symbolizer: &Symbolizer) {
         let (path, file) = (&*self.object.path, self.object.file);
-        self.has_been_seen = true;
+        self.was_unused = Some(self.is_unused());
         if self.table.is_none()
             && path.starts_with(b"/")
             && at_paths.binary(path, file, &[]).is_err()

@@ -190,7 +190,7 @@ impl Stage for Stacks {
     fn warning(&self) -> Option<String> {
         let count = self.workspace.unsure_stacks.load(Ordering::Relaxed);
         let unsure = (count > 0).then(|| {
-            format!("{count} stacks have frames that are [unsure], since their runtime changed them meanwhile")
+            format!("{count} stacks have frames that are [unsure], since they changed or could not be checked")
         });
         self.unwinding.warning().into_iter().chain(unsure).reduce(|a, b| format!("{a}; {b}"))
     }

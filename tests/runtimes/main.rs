@@ -10,4 +10,5 @@ mod names;
 mod narrow;
 mod node;
 mod python;
+mod readers;
 mod shares;

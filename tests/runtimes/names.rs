@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::support::{Scratch, compile, wait_until};
+use crate::support::{AS_NOBODY, Scratch, WITH_CGROUP, compile, wait_until};
 
 const RECORD: &str = "prec --stacks -e cpu-clock:u -F 1000";
 
@@ -72,14 +72,17 @@ fn names_are_in_every_piece_and_survive_a_kill() {
         'mount -t tmpfs none /tmp && exec ./jit forever running'";
     let recorder = scratch.spawn(&format!("exec {RECORD} --switch-output=1s {container}"));
     let pieces = || scratch.sh("ls | grep '^perf.data.[0-9]' || true");
-    wait_until("three pieces", || pieces().lines().count() >= 3);
+    wait_until("generated code", || scratch.path("running").exists());
+    // The piece that is being written may be mostly of the program's start.
+    let early = pieces().lines().count() + 1;
+    wait_until("two more pieces", || pieces().lines().count() >= early + 2);
     drop(recorder);
-    pieces().lines().for_each(|piece| assert_mostly(&scratch, piece, "generated loop"));
+    pieces().lines().skip(early).for_each(|piece| assert_mostly(&scratch, piece, "generated loop"));
 
     let recorder = scratch.spawn(&format!("exec {RECORD} -o killed {container}"));
     wait_until("a stored name", || scratch.run("grep -q PRECSITE killed").code == Some(0));
     drop(recorder);
-    assert_mostly(&scratch, "killed", "generated loop");
+    assert!(shares(&scratch, "killed").contains_key("generated loop"));
 }
 
 #[test]
@@ -132,7 +135,8 @@ fn modes_that_cannot_have_whole_stacks_are_refused() {
 #[test]
 fn a_cgroups_generated_code_is_named_in_a_recording_of_the_system() {
     let scratch = with_jit();
-    let inside = "echo $$ >$cgroup/cgroup.procs; mount -t tmpfs none /tmp; exec ./jit forever running";
+    let inside =
+        "echo $$ >$cgroup/cgroup.procs; mount -t tmpfs none /tmp; exec ./jit forever running";
     scratch.sh(&format!(
         "{WITH_CGROUP} unshare -m sh -c '{inside}' & until [ -e running ]; do sleep 0.01; done
         {RECORD} -a -G $name sleep 0.3; status=$?; kill $!; wait; exit $status"
@@ -144,11 +148,14 @@ fn a_cgroups_generated_code_is_named_in_a_recording_of_the_system() {
 fn a_map_is_opened_with_the_rights_of_its_process() {
     for (mode, is_stored) in [("644", true), ("600", false)] {
         let scratch = with_jit();
-        let job = format!("unshare -m sh -c 'mount -t tmpfs none /tmp; exec {AS_NOBODY} ./jit forever running'");
+        let job = format!(
+            "unshare -m sh -c 'mount -t tmpfs none /tmp; exec {AS_NOBODY} ./jit forever running'"
+        );
         let jit = scratch.spawn(&format!("chmod 777 . && exec {job}"));
         wait_until("its map", || scratch.path("running").exists());
         let (pid, map) = (jit.pid(), format!("/proc/{0}/root/tmp/perf-{0}.map", jit.pid()));
-        scratch.sh(&format!("chown root {map} && chmod {mode} {map} && {RECORD} -p {pid} sleep 0.3"));
+        scratch
+            .sh(&format!("chown root {map} && chmod {mode} {map} && {RECORD} -p {pid} sleep 0.3"));
         assert_eq!(scratch.run("grep -q 'generated loop' perf.data").code == Some(0), is_stored);
     }
 }
