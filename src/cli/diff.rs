@@ -38,6 +38,8 @@ pub(super) struct Args {
     /// The recording to judge
     #[arg(default_value = "perf.data")]
     new: PathBuf,
+    #[arg(hide = true)]
+    more: Vec<PathBuf>,
     /// Several recordings of the old program, which show its noise from run to run
     #[arg(long = "old", value_name = "PATH", num_args = 1.., requires = "new_runs")]
     #[arg(conflicts_with_all = ["old", "new"])]
@@ -76,6 +78,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
+    if !args.more.is_empty() {
+        return Err(Error::usage("a comparison has two sides")
+            .remedy("compare one pair at a time, or list each side's runs after --old and --new"));
+    }
     let (old, paths) = match args.old_runs.len() {
         0 => (1, vec![&args.old, &args.new]),
         old => (old, args.old_runs.iter().chain(&args.new_runs).collect()),

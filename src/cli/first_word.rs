@@ -80,6 +80,20 @@ pub(super) fn check(prec: &Command, word: &str) -> Result<()> {
         .remedy(format!("did you mean `prec {name}`{local}?")))
 }
 
+/// `record` and `report` are subcommands of `perf stat`. To `prec stat` they are programs.
+pub(super) fn check_counted(command: &[OsString]) -> Result<()> {
+    match command.first().and_then(|word| word.to_str()) {
+        Some(word @ ("record" | "report")) if is_missing_from_path(word) => {
+            let cause = format!(
+                "cannot run {word}: it is no program in PATH, and prec does not have perf's `stat {word}`"
+            );
+            Err(Error::new(ErrorKind::CommandNotFound, cause)
+                .remedy("keep counts with `prec stat -j -o FILE`"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// One slip of a finger is allowed in a short name, and two in a long one.
 fn nearest_subcommand<'a>(prec: &'a Command, word: &str) -> Option<&'a str> {
     let names = prec.get_subcommands().filter(|it| !it.is_hide_set()).map(Command::get_name);

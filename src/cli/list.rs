@@ -1,12 +1,15 @@
 //! `prec list`.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use crate::cli::message;
-use crate::cli::output::{print_json, to_stdout};
-use crate::error::Result;
+use crate::cli::output::to_stdout;
+use crate::data::guard;
+use crate::error::{Error, Result};
+use crate::escape::printable_json;
 use crate::event::catalogue::{self, EventKind, ListedEvent};
 
 struct KindName {
@@ -34,6 +37,14 @@ pub(super) struct Args {
     /// Print JSON
     #[arg(short, long)]
     json: bool,
+
+    /// Print only the names, on one line
+    #[arg(long, conflicts_with = "json")]
+    raw_dump: bool,
+
+    /// Write to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
 
     /// A kind (hw, sw, tool, cache, pmu, vendor, tracepoint), part of a name or a description, or a pattern such as 'sched:*'
     #[arg(value_name = "PATTERN")]
@@ -68,21 +79,29 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if found.is_empty() {
         message::note("no event that can be counted here matches; `prec doctor` shows the limits");
     }
-    if args.json {
+    let text = if args.json {
         let describe = |(entry, kind, _): &(ListedEvent, &str, &str)| {
             json!({
                 "name": entry.name, "aliases": entry.aliases, "kind": kind,
                 "encoding": entry.encoding, "unit": entry.unit, "description": entry.description,
             })
         };
-        return print_json(&json!({"events": found.iter().map(describe).collect::<Vec<_>>()}));
-    }
-    to_stdout(|out| {
-        for (entry, _, label) in &found {
-            let names = entry.spellings().collect::<Vec<_>>().join(" OR ");
-            writeln!(out, "  {names:<50} [{label}]")?;
-            entry.description.iter().try_for_each(|text| writeln!(out, "       [{text}]"))?;
-        }
-        Ok(())
-    })
+        let list = json!({"events": found.iter().map(describe).collect::<Vec<_>>()});
+        format!("{}\n", printable_json(&format!("{list:#}")))
+    } else if args.raw_dump {
+        found.iter().map(|it| it.0.name.as_str()).collect::<Vec<_>>().join(" ") + "\n"
+    } else {
+        found.iter().map(|(entry, _, label)| lines(entry, label)).collect::<String>()
+    };
+    let Some(path) = &args.output else {
+        return to_stdout(|out| Ok(out.write_all(text.as_bytes())?));
+    };
+    let (mut file, _claim) = guard::open_for_text(path, false)?;
+    file.write_all(text.as_bytes()).map_err(|error| Error::file("write to", path, error))
+}
+
+fn lines(entry: &ListedEvent, label: &str) -> String {
+    let names = entry.spellings().collect::<Vec<_>>().join(" OR ");
+    let description = entry.description.as_ref().map(|text| format!("       [{text}]\n"));
+    format!("  {names:<50} [{label}]\n{}", description.unwrap_or_default())
 }

@@ -48,6 +48,7 @@ pub(crate) fn processor() -> (Option<String>, Option<String>) {
 #[derive(Debug)]
 pub(crate) struct CpuTopology {
     pub core: i32,
+    pub cluster: i32,
     pub die: i32,
     pub package: i32,
     pub package_cpus: Option<String>,
@@ -59,12 +60,23 @@ pub(crate) fn cpu_topology(cpu: u32) -> CpuTopology {
     let path = |name| format!("{SYSFS_CPUS}/cpu{cpu}/topology/{name}");
     CpuTopology {
         core: value_file::read(path("core_id")).unwrap_or(-1),
+        cluster: value_file::read(path("cluster_id")).unwrap_or(-1),
         die: value_file::read(path("die_id")).unwrap_or(-1),
         package: value_file::read(path("physical_package_id")).unwrap_or(-1),
         package_cpus: value_file::read(path("core_siblings_list")),
         die_cpus: value_file::read(path("die_cpus_list")),
         core_cpus: value_file::read(path("thread_siblings_list")),
     }
+}
+
+/// The level of each of a CPU's caches, with the first of the CPUs that share it.
+pub(crate) fn cpu_caches(cpu: u32) -> impl Iterator<Item = (u8, i32)> {
+    (0u32..).map_while(move |index| {
+        let path = |name: &str| format!("{SYSFS_CPUS}/cpu{cpu}/cache/index{index}/{name}");
+        let level: u8 = value_file::read(path("level"))?;
+        let sharers: String = value_file::read(path("shared_cpu_list"))?;
+        Some((level, sharers.split([',', '-']).next()?.parse::<i32>().ok()?))
+    })
 }
 
 /// A number that changes each time that a CPU comes online, because the kernel then makes its

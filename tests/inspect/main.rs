@@ -9,6 +9,7 @@ mod support;
 mod event_attributes;
 mod event_samples;
 mod machine;
+mod perf_habits;
 mod self_test;
 mod stat_counts;
 mod stat_output;

@@ -63,8 +63,11 @@ pub(super) struct TextArgs {
     #[arg(long, group = "alone")]
     header_only: bool,
     /// Print only the threads, each under the one that started it
-    #[arg(long, group = "alone")]
+    #[arg(long, alias = "task", group = "alone")]
     tasks: bool,
+    /// Print only the number of records of each type, and of each event's samples
+    #[arg(long, group = "alone")]
+    stats: bool,
     /// Print only the records, in time order, each with its bytes
     #[arg(short = 'D', long, group = "alone")]
     dump_raw_trace: bool,
@@ -78,7 +81,7 @@ struct FieldList {
 
 impl TextArgs {
     /// Each flag that the browser cannot honour, and whether it is given.
-    pub fn flags(&self) -> [(bool, &'static str); 8] {
+    pub fn flags(&self) -> [(bool, &'static str); 9] {
         [
             (self.fields.is_some(), "-F"),
             (self.field_separator.is_some(), "-t"),
@@ -87,18 +90,22 @@ impl TextArgs {
             (self.header, "--header"),
             (self.header_only, "--header-only"),
             (self.tasks, "--tasks"),
+            (self.stats, "--stats"),
             (self.dump_raw_trace, "-D"),
         ]
     }
 
     /// Prints what needs no profile, and says whether that is all.
     pub fn print_alone(&self, recording: &Recording) -> Result<bool> {
-        let is_all = self.header_only || self.tasks || self.dump_raw_trace;
+        let is_all = self.header_only || self.tasks || self.stats || self.dump_raw_trace;
         if is_all {
             to_stdout(|out| {
                 out.write_all(&self.header(recording))?;
                 if self.tasks {
                     write_tasks(out, &task_tree(recording))?;
+                }
+                if self.stats {
+                    script::count_records(recording, out)?;
                 }
                 if self.dump_raw_trace { script::dump(recording, out) } else { Ok(()) }
             })?;

@@ -11,7 +11,7 @@ use crate::cli::selection::Selection;
 use crate::cli::target::TargetArgs;
 use crate::cli::values;
 use crate::error::{Error, Result};
-use crate::event::{self, Group};
+use crate::event::{self, Event, Group};
 use crate::record::target::Tasks;
 use crate::stat::{Breakdown, CountingOptions, TopologyLevel, defaults, topdown};
 use crate::view::stat::{CountFormat, CountReport};
@@ -103,7 +103,7 @@ pub(in crate::cli) struct Args {
 
     /// The command to count; with -a, -C, -p, -t or -u it only sets the duration
     #[arg(trailing_var_arg = true, help_heading = "Arguments")]
-    command: Vec<OsString>,
+    pub(super) command: Vec<OsString>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -116,6 +116,15 @@ pub(super) struct StatOutputArgs {
     /// A row for each physical core
     #[arg(long, group = "breakdown")]
     per_core: bool,
+
+    /// A row for each cluster of cores
+    #[arg(long, group = "breakdown")]
+    per_cluster: bool,
+
+    /// A row for each cache of a level, such as L2 [default: the last level]
+    #[arg(long, group = "breakdown", value_name = "LEVEL", value_parser = cache_level)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "last")]
+    per_cache: Option<TopologyLevel>,
 
     /// A row for each die
     #[arg(long, group = "breakdown")]
@@ -132,6 +141,10 @@ pub(super) struct StatOutputArgs {
     /// A row for each thread; needs -p, -t, -u or -a
     #[arg(long, group = "breakdown")]
     per_thread: bool,
+
+    /// A row for each instance of an uncore PMU
+    #[arg(long)]
+    no_merge: bool,
 
     /// With -r, list the time of each run
     #[arg(long, conflicts_with_all = ["field_separator", "json_output"])]
@@ -198,6 +211,9 @@ impl Args {
                 event.privilege_chosen = true;
             }
         }
+        if self.output.no_merge {
+            groups.iter_mut().flat_map(|group| &mut group.events).for_each(name_instance);
+        }
         Ok(groups)
     }
 
@@ -238,6 +254,7 @@ impl StatOutputArgs {
         let flags = [
             (self.no_aggr, Breakdown::PerCpu),
             (self.per_core, Breakdown::PerPart(TopologyLevel::Core)),
+            (self.per_cluster, Breakdown::PerPart(TopologyLevel::Cluster)),
             (self.per_die, Breakdown::PerPart(TopologyLevel::Die)),
             (self.per_socket, Breakdown::PerPart(TopologyLevel::Socket)),
             (self.per_node, Breakdown::PerPart(TopologyLevel::Node)),
@@ -246,6 +263,7 @@ impl StatOutputArgs {
         flags
             .into_iter()
             .find_map(|(is_given, it)| is_given.then_some(it))
+            .or(self.per_cache.map(Breakdown::PerPart))
             .unwrap_or(Breakdown::None)
     }
 
@@ -262,6 +280,24 @@ impl StatOutputArgs {
     /// To perf, `-o -` is standard error.
     pub fn file_name(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+}
+
+/// Instances share a row only if they have the same name.
+fn name_instance(event: &mut Event) {
+    if let Some(pmu) = event.pmu.as_ref().filter(|_| event.uncore) {
+        event.name = match event.name.split_once('/') {
+            Some((_, terms)) => format!("{pmu}/{terms}"),
+            None => format!("{} [{pmu}]", event.name),
+        };
+    }
+}
+
+fn cache_level(text: &str) -> Result<TopologyLevel, &'static str> {
+    match text.as_bytes() {
+        b"last" => Ok(TopologyLevel::Cache(None)),
+        [b'L' | b'l', digit @ b'1'..=b'4'] => Ok(TopologyLevel::Cache(Some(*digit - b'0'))),
+        _ => Err("expected L1, L2, L3, L4 or last"),
     }
 }
 

@@ -11,7 +11,7 @@ use args::StatOutputArgs;
 pub(in crate::cli) use args::{Args, EXAMPLES};
 
 use crate::cli::signals::StopSignals;
-use crate::cli::{exit, message};
+use crate::cli::{exit, first_word, message};
 use crate::data::claim::NameClaim;
 use crate::data::guard;
 use crate::error::{Error, Result};
@@ -23,6 +23,7 @@ use crate::view::stat::CountReport;
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     message::show_log(args.output.verbose);
     let mut options = args.options()?;
+    first_word::check_counted(&args.command)?;
     let groups = args.groups(&options)?;
     options.widen_for(&groups);
     let counting = Counting::new(&options, groups)?;

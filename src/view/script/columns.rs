@@ -17,7 +17,7 @@ use crate::sample::is_in_payload;
 const OTHER_TYPE: u32 = event_type::BREAKPOINT + 1;
 
 /// What a field needs in a sample, what perf calls that, and the flag that records it.
-const NEEDS: [(Field, SampleType, &str, &str); 14] = [
+const NEEDS: [(Field, SampleType, &str, &str); 15] = [
     (Field::Ip, SampleType::IP, "IP", ""),
     (Field::Addr, SampleType::ADDR, "ADDR", "-d"),
     (Field::DataSource, SampleType::DATA_SRC, "DATA_SRC", "-d"),
@@ -32,6 +32,7 @@ const NEEDS: [(Field, SampleType, &str, &str); 14] = [
     (Field::DataPageSize, SampleType::DATA_PAGE_SIZE, "DATA_PAGE_SIZE", "--data-page-size"),
     (Field::CodePageSize, SampleType::CODE_PAGE_SIZE, "CODE_PAGE_SIZE", "--code-page-size"),
     (Field::Latency, SampleType::WEIGHT_STRUCT, "WEIGHT_STRUCT", "-W"),
+    (Field::Cgroup, SampleType::CGROUP, "CGROUP", "--all-cgroups"),
 ];
 
 pub(crate) struct Columns {

@@ -1,5 +1,6 @@
-//! Every record, with its bytes, for `report -D`.
+//! Every record, with its bytes, for `report -D`, and their numbers, for `report --stats`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use prec_kernel_abi::record::record_type::{HEADER_ATTR, SAMPLE, SWITCH, SWITCH_CPU_WIDE};
@@ -8,6 +9,7 @@ use prec_kernel_abi::side_band::SideBand;
 
 use super::side_band::write_content;
 use crate::data::read::{Entry, Events, Recording};
+use crate::escape::printable;
 use crate::view::stopped::Stopped;
 
 /// The names of the kernel's types, from 1 on, and of those that only files have.
@@ -24,13 +26,42 @@ pub(crate) fn dump(recording: &Recording, out: &mut impl Write) -> Result<(), St
     })
 }
 
+pub(crate) fn count_records(recording: &Recording, out: &mut impl Write) -> Result<(), Stopped> {
+    let (mut types, mut samples) = (BTreeMap::<u32, u64>::new(), BTreeMap::<usize, u64>::new());
+    recording.walk::<Stopped>(|batch, _| {
+        for entry in batch {
+            let record_type = entry.record.header.record_type;
+            *types.entry(record_type).or_default() += 1;
+            if let Some(event) = entry.event.filter(|_| record_type == SAMPLE) {
+                *samples.entry(event).or_default() += 1;
+            }
+        }
+        Ok(())
+    })?;
+    let total: u64 = types.values().sum();
+    writeln!(out, "\nAggregated stats:\n{:>16} events: {total:10}", "TOTAL")?;
+    for (record_type, count) in types {
+        let share = 100.0 * count as f64 / total as f64;
+        writeln!(out, "{:>16} events: {count:10}  ({share:4.1}%)", type_name(record_type))?;
+    }
+    for (event, count) in samples {
+        let name = printable(&recording.events()[event].name);
+        writeln!(out, "{name} stats:\n{:>16} events: {count:10}", "SAMPLE")?;
+    }
+    Ok(())
+}
+
+fn type_name(record_type: u32) -> &'static str {
+    let name = match record_type.checked_sub(HEADER_ATTR) {
+        Some(index) => FILE_TYPES.split(' ').nth(index as usize),
+        None => KERNEL_TYPES.split(' ').nth((record_type as usize).wrapping_sub(1)),
+    };
+    name.unwrap_or("UNKNOWN")
+}
+
 fn write_record(entry: &Entry, events: &Events, out: &mut impl Write) -> io::Result<()> {
     let (Entry { record, time, event, .. }, header) = (*entry, entry.record.header);
-    let name = match header.record_type.checked_sub(HEADER_ATTR) {
-        Some(index) => FILE_TYPES.split(' ').nth(index as usize),
-        None => KERNEL_TYPES.split(' ').nth((header.record_type as usize).wrapping_sub(1)),
-    };
-    write!(out, "{time} [{:#x}]: PERF_RECORD_{}", header.size, name.unwrap_or("UNKNOWN"))?;
+    write!(out, "{time} [{:#x}]: PERF_RECORD_{}", header.size, type_name(header.record_type))?;
     let event = event.filter(|_| header.record_type == SAMPLE);
     if let Some(sample) = event.and_then(|it| Sample::decode(record.body(), &events[it].attr).ok())
     {

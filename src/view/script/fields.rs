@@ -21,6 +21,7 @@ pub(crate) enum Field {
     DataSource,
     Weight,
     Latency,
+    Cgroup,
     Ip,
     Symbol,
     Offset,
@@ -37,7 +38,7 @@ pub(crate) enum Field {
 }
 
 /// In the order of [`Field`], which is the order on a line.
-const NAMES: [(&str, Field); 26] = [
+const NAMES: [(&str, Field); 27] = [
     ("comm", Field::Comm),
     ("pid", Field::Pid),
     ("tid", Field::Tid),
@@ -51,6 +52,7 @@ const NAMES: [(&str, Field); 26] = [
     ("data_src", Field::DataSource),
     ("weight", Field::Weight),
     ("ins_lat", Field::Latency),
+    ("cgroup", Field::Cgroup),
     ("ip", Field::Ip),
     ("sym", Field::Symbol),
     ("symoff", Field::Offset),

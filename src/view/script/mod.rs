@@ -21,7 +21,7 @@ use prec_kernel_abi::attr::event_type::TRACEPOINT;
 use self::clock::Rebased;
 pub(crate) use self::clock::Since;
 pub(crate) use self::columns::Columns;
-pub(crate) use self::dump::dump;
+pub(crate) use self::dump::{count_records, dump};
 use self::fields::Field;
 pub(crate) use self::fields::{Request, help as fields_help};
 pub(crate) use self::frames::Depth;

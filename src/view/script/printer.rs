@@ -84,6 +84,10 @@ impl<'a> Visitor<'a> for Printer<'a> {
             }
         }
         write_access(sample, attr, at, out);
+        if fields.has(Field::Cgroup) {
+            let path = script.cgroups.get(&sample.cgroup);
+            out.add(" ").add(path.map_or("unknown", String::as_str));
+        }
         // A member shows its leader's chain.
         if script.columns[leader].has_chain && fields.has(Field::Ip) {
             out.push(b'\n');

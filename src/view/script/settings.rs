@@ -4,6 +4,7 @@ use prec_kernel_abi::attr::SampleType;
 use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::{Header, misc, record_type};
 use prec_kernel_abi::sample::SampleId;
+use prec_kernel_abi::side_band::SideBand;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clock::{self, Since};
@@ -13,6 +14,7 @@ use super::frames::Depth;
 use super::shown::{self, PREEMPTED, Shown};
 use super::text::Text;
 use crate::data::read::{Events, Recording};
+use crate::escape::printable;
 use crate::process::Name;
 use crate::sample::{Filter, Machine};
 use crate::tracepoint::{Digits, Formats};
@@ -30,6 +32,8 @@ pub(crate) struct Script<'a> {
     pub architecture: String,
     pub shown: Shown,
     pub inherited_names: FxHashMap<i32, Name>,
+    /// Printable paths by id, if that field is shown.
+    pub cgroups: FxHashMap<u64, String>,
     pub depth: Depth,
     pub nanoseconds: bool,
     pub since: Since,
@@ -48,7 +52,16 @@ impl<'a> Script<'a> {
         nanoseconds: bool,
     ) -> Self {
         let features = recording.features();
+        let mut cgroups = FxHashMap::default();
+        if columns.iter().any(|it| it.fields.has(Field::Cgroup)) {
+            for (record, _) in recording.side_band() {
+                if let Ok(Some(SideBand::Cgroup { id, path })) = SideBand::decode(record) {
+                    cgroups.insert(id, printable(path).into_owned());
+                }
+            }
+        }
         Self {
+            cgroups,
             events: recording.events(),
             columns,
             filter,

@@ -165,16 +165,19 @@ impl CountLine<'_> {
 pub(super) fn level_name(level: TopologyLevel) -> &'static str {
     match level {
         TopologyLevel::Core => "core",
+        TopologyLevel::Cluster => "cluster",
+        TopologyLevel::Cache(_) => "cache",
         TopologyLevel::Die => "die",
         TopologyLevel::Socket => "socket",
         TopologyLevel::Node => "node",
     }
 }
 
-/// The name of a core, die, socket or node and its number of CPUs, or their headings.
+/// The name of a core or a larger part and its number of CPUs, or their headings.
 pub(super) fn part_columns(level: TopologyLevel, name: &str, cpus: impl Display) -> String {
     let width = match level {
         TopologyLevel::Core => 15,
+        TopologyLevel::Cluster | TopologyLevel::Cache(_) => 20,
         TopologyLevel::Die => 12,
         TopologyLevel::Socket | TopologyLevel::Node => 6,
     };
