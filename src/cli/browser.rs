@@ -9,7 +9,9 @@ use libc::{SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU};
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
 
 use super::signals::{self, StopSignals};
+use crate::analysis::annotation::Listing;
 use crate::error::{Error, Result};
+use crate::profile::Frame;
 use crate::sys::scheduling::spawn;
 use crate::sys::signal;
 use crate::view::browser::{Browser, FullScreen, draw};
@@ -35,11 +37,13 @@ pub(super) fn has_screen() -> bool {
     io::stdout().is_terminal() && !is_dumb && has_keys()
 }
 
-/// Runs until the user quits, or `take` gives false for some news, or for their end.
+/// Runs until the user quits, or `take` gives false for some news, or for their end. `list`
+/// gives the code of a frame's function.
 pub(super) fn run<T>(
     browser: &mut Browser,
     news: &Receiver<T>,
     mut take: impl FnMut(&mut Browser, Option<T>) -> bool,
+    mut list: impl FnMut(&Frame) -> Result<Listing>,
 ) -> Result<()> {
     let (send, inputs) = crossbeam_channel::bounded(64);
     let (stop, signalled) = (send.clone(), send.clone());
@@ -59,10 +63,17 @@ pub(super) fn run<T>(
     let mut has_changed = true;
     loop {
         // Keys that have piled up are all taken before the next frame.
-        if has_changed && inputs.is_empty() || !io::stdout().is_terminal() {
+        if has_changed && inputs.is_empty()
+            || browser.awaited().is_some()
+            || !io::stdout().is_terminal()
+        {
             screen.draw(|frame| draw(frame, browser, has_colour)).map_err(failure)?;
         }
         has_changed = true;
+        if let Some(listing) = browser.awaited().map(&mut list) {
+            browser.annotate(listing);
+            continue;
+        }
         let goes_on = select! {
             recv(news) -> news => take(browser, news.ok()),
             recv(inputs) -> input => {

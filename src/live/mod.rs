@@ -7,16 +7,18 @@ mod weights;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Receiver;
+use crossbeam_channel::{Receiver, Sender};
 use prec_kernel_abi::attr::SampleType;
 
 use self::seen::Seen;
 pub(crate) use self::seen::Wanted;
+use crate::analysis::annotation::{Listing, Sources};
 use crate::analysis::browse::{Model, Status};
 use crate::analysis::keys::SortKey;
 use crate::binary::build_id;
 use crate::error::Result;
 use crate::event::CallGraph;
+use crate::profile::Frame;
 use crate::record::Ending;
 use crate::record::options::Capture;
 use crate::record::session::Prepared;
@@ -38,6 +40,13 @@ const MAX_WARNINGS: usize = 20;
 pub(crate) struct Pace {
     pub delay: Duration,
     pub duration: Option<Duration>,
+}
+
+/// What a running monitor can be asked to do.
+pub(crate) enum Order {
+    Stop,
+    /// Reply with the code of a frame's function.
+    List(Frame, Sender<Result<Listing>>),
 }
 
 /// A running capture, and what it has seen lately.
@@ -79,19 +88,27 @@ impl Monitor {
     }
 
     /// Calls `refresh` at the given pace, until the duration is over, the targets have exited, or
-    /// `stop` has a message. Gives the last snapshot.
+    /// an order stops it. Gives the last snapshot.
     pub fn run(
         mut self,
         pace: Pace,
-        stop: &Receiver<()>,
+        orders: Receiver<Order>,
         mut refresh: impl FnMut(Model),
     ) -> Result<(Model, Ending)> {
         let end = pace.duration.map(|duration| self.started + duration);
         let (mut next_refresh, mut tidied) = (self.started + pace.delay, self.started);
         let ending = loop {
             let wake = next_refresh.min(Instant::now() + BATCH_INTERVAL);
-            if stop.recv_deadline(end.map_or(wake, |end| end.min(wake))).is_ok() {
-                break Ending::Stopped;
+            match orders.recv_deadline(end.map_or(wake, |end| end.min(wake))) {
+                Ok(Order::Stop) => break Ending::Stopped,
+                Ok(Order::List(frame, reply)) => {
+                    _ = reply.send(Listing::of(
+                        &self.source.machine,
+                        &frame,
+                        &mut Sources::default(),
+                    ));
+                }
+                Err(_) => {}
             }
             if end.is_some_and(|end| Instant::now() >= end) {
                 break Ending::Duration;

@@ -7,6 +7,7 @@ use super::names::Names;
 use super::weights::Weights;
 use crate::analysis::browse::{Event, Model, Samples, Status, hash};
 use crate::analysis::keys::{SortKey, retention_for};
+use crate::analysis::zoom::{Zoom, matching};
 use crate::sample::{Batch, Filter, Mode, Pass, Sample, Symbols, are_twins, has_call_chains};
 
 /// Which samples are kept, and what of them.
@@ -14,6 +15,8 @@ pub(crate) struct Wanted {
     pub keys: Vec<SortKey>,
     /// The threads that it leaves out still count towards 100%.
     pub threads: Filter,
+    /// So do the stacks that this leaves out.
+    pub zoom: Zoom,
     /// Samples that are taken in these modes do not count at all.
     pub hidden: Vec<Mode>,
 }
@@ -25,6 +28,8 @@ pub(super) struct Seen {
     events: Vec<Event>,
     /// For each event of the source, its place in `events`.
     places: Vec<usize>,
+    /// For the functions that were met lately, whether they are in focus, and whether ignored.
+    marks: FxHashMap<u64, [bool; 2]>,
 }
 
 impl Seen {
@@ -43,11 +48,19 @@ impl Seen {
         }
         let mut names = Names::default();
         names.needs_lines = retention_for(&wanted.keys).lines;
-        Self { wanted, names, weights: Weights::default(), events, places }
+        Self {
+            wanted,
+            names,
+            weights: Weights::default(),
+            events,
+            places,
+            marks: FxHashMap::default(),
+        }
     }
 
     pub fn add<'m>(&mut self, batch: Batch<'m>) {
-        let (Self { wanted, names, weights, events, places }, machine) = (self, batch.machine);
+        let (Self { wanted, names, weights, events, places, marks }, machine) =
+            (self, batch.machine);
         let (mut symbols, mut addresses, mut ids) = (Symbols::new(machine), Vec::new(), Vec::new());
         let by_cpu = wanted.keys.contains(&SortKey::Cpu);
         let pass = Pass { callers: true, periods: true, ..Pass::new(machine) };
@@ -67,16 +80,25 @@ impl Seen {
             let (cpu, name) = (by_cpu.then_some(who.cpu), sample.task.name.clone());
             ids.clear();
             ids.push(names.origin((event, who.pid, who.tid, cpu, name)));
-            let mut innermost = None;
+            let (mut innermost, Zoom { focus, ignore }) = (None, &wanted.zoom);
+            let mut is_in_focus = focus.is_empty();
             for &address in &addresses {
                 let (frame, time) = (sample.frame(address), sample.time());
                 let named = names.frame(frame, innermost.is_none(), time, machine, &mut symbols);
                 innermost.get_or_insert(named.function);
                 ids.push(named.id);
+                if !wanted.zoom.is_empty() {
+                    let frame = || std::slice::from_ref(&names.frames[&named.id]);
+                    let test = || [focus, ignore].map(|patterns| matching(frame(), patterns)[0]);
+                    match *marks.entry(named.function).or_insert_with(test) {
+                        [_, true] => return,
+                        [is_focus, _] => is_in_focus |= is_focus,
+                    }
+                }
             }
-            innermost
-                .into_iter()
-                .for_each(|it| weights.add(&ids, hash((event, it)), sample.period));
+            if let Some(function) = innermost.filter(|_| is_in_focus) {
+                weights.add(&ids, hash((event, function)), sample.period);
+            }
         });
     }
 
@@ -86,6 +108,7 @@ impl Seen {
 
     pub fn forget_unused(&mut self) {
         self.names.forget_unused(&self.weights);
+        self.marks.clear();
     }
 
     pub fn model(&self, status: Status) -> Model {

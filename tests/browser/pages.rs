@@ -95,6 +95,64 @@ fn calls_the_tree_and_the_flame_graph_count_recursion_once() {
 }
 
 #[test]
+fn an_annotation_has_the_samples_of_the_text_and_opens_at_the_hottest() {
+    let scratch = recorded();
+    let text = scratch.json("prec annotate --json leaf_six");
+    let function = &text["functions"][0];
+    let counts = function["instructions"].as_array().unwrap().iter();
+    let mut counts: Vec<_> = counts.filter_map(|it| it["samples"].as_u64()).collect();
+    counts.retain(|&count| count > 0);
+    let pane = Pane::new(&scratch);
+    pane.tmux("resize-window -x 100 -y 70");
+    pane.start("exec prec report -s sym --no-children");
+    let samples = format!("{} samples  % of the function", function["samples"]);
+    pane.after("a t", &[&samples, "LEAF(leaf_six, 6)", "q back"]);
+    let count = |line: &str| line.split_once("% ")?.1.split_whitespace().next()?.parse().ok();
+    let shown = |screen: &str| screen.lines().skip(3).filter_map(count).collect::<Vec<u64>>();
+    pane.wait_until(&format!("{counts:?}"), |it| shown(it) == counts);
+    let coloured = pane.tmux("capture-pane -ep");
+    let chosen = coloured.lines().skip(3).find(|line| line.contains("\x1b[7m")).unwrap();
+    assert_eq!(count(chosen), counts.iter().copied().max(), "{coloured:?}");
+
+    let screen = pane.after("s / j n e Enter", &["→", "q back", "\"jne\""]);
+    assert!(!screen.contains("LEAF("), "{screen}");
+    pane.press("Enter");
+    pane.wait_until("the jump", |it| !it.contains('→'));
+    pane.after("q", &["→"]);
+    pane.after("p", &["% of the event"]);
+    pane.after("q", &["q quit", "leaf_three"]);
+    pane.press("q");
+    assert_eq!(pane.status(), "0");
+
+    scratch.sh("mkdir empty");
+    pane.start("exec prec report --symfs empty --buildid-dir empty --no-children");
+    pane.after("a", &["spin", "any other key goes back"]);
+}
+
+#[test]
+fn cpp_names_are_short_until_v_is_pressed() {
+    let scratch = Scratch::new();
+    let program = compile("shapes.cpp", &["-O2"]);
+    scratch.sh(&format!("prec record -q -e cpu-clock:u -- '{}'", program.display()));
+    let pane = Pane::new(&scratch);
+    pane.start("exec prec report -s sym");
+    let screen = pane.after("/ b o x : : a r Enter", &["1/1", "q quit"]);
+    assert_eq!(names(&screen), ["shapes::Box::area"]);
+    pane.after("V", &["[.] shapes::Box<double, 4u>::area"]);
+}
+
+#[test]
+fn the_two_kinds_of_core_are_one_event() {
+    let Some(corpus) = std::env::var_os("PREC_CORPUS") else {
+        return println!("the corpus was not run: PREC_CORPUS is not set");
+    };
+    let scratch = Scratch::new();
+    let pane = Pane::new(&scratch);
+    pane.start(&format!("exec prec report -f '{}/perf.data.hybrid_topology'", corpus.display()));
+    pane.wait_for("cpu_core/cycles:ppp/ + cpu_atom/cycles:ppp/  7 samples");
+}
+
+#[test]
 fn flags_apply_to_the_browser_or_ask_for_text() {
     let scratch = recorded();
     let pane = Pane::new(&scratch);

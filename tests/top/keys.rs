@@ -31,6 +31,8 @@ fn keys_filter_split_by_thread_and_walk_up_the_callers() {
     let screen = pane.after("Left Left Left s", &["▼Total", "] worker", "] leaf_six"]);
     assert!(percent(row(&screen, "worker")[2]) > 90.0, "{screen}");
     pane.after("4", &["▏worker", "▏descend"]);
+    pane.after("1 / s i x Enter a", &["q back", "% of the function", "LEAF(leaf_six, 6)"]);
+    pane.after("q Left", &["q quit", "] leaf_three"]);
 
     pane.press("s t");
     let screen = pane.wait_until("threads", |it| has_all(it, &["worker-0", "worker-1"]));

@@ -107,6 +107,9 @@ fn perfs_flags_choose_the_rows_and_the_samples() {
         let table = table(flag, &[shown]);
         assert!(!table.contains(hidden) && sum(&table) > 97.0, "{table}");
     }
+    let zoomed = table("-g --focus '^descend$' --ignore 'six|one'", &["leaf_three"]);
+    let is_gone = |name: &&str| !zoomed.contains(name);
+    assert!(["leaf_six", "leaf_one", "urandom"].iter().all(is_gone), "{zoomed}");
     let all = |table: &str, column: usize, name| rows(table).iter().all(|row| row[column] == name);
     for (flags, column, name) in
         [("--comms worker-1 -s comm", 1, "worker-1"), ("-g --dsos spin", 2, "spin")]

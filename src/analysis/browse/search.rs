@@ -2,6 +2,7 @@
 
 use super::model::Model;
 use crate::analysis::keys::{Cell, FunctionName};
+use crate::symbols::short_name;
 
 pub(crate) struct Search {
     wanted: String,
@@ -24,7 +25,11 @@ impl Search {
         match cell {
             Cell::Number(_) => cell.to_string() == self.wanted,
             Cell::Text(text) => self.is_in(text),
-            Cell::Function(function) => self.is_in(&function.bare_name()),
+            Cell::Function(function) => {
+                let name = function.bare_name();
+                // Only a text that spans scopes can be in the short name and not in the whole one.
+                self.is_in(&name) || self.wanted.contains(':') && self.is_in(&short_name(&name))
+            }
         }
     }
 

@@ -81,14 +81,30 @@ impl Selection {
         shown.map(|stack| stack.amount.period).sum()
     }
 
-    /// The samples that were taken in a function, by the offset of their instruction.
-    pub fn hits(&self, model: &Model, function: u32) -> FxHashMap<u64, Amount> {
-        let mut hits = FxHashMap::<u64, Amount>::default();
+    /// The samples that were taken in a function, by the frame of their instruction.
+    pub fn hits<'a>(&self, model: &'a Model, function: u32) -> Vec<(&'a Frame, Amount)> {
+        let hits = self.by_frame(model, function).into_iter();
+        hits.map(|(frame, amount)| (&model.frames[frame as usize], amount)).collect()
+    }
+
+    /// The id and the hottest frame of the function whose code holds a function: another one, if
+    /// it was inlined.
+    pub fn hottest<'a>(&self, model: &'a Model, function: u32) -> (u64, &'a Frame) {
+        let hits = self.by_frame(model, function).into_iter();
+        let hottest = hits.max_by_key(|(frame, amount)| (amount.period.to_bits(), *frame));
+        let first = hottest.map(|it| it.0 as usize);
+        let first = first.or_else(|| model.function_of.iter().position(|&it| it == function));
+        let outer = (first.unwrap_or(0)..model.frames.len()).find(|&it| !model.frames[it].inlined);
+        let outer = outer.unwrap_or(0);
+        (model.id(model.function_of[outer]), &model.frames[outer])
+    }
+
+    fn by_frame(&self, model: &Model, function: u32) -> FxHashMap<u32, Amount> {
+        let mut hits = FxHashMap::<u32, Amount>::default();
         for stack in self.stacks() {
             let running = model.depth_of_running(stack);
             if model.functions_of(stack).take(running + 1).any(|it| it == function) {
-                let offset = model.frames[model.steps[stack.start] as usize].offset;
-                *hits.entry(offset).or_default() += stack.amount;
+                *hits.entry(model.steps_of(stack)[running]).or_default() += stack.amount;
             }
         }
         hits

@@ -12,6 +12,7 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::selection::Selection;
 use super::target::TargetArgs;
+use super::zoom_args::ZoomArgs;
 use super::{browser, message, values};
 use crate::analysis::keys::SortKey;
 use crate::cli::symbol_args::SymbolArgs;
@@ -61,6 +62,8 @@ pub(super) struct Args {
     events: SamplingArgs,
     #[command(flatten)]
     filters: FilterArgs,
+    #[command(flatten)]
+    zoom: ZoomArgs,
     #[command(flatten)]
     symbols: SymbolArgs,
 }
@@ -118,6 +121,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let wanted = Wanted {
         keys: args.sort.clone(),
         threads: Filter { thread_names: filters.comms.clone(), ..Filter::default() },
+        zoom: args.zoom.zoom(),
         hidden: hidden
             .into_iter()
             .filter_map(|(is_hidden, mode)| is_hidden.then_some(mode))

@@ -1,14 +1,14 @@
 //! `--stdio`: a plain table at each refresh.
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::sampling::{self, News};
 use crate::cli::message;
 use crate::cli::output::to_stdout;
 use crate::cli::signals::StopSignals;
 use crate::error::Result;
-use crate::live::{Monitor, Pace};
+use crate::live::{Monitor, Order, Pace};
 use crate::record::Ending;
 use crate::view::browser::Settings;
 use crate::view::top::write_tables;
@@ -17,10 +17,11 @@ use crate::view::top::write_tables;
 const GRACE: Duration = Duration::from_secs(5);
 
 pub(super) fn show(monitor: Monitor, pace: Pace, settings: Settings) -> Result<Ending> {
-    let (news, stop) = sampling::start(monitor, pace)?;
+    let (news, orders) = sampling::start(monitor, pace)?;
     StopSignals::install(move || {
-        let _ = stop.try_send(());
-        std::thread::sleep(GRACE);
+        let deadline = Instant::now() + GRACE;
+        let _ = orders.send_deadline(Order::Stop, deadline);
+        std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
         std::process::exit(0);
     })?;
     let (mut ending, mut warned) = (Ending::Stopped, Vec::new());

@@ -7,7 +7,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::keys::{self, Action};
+use super::keys::Action;
 use super::outline::{Heads, Outline};
 use super::overlay::Overlay;
 use super::place::Page;
@@ -20,7 +20,7 @@ pub(crate) fn draw(frame: &mut Frame, browser: &mut Browser, has_colour: bool) {
     let line = Constraint::Length(1);
     let [status, tabs, page, detail, footer] =
         Layout::vertical([line, line, Constraint::Fill(1), line, line]).areas(frame.area());
-    let (buffer, is_live) = (frame.buffer_mut(), browser.is_live());
+    let (buffer, keys) = (frame.buffer_mut(), browser.keys());
     browser.size = (page.width.into(), usize::from(page.height).saturating_sub(1));
     let position = draw_page(browser, page, buffer, has_colour);
     put(&title(browser), &warnings(browser), status, buffer, Style::new().bold());
@@ -28,7 +28,7 @@ pub(crate) fn draw(frame: &mut Frame, browser: &mut Browser, has_colour: bool) {
     put(&describe_choice(browser), &position, detail, buffer, Style::new().dim());
     put(&prompt(browser), "", footer, buffer, Style::new().reversed());
     if let Some(overlay) = &mut browser.overlay {
-        overlay.draw(tabs.union(detail), buffer, is_live);
+        overlay.draw(tabs.union(detail), buffer, keys);
     }
     if !has_colour {
         buffer.set_style(buffer.area, Style::new().fg(Color::Reset).bg(Color::Reset));
@@ -60,6 +60,12 @@ fn draw_page(browser: &mut Browser, area: Rect, buffer: &mut Buffer, has_colour:
                     format!("  {}/{}", table.rows.len().min(outline.index() + 1), table.rows.len());
             }
             outline.len() == 0
+        }
+        Sheet::Annotation(annotation) => {
+            let (name, figures) = annotation.summary();
+            put(&name, &figures, first, buffer, bold.underlined());
+            annotation.draw(rest, buffer);
+            false
         }
         Sheet::Flame(flame) => {
             if !flame.is_empty() && !rest.is_empty() {
@@ -107,12 +113,14 @@ fn warnings(browser: &Browser) -> String {
 /// The tabs of the pages, and whatever leaves samples out.
 fn where_am_i(browser: &Browser, width: usize) -> Line<'static> {
     let (place, settings) = (&browser.place, &browser.settings);
-    let (current, threads) = match &place.page {
-        Page::Table => (0, None),
-        Page::Calls(subject) => (1, subject.threads.as_ref()),
-        Page::Tree => (2, None),
-        Page::Flame => (3, None),
+    let current = match &place.page {
+        Page::Table => 0,
+        Page::Calls(_) => 1,
+        Page::Tree => 2,
+        Page::Flame => 3,
+        Page::Annotation(..) => 4,
     };
+    let threads = place.page.subject().and_then(|subject| subject.threads.as_ref());
     let mut parts: Vec<_> = place.zooms.iter().map(|(_, label)| label.clone()).collect();
     parts.extend(threads.map(text::threads).filter(|label| !parts.contains(label)));
     parts.extend((!place.search.is_empty()).then(|| format!("\"{}\"", printable(&place.search))));
@@ -121,13 +129,16 @@ fn where_am_i(browser: &Browser, width: usize) -> Line<'static> {
     let tab = |(index, name): (usize, &str)| {
         let style = match index {
             _ if index == current => Style::new().reversed(),
-            _ if index > 0 && !browser.has_callers() => Style::new().dim(),
+            _ if (1..4).contains(&index) && !browser.has_callers() => Style::new().dim(),
             _ => Style::new(),
         };
-        Span::styled(format!(" {} {name} ", index + 1), style)
+        Span::styled(format!(" {name} "), style)
     };
-    let mut line: Line =
-        ["Table", "Calls", "Tree", "Flame"].into_iter().enumerate().map(tab).collect();
+    let mut line: Line = ["1 Table", "2 Calls", "3 Tree", "4 Flame", "a Code"]
+        .into_iter()
+        .enumerate()
+        .map(tab)
+        .collect();
     let parts = text::squeeze(&parts.join(" > "), width.saturating_sub(line.width() + 2));
     line.push_span(Span::styled(format!("  {parts}"), Style::new().fg(Color::Cyan).bold()));
     line
@@ -143,11 +154,18 @@ fn describe_choice(browser: &mut Browser) -> String {
 }
 
 fn prompt(browser: &Browser) -> String {
+    if browser.awaited.is_some() {
+        return "reading the function's code and source...".into();
+    }
     let specific = match browser.place.page {
+        Page::Annotation(..) => "Tab next hottest  Enter follow jump  s source".into(),
         Page::Table if !browser.has_callers() => "Enter menu  a annotate  d binary".into(),
         Page::Table => "Enter calls  + chains  a annotate  s sort".into(),
         Page::Calls(_) => "Enter follow  + chains  a annotate  Esc back".into(),
-        Page::Tree => format!("Enter open  {} open all  o only this  Esc back", key(browser)),
+        Page::Tree => format!(
+            "Enter open  {} open all  o only this  Esc back",
+            browser.keys().key(Action::FoldBranch)
+        ),
         Page::Flame => "arrows move  Enter widen  c calls  Esc back".into(),
     };
     let pause = if browser.is_live() { "  p pause" } else { "" };
@@ -159,10 +177,9 @@ fn prompt(browser: &Browser) -> String {
         (Some(Overlay::Menu { .. }), _) => "Enter choose  Esc close".into(),
         (Some(Overlay::Text { .. }), _) => "Up and Down scroll; any other key goes back".into(),
         (None, Some(hint)) => hint.clone(),
+        (None, None) if browser.keys().is_annotation => {
+            format!("q back  ? help  / search  {specific}")
+        }
         (None, None) => format!("q quit  ? help  / search{pause}  {specific}"),
     }
-}
-
-fn key(browser: &Browser) -> &'static str {
-    keys::key(Action::FoldBranch, browser.is_live())
 }

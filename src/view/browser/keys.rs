@@ -14,6 +14,8 @@ pub(super) enum Action {
     Right,
     Enter,
     Back,
+    /// Back, whether or not there is a search to clear.
+    Close,
     Quit,
     Table,
     Calls,
@@ -44,6 +46,12 @@ pub(super) enum Action {
     Pause,
     Info,
     Help,
+    Hottest,
+    NextHot,
+    PreviousHot,
+    NextMatch,
+    Source,
+    Local,
 }
 
 impl Action {
@@ -75,7 +83,7 @@ const SECTIONS: &[(&str, &[Binding])] = &[
         "Pages",
         &[
             both(Action::Table, "1", "the table"),
-            both(Action::Calls, "2 c", "the callers and callees of the chosen function"),
+            both(Action::Calls, "c 2", "the callers and callees of the chosen function"),
             both(Action::Tree, "3", "the call tree, from the top down"),
             both(Action::Flame, "4", "the flame graph"),
             both(Action::Annotate, "a", "annotate the chosen function"),
@@ -84,7 +92,7 @@ const SECTIONS: &[(&str, &[Binding])] = &[
             both(Action::Menu, "m", "a menu for what is chosen"),
             both(Action::Info, "i", "the whole name, the warnings, and where this was sampled"),
             both(Action::Help, "? h F1", "this help"),
-            both(Action::Quit, "q", "quit, as Ctrl-C does; in an annotation, go back"),
+            both(Action::Quit, "q", "quit, as Ctrl-C does"),
         ],
     ),
     (
@@ -138,37 +146,65 @@ const SECTIONS: &[(&str, &[Binding])] = &[
     ),
 ];
 
-fn bindings(is_live: bool) -> impl Iterator<Item = (Action, &'static str)> {
-    let all = SECTIONS.iter().flat_map(|(_, bindings)| *bindings);
-    all.flat_map(move |(action, keys, _)| {
-        keys[usize::from(is_live)].split_whitespace().map(|key| (*action, key))
-    })
+/// In an annotation, these come before the others.
+const ANNOTATION: &[Binding] = &[
+    both(Action::Hottest, "H", "the hottest instruction"),
+    both(Action::NextHot, "Tab", "the next hottest"),
+    both(Action::PreviousHot, "Shift-Tab", "the next hotter"),
+    both(Action::Enter, "Enter", "follow a jump"),
+    both(Action::Source, "s", "show or hide the source"),
+    both(Action::Local, "p", "shares of the function, or of the event"),
+    both(Action::Samples, "t", "show or hide the number of samples"),
+    both(Action::NextMatch, "n", "the next match of the search"),
+    both(Action::Close, "q", "go back"),
+];
+
+/// The keys that are in force.
+#[derive(Clone, Copy)]
+pub(super) struct Keys {
+    pub is_live: bool,
+    pub is_annotation: bool,
 }
 
-pub(super) fn action(key: KeyCode, is_live: bool) -> Option<Action> {
-    let name = match key {
-        KeyCode::PageUp => "PgUp".into(),
-        KeyCode::PageDown => "PgDn".into(),
-        KeyCode::BackTab => "Shift-Tab".into(),
-        _ => key.to_string(),
-    };
-    bindings(is_live).find(|&(_, key)| key == name).map(|(action, _)| action)
-}
-
-/// The first of an action's keys.
-pub(super) fn key(action: Action, is_live: bool) -> &'static str {
-    bindings(is_live).find(|it| it.0 == action).map_or("", |it| it.1)
-}
-
-pub(super) fn help(is_live: bool) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (title, bindings) in SECTIONS {
-        lines.push(title.to_string());
-        let all = bindings.iter().map(|(_, keys, help)| (keys[usize::from(is_live)], help));
-        let bound = all.filter(|(keys, _)| !keys.is_empty());
-        lines.extend(bound.map(|(keys, help)| format!("  {keys:<15}{help}")));
+impl Keys {
+    fn sections(self) -> impl Iterator<Item = (&'static str, &'static [Binding])> {
+        let first =
+            self.is_annotation.then_some(("In an annotation, before the others", ANNOTATION));
+        first.into_iter().chain(SECTIONS.iter().copied())
     }
-    lines
+
+    fn bindings(self) -> impl Iterator<Item = (Action, &'static str)> {
+        self.sections().flat_map(|(_, bindings)| bindings).flat_map(move |(action, keys, _)| {
+            keys[usize::from(self.is_live)].split_whitespace().map(|key| (*action, key))
+        })
+    }
+
+    pub fn action(self, key: KeyCode) -> Option<Action> {
+        let name = match key {
+            KeyCode::PageUp => "PgUp".into(),
+            KeyCode::PageDown => "PgDn".into(),
+            KeyCode::BackTab => "Shift-Tab".into(),
+            _ => key.to_string(),
+        };
+        self.bindings().find(|&(_, key)| key == name).map(|(action, _)| action)
+    }
+
+    /// The first of an action's keys.
+    pub fn key(self, action: Action) -> &'static str {
+        self.bindings().find(|it| it.0 == action).map_or("", |it| it.1)
+    }
+
+    pub fn help(self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (title, bindings) in self.sections() {
+            lines.push(title.into());
+            let all =
+                bindings.iter().map(|(_, keys, help)| (keys[usize::from(self.is_live)], help));
+            let bound = all.filter(|(keys, _)| !keys.is_empty());
+            lines.extend(bound.map(|(keys, help)| format!("  {keys:<15}{help}")));
+        }
+        lines
+    }
 }
 
 #[cfg(test)]
@@ -178,7 +214,8 @@ mod tests {
     #[test]
     fn no_key_has_two_meanings() {
         for is_live in [false, true] {
-            let mut keys: Vec<_> = bindings(is_live).map(|(_, key)| key).collect();
+            let mut keys: Vec<_> =
+                Keys { is_live, is_annotation: false }.bindings().map(|(_, key)| key).collect();
             keys.sort_unstable();
             assert_eq!(keys.windows(2).find(|pair| pair[0] == pair[1]), None);
         }

@@ -3,6 +3,7 @@
 //! A [`Browser`] is at one `Place`: a page, with its zooms, search and cursor. A key changes the
 //! place or the [`Settings`], and the page's `Sheet` is then made again from the model.
 
+mod annotation;
 mod draw;
 mod flame;
 mod keys;

@@ -6,8 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Clear, Widget};
 
-use super::keys::{self, Action};
-use super::place::Choice;
+use super::keys::{Action, Keys};
+use super::place::{Choice, Page};
 use super::text;
 use crate::analysis::browse::Model;
 use crate::escape::printable;
@@ -40,10 +40,14 @@ impl Overlay {
         Self::Menu { items, chosen: 0 }
     }
 
-    pub fn info(choice: &Choice, model: &Model) -> Self {
+    pub fn info(choice: &Choice, page: &Page, model: &Model) -> Self {
         let function = choice.function.as_ref().map(|it| ("Function", text::name(&it.frame, true)));
         let object = choice.frame.as_ref().and_then(|it| Some(("Object", it.object()?.into())));
         let warnings = model.status.warnings.iter().map(|it| ("Warning", it.clone()));
+        let own =
+            if let Page::Annotation(_, code) = page { &code.listing.warnings[..] } else { &[] };
+        let warnings =
+            own.iter().map(|it| ("Warning", text::message(it).join(" "))).chain(warnings);
         let events = model.events.iter().map(|it| ("Event", text::status(&model.status, it)));
         let all = function.into_iter().chain(object).chain(warnings).chain(events);
         let all = all.chain(model.status.facts.iter().cloned());
@@ -52,7 +56,7 @@ impl Overlay {
     }
 
     /// `area` is that of the page. A prompt is drawn in the last line instead.
-    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, is_live: bool) {
+    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, keys: Keys) {
         match self {
             Self::Search | Self::Limit(_) => {}
             Self::Menu { items, chosen } => {
@@ -67,7 +71,7 @@ impl Overlay {
                     let text = text::squeeze(text, usize::from(row.width).saturating_sub(5));
                     let style =
                         if index == *chosen { Style::new().reversed() } else { Style::new() };
-                    let line = format!(" {}  {text}", keys::key(*action, is_live));
+                    let line = format!(" {}  {text}", keys.key(*action));
                     Line::styled(line, style).render(row, buffer);
                 }
             }

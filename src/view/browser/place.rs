@@ -1,9 +1,13 @@
 //! Where the user is. It names things by their ids, so it outlasts a refresh.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
+use crate::analysis::annotation::Listing;
 use crate::analysis::browse::Zoom;
 use crate::profile::Frame;
+use crate::view::annotate::Row;
 
 #[derive(Clone, Default)]
 pub(super) struct Place {
@@ -21,6 +25,22 @@ pub(super) enum Page {
     Calls(Subject),
     Tree,
     Flame,
+    Annotation(Subject, Arc<Code>),
+}
+
+impl Page {
+    pub fn subject(&self) -> Option<&Subject> {
+        match self {
+            Self::Calls(subject) | Self::Annotation(subject, _) => Some(subject),
+            Self::Table | Self::Tree | Self::Flame => None,
+        }
+    }
+}
+
+/// A function's instructions, and the lines that show them.
+pub(super) struct Code {
+    pub listing: Listing,
+    pub rows: Vec<Row>,
 }
 
 /// A function that a page is about.

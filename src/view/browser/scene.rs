@@ -32,6 +32,10 @@ pub(crate) struct Settings {
     pub direction: Option<Direction>,
     /// Branches below this percentage are folded into one line.
     pub threshold: f64,
+    /// An annotation has its source lines.
+    pub shows_source: bool,
+    /// Its shares are of its function.
+    pub is_local: bool,
 }
 
 impl Settings {
@@ -49,6 +53,8 @@ impl Settings {
             is_fractal: false,
             direction: None,
             threshold: 0.5,
+            shows_source: true,
+            is_local: true,
         }
     }
 
@@ -65,7 +71,7 @@ pub(super) struct Scene {
     pub selection: Selection,
     /// The period that is 100%.
     pub whole: f64,
-    /// For each function, whether the search finds it. It is empty in the table, or without one.
+    /// For each function, whether the search finds it. Only a tree or a flame graph has it.
     pub matches: Vec<bool>,
     /// The threads that the page is about.
     threads: Option<Zoom>,
@@ -85,12 +91,10 @@ impl Scene {
             true => in_rows().unwrap_or_else(|| selection.period()),
             false => event.whole,
         };
-        let threads = match &place.page {
-            Page::Calls(subject) => subject.threads.clone(),
-            _ => None,
-        };
+        let threads = place.page.subject().and_then(|subject| subject.threads.clone());
         threads.iter().for_each(|zoom| selection.zoom(model, zoom));
-        let search = Search::new(&place.search).filter(|_| !is_table);
+        let search =
+            Search::new(&place.search).filter(|_| matches!(place.page, Page::Tree | Page::Flame));
         let matches = search.map(|mut it| it.functions(model)).unwrap_or_default();
         Self { model: model.clone(), settings, selection, whole, matches, threads }
     }

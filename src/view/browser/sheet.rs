@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::annotation::Annotation;
 use super::flame::Flame;
 use super::keys::Action;
 use super::outline::Outline;
@@ -12,12 +13,16 @@ use crate::analysis::browse::Model;
 pub(super) enum Sheet {
     Outline(Outline),
     Flame(Flame),
+    Annotation(Annotation),
 }
 
 impl Sheet {
     pub fn new(model: &Arc<Model>, settings: &Settings, place: &Place) -> Self {
         let scene = Scene::new(model, settings, place);
-        match place.page {
+        match &place.page {
+            Page::Annotation(subject, code) => {
+                Self::Annotation(Annotation::new(scene, place, subject, code))
+            }
             Page::Flame => Self::Flame(Flame::new(scene, place)),
             _ => Self::Outline(Outline::new(scene, place)),
         }
@@ -27,6 +32,7 @@ impl Sheet {
         match self {
             Self::Outline(outline) => outline.cursor,
             Self::Flame(flame) => flame.cursor,
+            Self::Annotation(annotation) => annotation.cursor,
         }
     }
 
@@ -34,6 +40,7 @@ impl Sheet {
         match self {
             Self::Outline(outline) => outline.choice(),
             Self::Flame(flame) => flame.choice(),
+            Self::Annotation(annotation) => annotation.choice(),
         }
     }
 
@@ -42,6 +49,7 @@ impl Sheet {
         match self {
             Self::Outline(outline) => outline.act(action, page),
             Self::Flame(flame) => flame.act(action, page, width),
+            Self::Annotation(annotation) => annotation.act(action, page),
         }
     }
 }

@@ -5,15 +5,19 @@ use std::sync::Arc;
 
 use ratatui::crossterm::event::KeyCode;
 
-use super::keys::{self, Action};
+use super::keys::{Action, Keys};
 use super::overlay::Overlay;
-use super::place::{Cursor, Page, Place, Subject};
+use super::place::{Code, Cursor, Page, Place, Subject};
 use super::scene::Settings;
 use super::sheet::Sheet;
 use super::text;
+use crate::analysis::annotation::Listing;
 use crate::analysis::browse::{Column, Model, Zoom};
+use crate::error::Error;
+use crate::profile::Frame;
 use crate::sample::UNKNOWN;
 use crate::units::percentage;
+use crate::view::annotate;
 
 /// Why a key did nothing.
 type Hint = String;
@@ -31,6 +35,8 @@ pub(crate) struct Browser {
     sheet: Option<Sheet>,
     pub(super) overlay: Option<Overlay>,
     pub(super) hint: Option<Hint>,
+    /// The function whose annotation is awaited.
+    pub(super) awaited: Option<Subject>,
     /// The columns and the lines that a page had when it was last drawn.
     pub(super) size: (usize, usize),
 }
@@ -47,6 +53,7 @@ impl Browser {
             sheet: None,
             overlay: None,
             hint: None,
+            awaited: None,
             size: (80, 20),
         }
     }
@@ -69,6 +76,36 @@ impl Browser {
         self.model.status.elapsed.is_some()
     }
 
+    /// A frame of the function that the user wants annotated. Answer with [`Self::annotate`].
+    pub fn awaited(&self) -> Option<&Frame> {
+        self.awaited.as_ref().map(|subject| &subject.frame)
+    }
+
+    pub fn annotate(&mut self, listing: Result<Listing, Error>) {
+        match (self.awaited.take(), listing) {
+            (Some(subject), Ok(listing)) => {
+                self.hint =
+                    listing.warnings.first().map(|it| format!("i: {}", text::message(it)[0]));
+                let page = Page::Annotation(
+                    subject,
+                    Arc::new(Code { rows: annotate::rows(&listing), listing }),
+                );
+                self.go(|place| (place.page, place.search) = (page, String::new()));
+            }
+            (_, Err(error)) => {
+                self.overlay = Some(Overlay::Text { lines: text::message(&error), scroll: 0 })
+            }
+            (None, Ok(_)) => {}
+        }
+    }
+
+    pub(super) fn keys(&self) -> Keys {
+        Keys {
+            is_live: self.is_live(),
+            is_annotation: matches!(self.place.page, Page::Annotation(..)),
+        }
+    }
+
     pub(super) fn has_callers(&self) -> bool {
         self.model.events[self.settings.event].has_callers
     }
@@ -86,7 +123,7 @@ impl Browser {
     /// Gives false to quit.
     pub fn press(&mut self, key: KeyCode) -> bool {
         self.hint = None;
-        let mut action = keys::action(key, self.is_live());
+        let mut action = self.keys().action(key);
         match self.overlay.take() {
             None => {}
             Some(overlay) => {
@@ -152,6 +189,7 @@ impl Browser {
         match action {
             Action::Enter | Action::Right => return self.enter(),
             Action::Back | Action::Left => self.back(),
+            Action::Close => self.leave(),
             Action::Table => self.turn_to(Page::Table),
             Action::Calls => {
                 self.need_callers()?;
@@ -162,11 +200,24 @@ impl Browser {
                 self.need_callers()?;
                 self.turn_to(if action == Action::Tree { Page::Tree } else { Page::Flame });
             }
-            Action::Annotate => return Err("there is no annotation".into()),
+            Action::Annotate if self.keys().is_annotation => {}
+            Action::Annotate => {
+                let Subject { id, threads, .. } = self.function()?;
+                let mut selection = self.settings.select(&self.model, self.settings.event);
+                let zooms = self.place.zooms.iter().map(|(zoom, _)| zoom).chain(&threads);
+                zooms.for_each(|zoom| selection.zoom(&self.model, zoom));
+                let found = self.model.find(id).map(|it| selection.hottest(&self.model, it));
+                let (id, frame) = found.ok_or("that function has faded")?;
+                self.awaited = Some(Subject { id, frame: frame.clone(), threads });
+            }
+            Action::Source => self.set(|it| it.shows_source ^= true),
+            Action::Local => self.set(|it| it.is_local ^= true),
             Action::Menu => self.overlay = Some(Overlay::menu(&choice, self.has_callers())),
-            Action::Info => self.overlay = Some(Overlay::info(&choice, &self.model)),
+            Action::Info => {
+                self.overlay = Some(Overlay::info(&choice, &self.place.page, &self.model))
+            }
             Action::Help => {
-                self.overlay = Some(Overlay::Text { lines: keys::help(self.is_live()), scroll: 0 });
+                self.overlay = Some(Overlay::Text { lines: self.keys().help(), scroll: 0 });
             }
             Action::Limit => self.overlay = Some(Overlay::Limit(String::new())),
             Action::Search => {
@@ -177,7 +228,7 @@ impl Browser {
                 self.overlay = Some(Overlay::Search);
             }
             Action::ZoomThread => {
-                let key = keys::key(Action::ByThread, self.is_live());
+                let key = self.keys().key(Action::ByThread);
                 let zoom = choice.threads.map(|it| (text::threads(&it), it));
                 let hint =
                     format!("choose a row of one thread: {key} in the table makes such rows");
@@ -240,14 +291,22 @@ impl Browser {
     }
 
     fn function(&mut self) -> Result<Subject, Hint> {
-        let own =
-            if let Page::Calls(subject) = &self.place.page { Some(subject.clone()) } else { None };
+        let own = self.place.page.subject().cloned();
         self.sheet().choice().function.or(own).ok_or("choose a function first".into())
     }
 
     fn enter(&mut self) -> Result<(), Hint> {
-        if let Sheet::Flame(flame) = self.sheet() {
-            flame.widened().into_iter().for_each(|cursor| self.go(|place| place.cursor = cursor));
+        let next = match self.sheet() {
+            Sheet::Flame(flame) => {
+                Some(flame.widened().ok_or("choose a block with the arrow keys")?)
+            }
+            Sheet::Annotation(annotation) => {
+                Some(annotation.target().ok_or("that is no jump within the function")?)
+            }
+            Sheet::Outline(_) => None,
+        };
+        if let Some(cursor) = next {
+            self.go(|place| place.cursor = cursor);
             return Ok(());
         }
         let has_calls = self.sheet().choice().function.is_some() && self.has_callers();
@@ -261,13 +320,12 @@ impl Browser {
         // Where the cursor has merely started is nobody's choice.
         let Place { page, search, cursor, .. } = &self.place;
         if cursor.path.is_empty() && cursor.function.is_none() && search.is_empty() {
-            function = if let Page::Calls(subject) = page { Some(subject.id) } else { None };
+            function = page.subject().map(|subject| subject.id);
         }
         self.history.push(self.place.clone());
         self.place.cursor = Cursor::default();
         change(&mut self.place);
-        let has_calls = matches!(self.place.page, Page::Calls(_));
-        if !has_calls && self.place.cursor.path.is_empty() {
+        if self.place.page.subject().is_none() && self.place.cursor.path.is_empty() {
             self.place.cursor.function = function;
         }
     }
@@ -283,6 +341,10 @@ impl Browser {
         if !self.place.search.is_empty() && earlier != Some(&self.place.search) {
             return self.search(String::clear);
         }
+        self.leave();
+    }
+
+    fn leave(&mut self) {
         if let Some(place) = self.history.pop() {
             (self.place, self.sheet) = (place, None);
         }
@@ -306,7 +368,11 @@ impl Browser {
         let found = self.sheet.as_mut().and_then(|sheet| sheet.choice().function).map(|it| it.id);
         self.forget_sheet();
         edit(&mut self.place.search);
-        if !matches!(self.place.page, Page::Flame) {
+        if self.keys().is_annotation {
+            if let Sheet::Annotation(annotation) = self.sheet() {
+                annotation.find(0);
+            }
+        } else if !matches!(self.place.page, Page::Flame) {
             let function = found.filter(|_| self.place.search.is_empty());
             self.place.cursor = Cursor { function, ..Cursor::default() };
         }

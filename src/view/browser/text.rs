@@ -4,9 +4,11 @@ use ratatui::text::Span;
 
 use crate::analysis::browse::{Event, Status, Zoom};
 use crate::analysis::keys::{Cell, FunctionName, SortKey};
+use crate::error::Error;
 use crate::escape::printable;
 use crate::profile::Frame;
 use crate::sample::UNKNOWN;
+use crate::symbols::short_name;
 
 pub(crate) fn width(text: &str) -> usize {
     Span::raw(text).width()
@@ -76,13 +78,18 @@ pub(crate) fn heading(key: SortKey) -> &'static str {
 }
 
 pub(crate) fn cell(cell: &Cell, is_full: bool) -> String {
-    let text = cell.to_string();
-    let is_shortened = !is_full && matches!(cell, Cell::Function(_));
-    printable(&if is_shortened { short(cell) } else { text }).into_owned()
+    let text = match *cell {
+        Cell::Function(function @ FunctionName { name: Ok(name), .. }) if !is_full => {
+            Cell::Function(FunctionName { name: Ok(&short_name(name)), ..function }).to_string()
+        }
+        _ => cell.to_string(),
+    };
+    printable(&text).into_owned()
 }
 
-fn short(cell: &Cell) -> String {
-    cell.to_string()
+/// The cause, and then the remedy. There is at least one line.
+pub(super) fn message(error: &Error) -> Vec<String> {
+    error.to_string().split('\n').map(|line| printable(line.trim()).into_owned()).collect()
 }
 
 /// With perf's mark for kernel or user code.
