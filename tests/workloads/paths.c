@@ -12,7 +12,7 @@ static Step *const steps[256];
 // A division takes most of the time, so that the samples of a path fall on few addresses.
 __attribute__((noipa)) static unsigned long leaf(unsigned long x)
 {
-	for (unsigned long i = 1; i < 4000; i++)
+	for (unsigned long i = 1; i < 1000; i++)
 		x = ~0ul / (x | 3);
 	return x;
 }

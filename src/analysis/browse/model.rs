@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::samples::{Event, Samples, Stack, Status};
@@ -57,6 +58,23 @@ impl Model {
         Self { events, status, frames, steps, functions, function_of, codes, calling, running }
     }
 
+    /// Puts the stacks that have the same outer callers side by side. No result depends on it, but
+    /// a tree from the top down then reads memory in order, and has little to move.
+    pub fn sort_stacks(&mut self) {
+        let (mut events, mut steps) = (std::mem::take(&mut self.events), Vec::new());
+        steps.reserve(self.steps.len());
+        for thread in events.iter_mut().flat_map(|event| &mut event.threads) {
+            let from_root = |stack: &Stack| self.functions_of(stack).rev();
+            thread.stacks.par_sort_by(|a, b| from_root(a).cmp(from_root(b)));
+            for stack in &mut thread.stacks {
+                let start = steps.len();
+                steps.extend_from_slice(self.steps_of(stack));
+                (stack.start, stack.end) = (start, steps.len());
+            }
+        }
+        (self.events, self.steps) = (events, steps);
+    }
+
     /// One of a function's frames.
     pub fn frame(&self, function: u32) -> &Frame {
         &self.frames[self.functions[function as usize].0 as usize]
@@ -85,7 +103,7 @@ impl Model {
     pub(super) fn functions_of(
         &self,
         stack: &Stack,
-    ) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator {
+    ) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator + use<'_> {
         self.steps_of(stack).iter().map(|&frame| self.function_of[frame as usize])
     }
 

@@ -186,7 +186,7 @@ impl Tree {
             node.id = hash((id, node.function.map(|function| model.id(function))));
             end = node.chains.end;
         }
-        if nodes.len() > 1 {
+        if !groups.is_sorted() {
             let mut free: Vec<_> = nodes.iter().map(|node| node.chains.start - start).collect();
             for (chain, group) in chains.to_vec().into_iter().zip(groups) {
                 chains[free[group as usize]] = chain;
