@@ -1,12 +1,14 @@
 //! The browser, on a recording.
 
+use crate::analysis::annotation::{Listing, Sources};
 use crate::analysis::browse::{Model, Samples};
 use crate::analysis::call_tree::{Direction, Shape};
 use crate::analysis::report::ReportOptions;
 use crate::cli::{browser, message};
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
-use crate::profile::{Profile, Retention};
+use crate::profile::{Frame, Profile, Retention};
+use crate::sample::Machine;
 use crate::view::browser::{Browser, Settings};
 use crate::view::report::Figures;
 
@@ -34,6 +36,7 @@ pub(super) fn run(
     direction: Option<Direction>,
     recording: &Recording,
     profile: &Profile,
+    machine: &Machine,
 ) -> Result<()> {
     let has_chains = options.trees.shape != Shape::None;
     let mut samples = Samples::of(profile, options.children || has_chains);
@@ -51,9 +54,12 @@ pub(super) fn run(
         ..Settings::new(&options.keys)
     };
     (settings.layout.children, settings.layout.limit) = (options.children, options.limit);
-    let mut view = Browser::new(Model::new(samples, &options.keys), settings);
+    let mut model = Model::new(samples, &options.keys);
+    model.sort_stacks();
+    let mut view = Browser::new(model, settings);
+    let list = |frame: &Frame| Listing::of(machine, frame, &mut Sources::default());
     message::hold();
-    let outcome = browser::run(&mut view, &crossbeam_channel::never::<()>(), |_, _| true);
+    let outcome = browser::run(&mut view, &crossbeam_channel::never::<()>(), |_, _| true, list);
     message::release();
     outcome
 }

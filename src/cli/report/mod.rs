@@ -152,7 +152,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         print_json(&report::json(&report))?;
     } else if browses && !report.is_empty() {
         let direction = style.direction.or(args.inverted.then_some(Direction::Caller));
-        browse::run(&options, figures, direction, &recording, &profile)?;
+        browse::run(&options, figures, direction, &recording, &profile, &machine)?;
     } else {
         to_stdout(|out| {
             out.write_all(&args.text.header(&recording))?;
