@@ -78,7 +78,7 @@ impl Monitor {
         let terms =
             capture.groups.iter().flat_map(|group| &group.events).filter_map(|it| it.call_graph);
         if terms.chain([capture.call_graph]).any(|it| matches!(it, CallGraph::Dwarf { .. })) {
-            capture.stage = Some(Unwinding::new(0));
+            capture.stage.get_or_insert_with(|| Unwinding::new(0));
         }
         let machine = Machine::new(symbols, this_machine())?;
         let prepared = Prepared::new(&capture, None, observer)?;
@@ -140,6 +140,9 @@ impl Monitor {
 
     pub fn snapshot(&mut self) -> Model {
         self.note_missing_symbols();
+        if let Some(text) = self.seen.stripped_warning(&self.source.machine) {
+            warn(&mut self.warnings, text);
+        }
         let counts = self.source.counts();
         self.seen.model(Status {
             elapsed: Some(self.started.elapsed()),

@@ -8,7 +8,10 @@ use super::weights::Weights;
 use crate::analysis::browse::{Event, Model, Samples, Status, hash};
 use crate::analysis::keys::{SortKey, retention_for};
 use crate::analysis::zoom::{Zoom, matching};
-use crate::sample::{Batch, Filter, Mode, Pass, Sample, Symbols, are_twins, has_call_chains};
+use crate::profile::stripped_warning;
+use crate::sample::{
+    Batch, Filter, Machine, Mode, Pass, Sample, Symbols, are_twins, has_call_chains,
+};
 
 /// Which samples are kept, and what of them.
 pub(crate) struct Wanted {
@@ -30,6 +33,7 @@ pub(super) struct Seen {
     places: Vec<usize>,
     /// For the functions that were met lately, whether they are in focus, and whether ignored.
     marks: FxHashMap<u64, [bool; 2]>,
+    has_warned: bool,
 }
 
 impl Seen {
@@ -55,11 +59,12 @@ impl Seen {
             events,
             places,
             marks: FxHashMap::default(),
+            has_warned: false,
         }
     }
 
     pub fn add<'m>(&mut self, batch: Batch<'m>) {
-        let (Self { wanted, names, weights, events, places, marks }, machine) =
+        let (Self { wanted, names, weights, events, places, marks, .. }, machine) =
             (self, batch.machine);
         let (mut symbols, mut addresses, mut ids) = (Symbols::new(machine), Vec::new(), Vec::new());
         let by_cpu = wanted.keys.contains(&SortKey::Cpu);
@@ -109,6 +114,18 @@ impl Seen {
     pub fn forget_unused(&mut self) {
         self.names.forget_unused(&self.weights);
         self.marks.clear();
+    }
+
+    /// It is given once, when stripped code first has a share that matters.
+    pub fn stripped_warning(&mut self, machine: &Machine) -> Option<String> {
+        if self.has_warned {
+            return None;
+        }
+        let stacks = self.weights.stacks.iter();
+        let sampled = stacks.map(|(ids, it)| (&self.names.frames[&ids[1]], it.amount.samples));
+        let warning = stripped_warning(sampled, machine);
+        self.has_warned = warning.is_some();
+        warning
     }
 
     pub fn model(&self, status: Status) -> Model {

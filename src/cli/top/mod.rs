@@ -22,6 +22,7 @@ use crate::live::{Monitor, Pace, Wanted};
 use crate::record::Ending;
 use crate::record::options::Capture;
 use crate::record::syntax;
+use crate::runtime;
 use crate::sample::{Filter, Mode};
 use crate::view::browser::Settings;
 
@@ -104,13 +105,19 @@ struct SamplingArgs {
     /// Also show callers: `fp[,DEPTH]`, `unwind[,STACK_BYTES]`, `dwarf[,STACK_BYTES]` or `lbr`
     #[arg(long, value_name = "MODE", value_parser = syntax::call_graph)]
     call_graph: Option<syntax::CallGraphMode>,
+    /// Show the best stacks that prec can get: unwound, and with the frames of language runtimes
+    #[arg(long, conflicts_with = "call_graph")]
+    stacks: bool,
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let mut capture = Capture::new(args.target.target(false)?);
     capture.groups = args.events.selection.groups(event::parse)?;
     capture.rate = args.events.freq.or(args.events.count);
-    if let Some(mode) = args.events.call_graph {
+    if args.events.stacks {
+        capture.call_graph = CallGraph::Dwarf { stack_size: syntax::UNWOUND_STACK_SIZE };
+        runtime::stacks(&mut capture, false)?;
+    } else if let Some(mode) = args.events.call_graph {
         capture.call_graph = mode.sampled;
     } else if args.events.graph {
         capture.call_graph = CallGraph::FramePointer { max_depth: None };
