@@ -67,7 +67,8 @@ fn calls_the_tree_and_the_flame_graph_count_recursion_once() {
 
     let screen = pane.after("3", &["all stacks", "] worker"]);
     assert_eq!(shares(&screen, "] worker").last(), Some(&total("worker")));
-    let screen = pane.after("/ f _ t h r Enter", &["the stacks that match", "leaf_three in spin"]);
+    pane.after("/ f _ t h r Enter", &["leaf_three in spin", "q quit"]);
+    let screen = pane.after("Home", &["the stacks that match"]);
     assert_eq!(shares(&screen, "match"), [total("leaf_three")]);
     assert!(!screen.contains("leaf_six"), "{screen}");
 
@@ -126,7 +127,7 @@ fn an_annotation_has_the_samples_of_the_text_and_opens_at_the_hottest() {
 
     scratch.sh("mkdir empty");
     pane.start("exec prec report --symfs empty --buildid-dir empty --no-children");
-    pane.after("a", &["spin", "any other key goes back"]);
+    pane.after("a", &["cannot annotate", "--symfs", "any other key goes back"]);
 }
 
 #[test]

@@ -92,10 +92,13 @@ impl Browser {
                 );
                 self.go(|place| (place.page, place.search) = (page, String::new()));
             }
-            (_, Err(error)) => {
-                self.overlay = Some(Overlay::Text { lines: text::message(&error), scroll: 0 })
+            (Some(Subject { frame, .. }), Err(error)) => {
+                let (name, object) = (text::name(&frame, false), text::object(&frame));
+                let mut lines = text::message(&error);
+                lines.insert(0, format!("cannot annotate {name} in {object}:"));
+                self.overlay = Some(Overlay::Text { lines, scroll: 0 });
             }
-            (None, Ok(_)) => {}
+            (None, _) => {}
         }
     }
 
