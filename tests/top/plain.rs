@@ -122,6 +122,8 @@ fn perfs_flags_choose_the_rows_and_the_samples() {
 #[test]
 fn an_exited_process_fades_and_its_symbols_are_freed() {
     let scratch = with_named(Scratch::new());
+    // A small file is read, not mapped.
+    scratch.sh("truncate -s 1M named");
     let target = gated(&scratch, "./named done; exec sleep 600");
     let top = top(&scratch, &format!("-d 0.05 -e cpu-clock:u -p {}", target.pid()));
     let maps = format!("/proc/{}/maps", top.pid());
