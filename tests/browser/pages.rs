@@ -85,7 +85,7 @@ fn calls_the_tree_and_the_flame_graph_count_recursion_once() {
     pane.after("BSpace BSpace 1 / Enter s +", &["▼Self", "<- [.] descend"]);
     pane.press("C");
     pane.wait_until("closed chains", |it| !it.contains("<-"));
-    pane.after("E", &["<- [.] worker"]);
+    pane.after("E", &["- <- [.] descend"]);
     for size in ["-x 1 -y 1", "-x 30 -y 6", "-x 80 -y 24"] {
         pane.tmux(&format!("resize-window {size}"));
         pane.press("End PgUp 3 E End 4 End Enter Left Up c m Down Enter '?' x 1");

@@ -139,9 +139,11 @@ fn an_exited_process_fades_and_its_symbols_are_freed() {
 #[test]
 fn kernel_and_generated_code_have_names() {
     let scratch = Scratch::new().with_workload("jit");
-    let target = gated(&scratch, "./jit dump; head -c 30M /dev/urandom > /dev/null; read < gate");
+    let line = "./jit dump; touch done; head -c 30M /dev/urandom > /dev/null; read < gate";
+    let target = gated(&scratch, line);
     let top = top(&scratch, &format!("-d 0.3 -E 99 -e cpu-clock -p {}", target.pid()));
-    scratch.sh("echo > gate");
+    // If the dump were read between its two functions, the second would keep the first's name.
+    top.stalled(|| _ = scratch.sh("echo > gate; until [ -e done ]; do sleep 0.05; done"));
     wait_until("the names", || {
         let output = top.stdout_so_far();
         let in_kernel = |line: &str| line.contains("[kernel.kallsyms]") && line.contains("chacha");
