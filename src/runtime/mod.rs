@@ -10,6 +10,7 @@ mod dotnet;
 mod effects;
 mod frame;
 mod generated;
+mod hotspot;
 mod launch;
 mod node;
 mod others;
@@ -32,6 +33,7 @@ use crate::record::options::Capture;
 fn runtimes() -> Vec<Arc<dyn Runtime>> {
     vec![
         // One line for each.
+        Arc::new(hotspot::HotSpot),
         Arc::new(python::Python::default()),
         Arc::new(node::Node),
         Arc::new(dotnet::DotNet),

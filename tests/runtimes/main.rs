@@ -5,6 +5,7 @@ mod support;
 
 mod dotnet;
 mod go;
+mod hotspot;
 mod names;
 #[cfg(target_arch = "x86_64")]
 mod narrow;

@@ -1,0 +1,45 @@
+// Makes classes, has them compiled and has them unloaded, so that their addresses are used again.
+// even() calls only those with an even number, and odd() the others. Usage: java Churn SECONDS
+import java.nio.charset.StandardCharsets;
+import java.util.function.LongUnaryOperator;
+
+public class Churn {
+    public static class Made0000000 implements LongUnaryOperator {
+        public long applyAsLong(long x) {
+            for (int i = 0; i < 1000; i++) x = (x ^ (x >>> 7)) * 31 + i;
+            return x;
+        }
+    }
+
+    static class Loader extends ClassLoader {
+        LongUnaryOperator make(String template, int number) throws Exception {
+            var text = template.replace("Made0000000", String.format("Made%07d", number));
+            var bytes = text.getBytes(StandardCharsets.ISO_8859_1);
+            var made = defineClass(null, bytes, 0, bytes.length);
+            return (LongUnaryOperator) made.getConstructor().newInstance();
+        }
+    }
+
+    static long even(LongUnaryOperator made, long x) {
+        for (int i = 0; i < 40000; i++) x = made.applyAsLong(x);
+        return x;
+    }
+
+    static long odd(LongUnaryOperator made, long x) {
+        for (int i = 0; i < 40000; i++) x = made.applyAsLong(x);
+        return x;
+    }
+
+    public static void main(String[] args) throws Exception {
+        var bytes = Churn.class.getResourceAsStream("Churn$Made0000000.class").readAllBytes();
+        var template = new String(bytes, StandardCharsets.ISO_8859_1);
+        long end = System.nanoTime() + (long) (Double.parseDouble(args[0]) * 1e9), x = 1;
+        for (int number = 1; System.nanoTime() < end; number++) {
+            var made = new Loader().make(template, number);
+            x = number % 2 == 0 ? even(made, x) : odd(made, x);
+            made = null;
+            System.gc();
+        }
+        System.out.println(x);
+    }
+}
