@@ -6,12 +6,12 @@ use std::sync::atomic::AtomicBool;
 
 use rayon::prelude::*;
 
-use super::{Format, Inspection, Names, Sampled, aggregate, write_whole};
+use super::{Format, Inspection, Names, SampledBinary, aggregate, write_whole};
 use crate::error::{Error, Result};
 
 /// A binary to write profiles for.
 pub(crate) struct ProfileRequest {
-    pub binary: Sampled,
+    pub binary: SampledBinary,
     /// In place of a name in the directory.
     pub output: Option<PathBuf>,
     /// Leaving it without a profile is an error, and not a warning.
@@ -19,7 +19,7 @@ pub(crate) struct ProfileRequest {
 }
 
 impl ProfileRequest {
-    pub fn optional(binary: Sampled) -> Self {
+    pub fn optional(binary: SampledBinary) -> Self {
         Self { binary, output: None, is_required: false }
     }
 }
@@ -102,7 +102,7 @@ impl Batch<'_> {
         }
         let plan = |request: &ProfileRequest| {
             // One that gets no profile takes no name from another.
-            let Sampled { path, build_id, subject: Ok(_), .. } = &request.binary else {
+            let SampledBinary { path, build_id, subject: Ok(_), .. } = &request.binary else {
                 return Ok(Vec::new());
             };
             let in_directory = || self.directory.join(names.take(path, *build_id));
@@ -132,7 +132,7 @@ impl Batch<'_> {
         }
     }
 
-    fn steps(&self, binary: &Sampled) -> Vec<Step> {
+    fn steps(&self, binary: &SampledBinary) -> Vec<Step> {
         let for_bolt = self.for_bolt.then(|| Format::for_bolt(&binary.counts));
         let steps = [
             self.for_autofdo.then_some(Step::Render(Format::Autofdo)),
@@ -144,7 +144,7 @@ impl Batch<'_> {
     }
 
     fn carry_out(&self, plan: Steps, outcome: &mut Outcome) -> Result<()> {
-        let Sampled { subject, counts, .. } = &outcome.request.binary;
+        let SampledBinary { subject, counts, .. } = &outcome.request.binary;
         let subject = subject.as_ref().map_err(Error::clone)?;
         for (step, path) in plan {
             match (step, &self.perf2bolt, outcome.outputs.last()) {

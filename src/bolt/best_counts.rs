@@ -1,6 +1,6 @@
 //! Choosing between a binary's own samples and those of its optimised copy.
 
-use super::{Counts, Recorded, Sampled, Subject};
+use super::{Counts, Recorded, SampledBinary, Subject};
 use crate::error::Result;
 
 /// The binary's own samples, or those of its optimised copy if that has more. In that case, the
@@ -11,12 +11,12 @@ pub(crate) fn best_counts(
 ) -> Result<(Counts, Option<Subject>)> {
     let (own, copy) = (recorded.of(binary.clone()), recorded.of_optimized_copy(binary));
     match copy.filter(|copy| copy.counts.samples > own.counts.samples) {
-        Some(Sampled { counts, subject: Ok(copy), .. })
+        Some(SampledBinary { counts, subject: Ok(copy), .. })
             if copy.inspection.translatable || own.subject.is_err() =>
         {
             Ok((counts, Some(copy)))
         }
-        Some(Sampled { subject: Err(error), .. }) if own.subject.is_err() => Err(error),
+        Some(SampledBinary { subject: Err(error), .. }) if own.subject.is_err() => Err(error),
         _ => own.subject.map(|_| (own.counts, None)),
     }
 }

@@ -32,7 +32,7 @@ pub(crate) use self::format::Format;
 pub(crate) use self::inspection::{Inspection, Readiness};
 pub(crate) use self::optimize::{Evidence, Optimized, Optimizer};
 pub(crate) use self::output::{Names, write_whole};
-pub(crate) use self::recorded::{Recorded, Sampled};
+pub(crate) use self::recorded::{Recorded, SampledBinary};
 pub(crate) use self::subject::Subject;
 pub(crate) use self::tally::{Sampler, Tally};
 pub(crate) use self::tool::{aggregate, find_tool};

@@ -26,7 +26,7 @@ struct File {
 }
 
 /// A binary and all its samples.
-pub(crate) struct Sampled {
+pub(crate) struct SampledBinary {
     /// What the user calls it.
     pub path: PathBuf,
     pub build_id: Option<BuildId>,
@@ -59,7 +59,7 @@ impl Recorded {
     }
 
     /// The samples of `subject`: by build id, or by name where a recording has no id.
-    pub fn of(&self, subject: Subject) -> Sampled {
+    pub fn of(&self, subject: Subject) -> SampledBinary {
         let files = self.files_of(&subject);
         let counts = sum(files.iter().flatten().copied());
         let (path, build_id) = (subject.elf.path.clone(), subject.elf.build_id);
@@ -72,18 +72,18 @@ impl Recorded {
                 None => subject,
             }
         });
-        Sampled { path, build_id, counts, subject }
+        SampledBinary { path, build_id, counts, subject }
     }
 
     /// The samples of what BOLT made of `original`.
-    pub fn of_optimized_copy(&self, original: &Subject) -> Option<Sampled> {
+    pub fn of_optimized_copy(&self, original: &Subject) -> Option<SampledBinary> {
         let id = optimized_id(original.elf.build_id?)?;
         let files: Vec<_> = self.0.iter().filter(|file| file.has(id)).collect();
         (!files.is_empty()).then(|| found(&files))
     }
 
     /// Every binary that has samples, except `named`.
-    pub fn all_but(&self, named: &[Subject]) -> Vec<Sampled> {
+    pub fn all_but(&self, named: &[Subject]) -> Vec<SampledBinary> {
         let taken: Vec<_> = named.iter().flat_map(|it| self.files_of(it)).flatten().collect();
         let others = self.0.iter().filter(|&file| !taken.iter().any(|&it| std::ptr::eq(it, file)));
         // A file that was recorded with no id may prove to have one.
@@ -220,12 +220,17 @@ impl File {
 }
 
 /// `files`, of which there is at least one, are the same binary.
-fn found(files: &[&File]) -> Sampled {
+fn found(files: &[&File]) -> SampledBinary {
     let attempts = files.iter().map(|file| (file, file.find()));
     let (file, subject) =
         attempts.clone().find(|(_, it)| it.is_ok()).unwrap_or_else(|| (&files[0], files[0].find()));
     let build_id = subject.as_ref().ok().and_then(|it| it.elf.build_id).or(file.build_id());
-    Sampled { path: file.path().to_owned(), build_id, counts: sum(files.iter().copied()), subject }
+    SampledBinary {
+        path: file.path().to_owned(),
+        build_id,
+        counts: sum(files.iter().copied()),
+        subject,
+    }
 }
 
 fn sum<'a>(mut files: impl Iterator<Item = &'a File>) -> Counts {

@@ -14,6 +14,7 @@ use super::Subject;
 use crate::binary::directory::Directory;
 use crate::data::staged::{StagedPath, create_hidden};
 use crate::error::{Error, ErrorKind, Result};
+use crate::escape::printable_lines;
 
 /// How much of a failed program's output goes into the error.
 const QUOTED_LINES: usize = 12;
@@ -113,7 +114,7 @@ pub(super) fn run_quietly(
     let size = log.metadata().map_err(fail)?.len();
     log.seek(io::SeekFrom::Start(size.saturating_sub(KEPT_BYTES))).map_err(fail)?;
     log.take(KEPT_BYTES).read_to_end(&mut bytes).map_err(fail)?;
-    let text = String::from_utf8_lossy(&bytes).replace(|c: char| c.is_control() && c != '\n', " ");
+    let text = printable_lines(String::from_utf8_lossy(&bytes).replace('\t', " "));
     if status.success() {
         return Ok(text);
     }

@@ -13,6 +13,7 @@ use crate::data::convert::convert;
 use crate::data::write::{COMPRESSION_LEVELS, Destination};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sample::{Editing, Pass};
+use crate::units::size_text;
 use crate::unwind::needs_unwinding;
 
 #[derive(Debug, clap::Args)]
@@ -48,9 +49,9 @@ fn levels() -> std::ops::RangeInclusive<i64> {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    protect_input(args.input.path(), &args.output)?;
     let destination = Destination::check(&args.output, args.multi)?;
     let recording = args.input.open()?;
-    protect_input(recording.path(), &destination)?;
     let filter = &args.filters.filter(&recording)?;
     if args.unwind && !recording.events().iter().any(|event| needs_unwinding(&event.attr)) {
         return Err(Error::usage("the recording has no copies of the stack to unwind")
@@ -84,7 +85,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         message::warning("the formats of the tracepoints are missing, so they are now raw events");
     }
     if !args.quiet {
-        let (samples, size) = (converted.samples, message::size(converted.size));
+        let (samples, size) = (converted.samples, size_text(converted.size));
         message::note(format_args!(
             "wrote {samples} samples ({size}) to {}",
             destination.path().display()
@@ -94,10 +95,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
 }
 
 /// What is at the output's place moves to `NAME.old`, and takes the place of what was there.
-fn protect_input(input: &Path, destination: &Destination) -> Result<()> {
-    let output = destination.path();
+fn protect_input(input: &Path, output: &Path) -> Result<()> {
     let Ok(input) = input.canonicalize() else { return Ok(()) };
-    let real = |path: &Path| path.canonicalize().ok().filter(|_| destination.is_on_disk());
+    let real = |path: &Path| path.canonicalize().ok().filter(|_| output != "-");
     let replaces_input =
         output.exists() && real(&output.with_added_extension("old")).as_ref() == Some(&input);
     let is_inside_input = real(output).is_some_and(|output| output.parent() == Some(&input));

@@ -46,6 +46,11 @@ impl InputArgs {
         self.input.as_deref().or(self.recording.as_deref())
     }
 
+    /// The file that would be read, unless the recording comes through a pipe.
+    pub fn path(&self) -> &Path {
+        self.named().unwrap_or(Path::new(DEFAULT_INPUT))
+    }
+
     /// Starts the threads, opens the recording and prints its warnings.
     pub fn open(&self) -> Result<Recording> {
         if let Some(path) = self.named() {

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use log::LevelFilter;
 
 use crate::escape::printable;
-pub(super) use crate::units::size_text as size;
 
 /// The messages that wait for a pager or the browser to give the terminal back.
 static HELD: Mutex<Option<String>> = Mutex::new(None);

@@ -13,7 +13,7 @@ use crate::binary::finder::{Absence, Binary, Finder};
 use crate::binary::origin::Origin;
 use crate::binary::paths::under;
 use crate::binary::search::search;
-use crate::bolt::{Counts, Inspection, Readiness, Sampled, Subject};
+use crate::bolt::{Counts, Inspection, Readiness, SampledBinary, Subject};
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable_path;
 use crate::symbols::Options;
@@ -89,7 +89,7 @@ impl Survey {
         &self,
         Candidate { id, summary, .. }: &Candidate,
         given: Option<Subject>,
-    ) -> Sampled {
+    ) -> SampledBinary {
         let path = given.as_ref().map_or(summary.path().into(), |it| it.elf.path.clone());
         let find = || {
             let binary = self.locate(*id, summary).map_err(|lack| {
@@ -106,7 +106,7 @@ impl Survey {
                 (Counts { events, samples, branch_samples, ..Counts::default() }, Err(error))
             }
         };
-        Sampled { path, build_id: Some(*id), counts, subject }
+        SampledBinary { path, build_id: Some(*id), counts, subject }
     }
 
     /// The sum over all stores. [`Self::candidates`] has warned of any damage.

@@ -70,7 +70,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let input = args.input.named().unwrap_or(Path::new("perf.data"));
+    let input = args.input.path();
     let recordings: Vec<_> = [input].into_iter().chain(args.baseline.as_deref()).collect();
     let format_of = |path: &Path| {
         args.format.map_or_else(|| Format::of_name(path), |name| Ok(name.for_file(path)))

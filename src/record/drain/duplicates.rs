@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What an id stands for.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::record) struct Origin {
+pub(in crate::record) struct OpenedAs {
     pub event: usize,
     /// It was opened on a thread that was born during the attach.
     pub late: bool,
@@ -22,14 +22,14 @@ pub(in crate::record) struct Origin {
 /// The filter of one ring.
 #[derive(Debug)]
 pub(in crate::record) struct Duplicates {
-    origins: Arc<FxHashMap<u64, Origin>>,
+    origins: Arc<FxHashMap<u64, OpenedAs>>,
     /// The thread and id of each event's last sample.
     last: FxHashMap<usize, (i32, u64)>,
     redundant: FxHashSet<u64>,
 }
 
 impl Duplicates {
-    pub fn new(origins: Arc<FxHashMap<u64, Origin>>) -> Self {
+    pub fn new(origins: Arc<FxHashMap<u64, OpenedAs>>) -> Self {
         Self { origins, last: FxHashMap::default(), redundant: FxHashSet::default() }
     }
 
@@ -92,7 +92,7 @@ mod tests {
 
     /// Filters samples given as (id, thread). Ids 1 and 2 are one event's, and 2 is late.
     fn kept(samples: &[(u64, u64)]) -> Vec<(u64, u64)> {
-        let origin = |event, late| Origin { event, late };
+        let origin = |event, late| OpenedAs { event, late };
         let origins = [(1, origin(0, false)), (2, origin(0, true)), (3, origin(1, true))];
         let mut bytes = Vec::new();
         for &(id, tid) in samples {

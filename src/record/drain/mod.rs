@@ -11,7 +11,7 @@ mod staging;
 mod tracker;
 mod worker;
 
-pub(super) use duplicates::{Duplicates, Origin};
+pub(super) use duplicates::{Duplicates, OpenedAs};
 pub(super) use handoff::Failure;
 pub(super) use horizon::Horizon;
 pub(crate) use layout::{DrainLayout, DrainMask};
@@ -19,5 +19,5 @@ pub(super) use peek::samples_in;
 pub(crate) use samples::SampleTimes;
 pub(super) use samples::{RingTally, SampleDrain, SampleRing};
 pub(super) use staging::Staging;
-pub(super) use tracker::{Retention, Tracker};
+pub(super) use tracker::{Tracker, TrackerMemory};
 pub(super) use worker::{Reply, Worker};

@@ -27,7 +27,7 @@ const WRITE_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What the tracker remembers, for sinks that come later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Retention {
+pub(crate) enum TrackerMemory {
     Nothing,
     /// Enough to start another sink at any time.
     Context,
@@ -60,7 +60,7 @@ impl Tracker {
     pub fn new(
         encoder: Encoder,
         sink: Box<dyn RecordSink>,
-        retention: Retention,
+        retention: TrackerMemory,
         tracked: Tracked,
     ) -> Self {
         Self {
@@ -74,8 +74,8 @@ impl Tracker {
             listener: None,
             unwritten: Vec::new(),
             written: Instant::now(),
-            history: (retention != Retention::Nothing).then(|| History::new(encoder)),
-            holds_back: retention == Retention::HeldBack,
+            history: (retention != TrackerMemory::Nothing).then(|| History::new(encoder)),
+            holds_back: retention == TrackerMemory::HeldBack,
             horizon: None,
             recovery: Recovery::new(encoder, tracked),
             has_recovered: false,

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::rings::Producer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, open};
-use crate::record::drain::Origin;
+use crate::record::drain::OpenedAs;
 use crate::record::plan::Plan;
 use crate::record::target::GROUP_ATTEMPTS;
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
@@ -40,7 +40,7 @@ pub(super) enum Whom {
 
 #[derive(Debug)]
 pub(super) struct Opened {
-    pub origin: Origin,
+    pub origin: OpenedAs,
     pub id: u64,
     cpu: Option<u32>,
     handle: Handle,
@@ -119,7 +119,7 @@ impl OpenEvents {
     }
 
     /// What each id stands for, if some thread may hold an event twice.
-    pub fn origins_if_late(&self) -> Option<Arc<FxHashMap<u64, Origin>>> {
+    pub fn origins_if_late(&self) -> Option<Arc<FxHashMap<u64, OpenedAs>>> {
         let any_late = self.0.iter().any(|opened| opened.origin.late);
         any_late.then(|| Arc::new(self.0.iter().map(|opened| (opened.id, opened.origin)).collect()))
     }
@@ -191,7 +191,7 @@ impl OpenEvents {
         let id = id.map_err(|error| {
             Error::io(format_args!("connect {} to its ring", event.name), error)
         })?;
-        let origin = Origin { event: index, late };
+        let origin = OpenedAs { event: index, late };
         self.0.push(Opened {
             origin,
             id,

@@ -24,8 +24,8 @@ use self::prepare::Watched;
 use self::rings::{MappedRing, Producer, RingMaker};
 use super::context::{Encoder, Tracked};
 use super::drain::{
-    Duplicates, Failure, Horizon, Reply, Retention, RingTally, SampleDrain, SampleRing, Staging,
-    Tracker, Worker,
+    Duplicates, Failure, Horizon, Reply, RingTally, SampleDrain, SampleRing, Staging, Tracker,
+    TrackerMemory, Worker,
 };
 use super::options::Capture;
 use super::plan::Plan;
@@ -93,9 +93,9 @@ impl Session {
         let tracking = events.all().iter().find(|it| it.origin.event == plan.tracking_index());
         let encoder = Encoder { attr: plan.tracking.attr, id: tracking.map_or(0, |it| it.id) };
         let retention = match (capture.overwrite, switchable) {
-            (true, _) => Retention::HeldBack,
-            (false, true) => Retention::Context,
-            (false, false) => Retention::Nothing,
+            (true, _) => TrackerMemory::HeldBack,
+            (false, true) => TrackerMemory::Context,
+            (false, false) => TrackerMemory::Nothing,
         };
         let followed = match &scope {
             Watched::System(_) => Tracked::Everything,
