@@ -1,7 +1,7 @@
 //! Frames of languages in every reader. The kept recording is of `nested.py` and `jit map`, whose
 //! program and map were deleted.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, wait_until, workload_source};
 
 fn with_kept_recording() -> Scratch {
     let scratch = Scratch::new();
@@ -43,4 +43,17 @@ fn exports_give_the_language_and_perf_gets_the_names_from_an_archive() {
     assert_eq!(by_perf.matches(" inner\n").count(), 38, "{by_perf}");
     let folded = |path: &str| scratch.sh(&format!("prec export -i {path} -o - --format folded"));
     assert_eq!(folded("kept"), folded("perf.data"));
+}
+
+#[test]
+fn top_shows_a_running_interpreters_functions() {
+    let scratch = Scratch::new();
+    let source = workload_source("nested.py");
+    let forever = format!("sed 's/+ 0.2/+ 600/' '{}' >nested.py; touch ready", source.display());
+    let python = scratch.spawn(&format!("{forever}; exec /usr/bin/python3 -S nested.py"));
+    wait_until("the script", || scratch.path("ready").exists());
+    let top =
+        scratch.spawn(&format!("exec prec top --stacks --stdio -d 0.3 -F 200 -p {}", python.pid()));
+    let has_row = |row: &str| row.contains("[Python]") && row.contains("inner");
+    wait_until("a row of the script's", || top.stdout_so_far().lines().any(has_row));
 }
