@@ -11,6 +11,7 @@ mod events;
 mod fast_path;
 mod frame;
 mod go;
+mod goroutine;
 mod guess;
 mod instructions;
 mod isa;

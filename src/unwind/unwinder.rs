@@ -13,7 +13,7 @@ use super::frame::{FrameState, Step};
 use super::isa::Isa;
 use super::rule::Rule;
 use super::rules::{Catalog, Lookup, Rules};
-use super::{go, guess};
+use super::{goroutine, guess};
 use crate::process::AddressSpace;
 
 /// The largest copy has room for no more frames, and a record has room for these.
@@ -305,8 +305,8 @@ impl FullWalk<'_> {
                 Rule::Trampoline => frame.leave_signal()?,
                 Rule::StackSwitch { has_record: false } => return Err(ShortStack::Astray),
                 Rule::StackSwitch { .. } => {
-                    match go::callers_by_kernel(frame, self.first_record, self.by_kernel) {
-                        Some(callers) => return go::follow(callers, self.chain, lookup),
+                    match goroutine::callers_by_kernel(frame, self.first_record, self.by_kernel) {
+                        Some(callers) => return goroutine::follow(callers, self.chain, lookup),
                         None => frame.follow_frame_pointer().or(Err(ShortStack::Astray))?,
                     }
                 }
