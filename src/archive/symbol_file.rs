@@ -42,7 +42,7 @@ pub(super) fn symbol_file(
     file.extend([1 | 5 << 32, 0, 0, 0, 0, extent, 1u64].as_bytes());
     file.extend(contents);
     // The name, type, flags, place, link and information, and the size of an entry.
-    let sections: [(u64, u64, u64, (u64, u64), u64, u64); SECTIONS as usize] = [
+    let sections: [(u64, u64, u64, _, u64, u64); SECTIONS as usize] = [
         (0, 0, 0, (0, 0), 0, 0),
         (1, 8, 6, (0, extent), 0, 0),
         (7, 2, 0, table, 3 | 1 << 32, 24),

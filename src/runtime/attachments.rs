@@ -7,8 +7,8 @@ use crossbeam_channel::Sender;
 use rustc_hash::FxHashMap;
 
 use super::effects::Effects;
+use super::hooks::{Attached, Runtime, Walker};
 use super::process::{MappedFile, Process};
-use super::traits::{Attached, Runtime, Walker};
 use crate::binary::finder::Finder;
 use crate::binary::origin::Origin;
 use crate::error::Result;

@@ -1,6 +1,6 @@
 //! The frames of language runtimes, and names that outlive their files: `--stacks`.
 //!
-//! A runtime is a folder behind the traits in `traits`. `stage` puts them to work in a recording:
+//! A runtime is a folder behind the traits in `hooks`. `stage` puts them to work in a recording:
 //! `attachments` finds each process's walker, `ring` calls that for each sample, `code_namer` names
 //! machine code, and `table` has the names written.
 
@@ -10,6 +10,7 @@ mod dotnet;
 mod effects;
 mod frame;
 mod generated;
+mod hooks;
 mod hotspot;
 mod launch;
 mod node;
@@ -19,13 +20,12 @@ mod python;
 mod ring;
 mod stage;
 mod table;
-mod traits;
 mod workspace;
 
 use std::sync::Arc;
 
+use self::hooks::Runtime;
 pub(crate) use self::stage::Stacks;
-use self::traits::Runtime;
 use crate::error::Result;
 use crate::record::options::Capture;
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::hooks::{Attached, Runtime};
 use super::launch::is_named;
 use super::process::Process;
-use super::traits::{Attached, Runtime};
 
 /// The names of its files, its own, and what it offers.
 const INTERPRETERS: [(&[&str], &str, &str); 4] = [

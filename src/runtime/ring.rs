@@ -9,9 +9,9 @@ use zerocopy::little_endian::U64;
 
 use super::attachments::Attachment;
 use super::frame::Frame;
+use super::hooks::{Entry, Walker};
 use super::process::MappedFile;
 use super::table::Key;
-use super::traits::{Entry, Walker};
 use super::workspace::{Hit, Workspace};
 use crate::process::{Language, Mapping, ObjectKind, encode_folded, object_key};
 use crate::sys::poison::IgnorePoison;

@@ -3,6 +3,7 @@
 //! `cargo test --release --lib scale::benchmark -- --ignored --nocapture --test-threads 1`
 
 use super::*;
+use crate::record::syntax::UNWOUND_STACK_SIZE;
 use crate::sys::clock;
 
 const RING_SIZE: usize = 512 << 10;
@@ -76,5 +77,5 @@ fn dwarf() {
 #[test]
 #[ignore = "a benchmark"]
 fn unwind() {
-    measure("unwind", CallGraph::Dwarf { stack_size: Unwinding::DEFAULT_STACK_SIZE }, 7);
+    measure("unwind", CallGraph::Dwarf { stack_size: UNWOUND_STACK_SIZE }, 7);
 }

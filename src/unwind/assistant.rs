@@ -23,10 +23,6 @@ impl Registers<'_> {
         self.0.is_return
     }
 
-    pub fn stack_pointer(&self) -> Result<u64, ShortStack> {
-        self.get(Isa::NATIVE.stack_pointer())
-    }
-
     pub fn frame_pointer(&self) -> Result<u64, ShortStack> {
         self.get(Isa::NATIVE.frame_pointer())
     }
@@ -52,7 +48,6 @@ pub(crate) enum Stepped {
         stack_pointer: u64,
         frame_pointer: u64,
     },
-    Outermost,
     End(ShortStack),
 }
 

@@ -289,7 +289,6 @@ impl FullWalk<'_> {
                         frame.enter_caller(pc, stack_pointer, frame_pointer)?;
                         continue;
                     }
-                    Stepped::Outermost => return Ok(()),
                     Stepped::End(end) => {
                         self.suspect = ShortStack::GeneratedCode;
                         return Err(end);

@@ -70,7 +70,7 @@ fn every_reader_and_every_copy_has_the_whole_chains() {
 #[test]
 fn frames_find_their_samples_by_thread_and_cookie_in_any_order() {
     let keys = || prop::collection::vec((7..10u64, 0..4u64), 1..12);
-    let property = |(samples, arrived, early): (Vec<(u64, u64)>, Vec<(u64, u64)>, usize)| {
+    let property = |(samples, arrived, early): (Vec<_>, Vec<_>, usize)| {
         let frames = |(tid, cookie): (u64, u64)| vec![tid << 8 | cookie; cookie as usize];
         let add =
             |stream: Stream, &key: &(u64, u64)| stream.user_frames(key.0, key.1, &frames(key));

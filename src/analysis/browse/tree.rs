@@ -188,7 +188,8 @@ impl Tree {
         }
         if !groups.is_sorted() {
             let mut free: Vec<_> = nodes.iter().map(|node| node.chains.start - start).collect();
-            for (chain, group) in chains.to_vec().into_iter().zip(groups) {
+            let unsorted = chains.to_vec();
+            for (chain, group) in unsorted.into_iter().zip(groups) {
                 chains[free[group as usize]] = chain;
                 free[group as usize] += 1;
             }

@@ -34,7 +34,7 @@ impl Graph {
         graphs: usize,
     ) -> Self {
         let sides: Vec<_> = [(job.selection, event)].into_iter().chain(baseline).collect();
-        let mut tree = Tree::of(Paths::of(&sides, job.options, |it| printable(it)));
+        let mut tree = Tree::of(Paths::of(&sides, job.options, printable));
         let (root, is_time) = (tree.nodes[0], event.is_time());
         let total = |side: usize| amount(root.total[side].period, is_time);
         let samples = counted(root.total[CURRENT].samples, "sample");

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use self::diagnostics::Socket;
 use self::replaced::ReplacedCode;
 use super::frame::Frame;
+use super::hooks::{Attached, Runtime, Walker};
 use super::launch::{is_named, is_started, texts, variable};
 use super::process::Process;
-use super::traits::{Attached, Runtime, Walker};
 use crate::process::Language;
 use crate::unwind::{Registers, Sampled, Stepped};
 

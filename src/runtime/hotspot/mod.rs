@@ -26,8 +26,8 @@ use self::layout::{Layout, Unreadable};
 use self::memory::Memory;
 use self::step::State;
 use super::frame::Frame;
+use super::hooks::{Attached, Entry, Runtime, Walker};
 use super::process::Process;
-use super::traits::{Attached, Entry, Runtime, Walker};
 use crate::sys::poison::IgnorePoison;
 use crate::unwind::{Registers, Sampled, ShortStack, Stepped};
 

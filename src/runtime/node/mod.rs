@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use super::frame::Frame;
+use super::hooks::{Attached, Entry, Runtime, Walker};
 use super::launch::{is_named, is_started, texts, variable};
 use super::process::Process;
-use super::traits::{Attached, Entry, Runtime, Walker};
 use crate::binary::paths::under;
 use crate::process::{Language, ObjectKind};
 use crate::unwind::Sampled;

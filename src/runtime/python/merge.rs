@@ -4,7 +4,7 @@ use super::interpreter::Interpreter;
 use super::snapshot::{Head, MAIN_THREAD, RawFrame, Snapshot};
 use crate::process::Language;
 use crate::runtime::frame::Frame;
-use crate::runtime::traits::Entry;
+use crate::runtime::hooks::Entry;
 
 /// Python frames, innermost first, each with the place of the native frame that runs it.
 type Placed = Vec<(usize, RawFrame)>;

@@ -48,7 +48,7 @@ pub(super) struct Snapshot<'a>(&'a [[u8; 8]]);
 
 impl<'a> Snapshot<'a> {
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        (bytes.len() >= 8 * HEAD_WORDS).then(|| Self(bytes.as_chunks().0))
+        (bytes.len() >= 8 * HEAD_WORDS).then_some(Self(bytes.as_chunks().0))
     }
 
     pub fn write(head: [u64; HEAD_WORDS], frames: &[RawFrame], out: &mut Vec<u8>) {

@@ -12,7 +12,7 @@ use super::merge::{self, NativeStack};
 use super::names::Names;
 use super::snapshot::{MAX_FRAMES, MAX_THREADS, Snapshot};
 use super::walk;
-use crate::runtime::traits::Entry;
+use crate::runtime::hooks::Entry;
 
 const BASE: u64 = 0x7f00_0000_0000;
 const EVALUATOR: u64 = 0x1000;

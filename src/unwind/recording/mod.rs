@@ -28,9 +28,6 @@ use crate::sys::poison::IgnorePoison;
 pub(crate) struct Unwinding(Arc<SharedState>);
 
 impl Unwinding {
-    /// perf's 8 KiB cuts many Rust and C++ stacks.
-    pub const DEFAULT_STACK_SIZE: u32 = 32 << 10;
-
     pub fn new(kept_registers: u64) -> Arc<Self> {
         Arc::new(Self(Arc::new(SharedState { kept_registers, ..SharedState::default() })))
     }
