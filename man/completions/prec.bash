@@ -16,6 +16,9 @@ _prec() {
             ",$1")
                 cmd="prec"
                 ;;
+            prec,annotate)
+                cmd="prec__subcmd__annotate"
+                ;;
             prec,archive)
                 cmd="prec__subcmd__archive"
                 ;;
@@ -75,6 +78,9 @@ _prec() {
                 ;;
             prec,version)
                 cmd="prec__subcmd__version"
+                ;;
+            prec__subcmd__help,annotate)
+                cmd="prec__subcmd__help__subcmd__annotate"
                 ;;
             prec__subcmd__help,archive)
                 cmd="prec__subcmd__help__subcmd__archive"
@@ -176,7 +182,7 @@ _prec() {
 
     case "${cmd}" in
         prec)
-            opts="-q -v -a -C -p -t -u -i -G -e -F -c -g -o -M -z -m -D -b -j -I -d -W -T -P -R -k -s -B -N -n -r -S -h -V --quiet --verbose --fail-on-loss --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --per-thread --cgroup --event --filter --freq --count --strict-freq --call-graph --off-cpu --all-user --all-kernel --output --export --multi --threads --compression-level --mmap-pages --max-size --switch-output --switch-max-files --overwrite --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --phys-data --weight --timestamp --period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --aio --no-buildid --no-buildid-cache --no-bpf-event --buildid-mmap --buildid-all --sample-identifier --timestamp-boundary --affinity --aux-sample --clang-opt --clang-path --code-page-size --data-mmap --data-page-size --debuginfod --dry-run --exclude-perf --group --kcore --kernel-callchains --latency --mmap-flush --no-buffering --no-samples --num-thread-synthesize --off-cpu-thresh --pfm-events --proc-map-timeout --realtime --running-time --sample-mem-info --setup-filter --snapshot --switch-output-event --synth --tail-synthesize --timestamp-filename --transaction --user-callchains --vmlinux --help --version record report diff script top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h -V --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help --version record report annotate diff script top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -230,6 +236,10 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pfm-events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --filter)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -266,23 +276,11 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --compression-level)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -z)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --mmap-pages)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -m)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -294,7 +292,39 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --switch-output-event)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --switch-max-files)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mmap-pages)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --affinity)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --realtime)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -r)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mmap-flush)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -342,79 +372,11 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --synth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --aio)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --affinity)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --aux-sample)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --clang-opt)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --clang-path)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --code-page-size)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --data-mmap)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --data-page-size)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --debuginfod)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --dry-run)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --exclude-perf)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --group)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --kcore)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --kernel-callchains)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --latency)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --mmap-flush)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-buffering)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-samples)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -n)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -426,67 +388,121 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --pfm-events)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --proc-map-timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --realtime)
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__annotate)
+            opts="-i -f -s -e -l -n -c -d -C -k -h --input --force --jobs --symbol --event --percent-limit --source-dir --no-source --source --print-line --show-nr-samples --stdio --json --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --recording --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --input)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                -r)
+                -i)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --running-time)
+                --jobs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --sample-mem-info)
+                --symbol)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --setup-filter)
+                -s)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --snapshot)
+                --event)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                -S)
+                -e)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --switch-output-event)
+                --percent-limit)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --synth)
+                --source-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --tail-synthesize)
+                --pid)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --timestamp-filename)
+                --tid)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --transaction)
+                --comms)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --user-callchains)
+                -c)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dsos)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -d)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cpu)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --time)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --symfs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kallsyms)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --buildid-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --debuginfod)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --recording)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -498,7 +514,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__archive)
-            opts="-i -f -o -z -q -h --input --force --jobs --output --compression-level --quiet --symfs --kallsyms --buildid-dir --debuginfod --help"
+            opts="-i -f -o -z -q -k -v -h --input --force --jobs --output --compression-level --quiet --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -540,6 +556,14 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --buildid-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -556,7 +580,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__bolt)
-            opts="-i -b -o -a -e -f -c -d -C -h --input --binary --output --all --out-dir --format --fdata --perf2bolt --json --event --force --jobs --pid --tid --comms --dsos --cpu --time --symfs --buildid-dir --debuginfod --kallsyms --help"
+            opts="-i -b -o -a -e -f -c -d -C -k -v -h --input --binary --output --all --out-dir --format --fdata --perf2bolt --json --event --force --jobs --pid --tid --comms --dsos --cpu --time --symfs --vmlinux --buildid-dir --debuginfod --kallsyms --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -650,6 +674,14 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --buildid-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -696,7 +728,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__convert)
-            opts="-i -f -o -M -z -q -c -d -C -h --input --force --jobs --output --multi --compression-level --unwind --quiet --pid --tid --comms --dsos --cpu --time --symfs --buildid-dir --debuginfod --kallsyms --help"
+            opts="-i -f -o -M -z -q -c -d -C -k -v -h --input --force --jobs --output --multi --compression-level --unwind --quiet --pid --tid --comms --dsos --cpu --time --symfs --vmlinux --buildid-dir --debuginfod --kallsyms --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -770,6 +802,14 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --buildid-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -790,12 +830,20 @@ _prec() {
             return 0
             ;;
         prec__subcmd__diff)
-            opts="-s -f -c -d -C -h --sort --children --fail-above --all --json --force --jobs --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --buildid-dir --debuginfod --help"
+            opts="-s -f -c -d -C -k -v -h --old --new --absolute --sort --children --fail-above --all --json --force --jobs --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --old)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --new)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --sort)
                     COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
                     return 0
@@ -848,11 +896,27 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --focus)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --symfs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --kallsyms)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -872,12 +936,16 @@ _prec() {
             return 0
             ;;
         prec__subcmd__doctor)
-            opts="-h --json --help"
+            opts="-v -h --json --self-test --workload --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --workload)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -912,7 +980,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__export)
-            opts="-i -f -o -e -q -c -d -C -h --input --force --jobs --output --format --event --baseline --by-thread --merge-threads --title --no-inline --quiet --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --buildid-dir --debuginfod --help"
+            opts="-i -f -o -e -q -c -d -C -k -v -h --input --force --jobs --output --format --event --baseline --by-thread --merge-threads --title --no-inline --quiet --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -994,11 +1062,27 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --focus)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --symfs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --kallsyms)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1032,8 +1116,22 @@ _prec() {
             return 0
             ;;
         prec__subcmd__help)
-            opts="record report diff script top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
+            opts="record report annotate diff script top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__help__subcmd__annotate)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1394,12 +1492,20 @@ _prec() {
             return 0
             ;;
         prec__subcmd__list)
-            opts="-j -h --json --help"
+            opts="-j -o -v -h --json --raw-dump --output --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -1408,7 +1514,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__optimize)
-            opts="-o -i -v -f -c -d -C -e -h --output --input --store --instrument --check --llvm-bolt --bolt-flag --verbose --force --jobs --pid --tid --comms --dsos --cpu --time --symfs --buildid-dir --debuginfod --kallsyms --event --help"
+            opts="-o -i -v -f -c -d -C -k -e -h --output --input --store --instrument --check --llvm-bolt --bolt-flag --verbose --force --jobs --pid --tid --comms --dsos --cpu --time --symfs --vmlinux --buildid-dir --debuginfod --kallsyms --event --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1490,6 +1596,14 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --buildid-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1518,7 +1632,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__record)
-            opts="-q -v -a -C -p -t -u -i -G -e -F -c -g -o -M -z -m -D -b -j -I -d -W -T -P -R -k -s -B -N -n -r -S -h --quiet --verbose --fail-on-loss --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --per-thread --cgroup --event --filter --freq --count --strict-freq --call-graph --off-cpu --all-user --all-kernel --output --export --multi --threads --compression-level --mmap-pages --max-size --switch-output --switch-max-files --overwrite --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --phys-data --weight --timestamp --period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --aio --no-buildid --no-buildid-cache --no-bpf-event --buildid-mmap --buildid-all --sample-identifier --timestamp-boundary --affinity --aux-sample --clang-opt --clang-path --code-page-size --data-mmap --data-page-size --debuginfod --dry-run --exclude-perf --group --kcore --kernel-callchains --latency --mmap-flush --no-buffering --no-samples --num-thread-synthesize --off-cpu-thresh --pfm-events --proc-map-timeout --realtime --running-time --sample-mem-info --setup-filter --snapshot --switch-output-event --synth --tail-synthesize --timestamp-filename --transaction --user-callchains --vmlinux --help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1572,6 +1686,10 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pfm-events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --filter)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1608,23 +1726,11 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --threads)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --compression-level)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -z)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --mmap-pages)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -m)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1636,7 +1742,39 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --switch-output-event)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --switch-max-files)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mmap-pages)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --affinity)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --realtime)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -r)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mmap-flush)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1684,79 +1822,11 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --synth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --aio)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --affinity)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --aux-sample)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --clang-opt)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --clang-path)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --code-page-size)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --data-mmap)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --data-page-size)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --debuginfod)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --dry-run)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --exclude-perf)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --group)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --kcore)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --kernel-callchains)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --latency)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --mmap-flush)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-buffering)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --no-samples)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -n)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1768,67 +1838,7 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --pfm-events)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
                 --proc-map-timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --realtime)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -r)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --running-time)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --sample-mem-info)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --setup-filter)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --snapshot)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -S)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --switch-output-event)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --synth)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --tail-synthesize)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timestamp-filename)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --transaction)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --user-callchains)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --vmlinux)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1840,7 +1850,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__report)
-            opts="-i -f -s -g -G -n -c -d -C -h --input --force --jobs --sort --children --no-children --call-graph --inverted --inline --no-inline --show-nr-samples --show-total-period --percent-limit --percentage --stdio --json --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --buildid-dir --debuginfod --help"
+            opts="-i -f -s -e -S -p -x -b -g -G -n -F -t -q -H -D -c -d -C -k -v -h --input --force --jobs --sort --event --symbols --parent --exclude-other --max-stack --branch-stack --no-branch-stack --children --no-children --call-graph --inverted --inline --no-inline --show-nr-samples --show-total-period --percent-limit --percentage --tui --stdio --json --fields --field-separator --quiet --hierarchy --group --no-group --header --header-only --tasks --stats --dump-raw-trace --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1859,11 +1869,39 @@ _prec() {
                     return 0
                     ;;
                 --sort)
-                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile parent dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to mispredict in_tx abort cycles" -- "${cur}"))
                     return 0
                     ;;
                 -s)
-                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile parent dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to mispredict in_tx abort cycles" -- "${cur}"))
+                    return 0
+                    ;;
+                --event)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -e)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --symbols)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -S)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --parent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -p)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-stack)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --call-graph)
@@ -1880,6 +1918,22 @@ _prec() {
                     ;;
                 --percentage)
                     COMPREPLY=($(compgen -W "absolute relative" -- "${cur}"))
+                    return 0
+                    ;;
+                --fields)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -F)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --field-separator)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -t)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --pid)
@@ -1918,11 +1972,27 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --focus)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --symfs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --kallsyms)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1942,7 +2012,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__script)
-            opts="-i -f -F -G -c -d -C -h --input --force --jobs --fields --hide-call-graph --max-stack --inline --no-inline --ns --header --header-only --no-itrace --show-mmap-events --show-task-events --show-switch-events --show-lost-events --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --buildid-dir --debuginfod --help"
+            opts="-i -f -F -G -S -c -d -C -k -v -h --input --force --jobs --fields --hide-call-graph --max-stack --inline --no-inline --ns --reltime --deltatime --symbols --header --header-only --no-itrace --show-mmap-events --show-task-events --show-switch-events --show-lost-events --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1972,6 +2042,14 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --symbols)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -S)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --pid)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2016,6 +2094,14 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --buildid-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2032,7 +2118,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__service)
-            opts="-h --help run status export help"
+            opts="-v -h --verbose --help run status export help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2046,7 +2132,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__service__subcmd__export)
-            opts="-b -h --store --binary --min-samples --symfs --debuginfod --out-dir --format --fdata --perf2bolt --json --help"
+            opts="-b -v -h --store --binary --min-samples --symfs --debuginfod --out-dir --format --fdata --perf2bolt --json --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2166,7 +2252,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__service__subcmd__run)
-            opts="-h --config --store --check --help"
+            opts="-v -h --config --store --check --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2188,7 +2274,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__service__subcmd__status)
-            opts="-h --store --all --json --help"
+            opts="-v -h --store --all --json --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2206,7 +2292,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__stat)
-            opts="-e -d -n -r -I -a -C -p -t -u -i -G -A -x -j -B -o -v -h --event --filter --detailed --null --all-user --all-kernel --repeat --duration --timeout --interval-print --interval-count --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --cgroup --no-aggr --per-thread --no-scale --field-separator --json --json-output --big-num --no-big-num --output --append --log-fd --verbose --help"
+            opts="-e -d -n -r -D -I -a -C -p -t -u -i -G -A -x -j -B -o -v -h --event --pfm-events --filter --detailed --topdown --null --all-user --all-kernel --repeat --pre --post --delay --duration --timeout --interval-print --interval-count --summary --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --cgroup --no-aggr --per-core --per-cluster --per-cache --per-die --per-socket --per-node --per-thread --no-merge --table --no-csv-summary --no-scale --field-separator --json --json-output --big-num --no-big-num --output --append --log-fd --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2220,6 +2306,10 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pfm-events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --filter)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2229,6 +2319,22 @@ _prec() {
                     return 0
                     ;;
                 -r)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pre)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --post)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --delay)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -D)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2292,6 +2398,10 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --per-cache)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --field-separator)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2320,7 +2430,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__top)
-            opts="-d -E -a -C -p -t -u -i -e -F -c -g -h --delay --duration --entries --by-thread --stdio --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --event --filter --freq --count --call-graph --symfs --kallsyms --buildid-dir --debuginfod --help"
+            opts="-d -E -s -n -a -C -p -t -u -i -e -F -c -g -K -U -k -v -h --delay --duration --entries --sort --show-nr-samples --by-thread --stdio --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --event --pfm-events --filter --freq --count --call-graph --stacks --hide-kernel-symbols --hide-user-symbols --comms --dsos --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2344,6 +2454,14 @@ _prec() {
                     ;;
                 -E)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sort)
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
+                    return 0
+                    ;;
+                -s)
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
                     return 0
                     ;;
                 --cpu)
@@ -2386,6 +2504,10 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --pfm-events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --filter)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2410,11 +2532,35 @@ _prec() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --comms)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dsos)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --focus)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --symfs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --kallsyms)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
