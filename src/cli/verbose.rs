@@ -8,8 +8,8 @@ const ID: &str = "log";
 
 /// Those that read symbols or open events. `record`, `stat` and `optimize` have their own `-v`.
 const SUBCOMMANDS: &[&str] = &[
-    "archive", "bolt", "convert", "diff", "doctor", "export", "list", "report", "script",
-    "service", "top",
+    "annotate", "archive", "bolt", "convert", "diff", "doctor", "export", "list", "report",
+    "script", "service", "top",
 ];
 
 pub(super) fn add_flag(prec: Command) -> Command {

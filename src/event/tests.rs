@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use prec_kernel_abi::attr::Flags;
 use proptest::prelude::*;
 
+use super::definition::Mention;
 use super::lookup::Lookup;
 use super::tracefs::Tracefs;
 use super::*;
@@ -58,6 +59,14 @@ thread_local! {
 
 fn parse(text: &str) -> Result<Vec<Group>> {
     FIXTURE.with(|fixture| resolve::groups(text, &fixture.lookup, Purpose::Sampling))
+}
+
+/// For comparison. Each call of `parse` numbers its mentions anew.
+fn without_mentions(text: &str) -> Vec<Group> {
+    static ANY: LazyLock<Mention> = LazyLock::new(Mention::default);
+    let mut groups = parse(text).unwrap_or_default();
+    groups.iter_mut().flat_map(|it| &mut it.events).for_each(|event| event.mention = *ANY);
+    groups
 }
 
 fn event(text: &str) -> Event {
@@ -215,14 +224,15 @@ proptest! {
 
     #[test]
     fn a_list_means_what_its_items_mean(items in prop::collection::vec(VALID, 1..5)) {
-        let apart: Vec<_> = items.iter().flat_map(|item| parse(item).unwrap()).collect();
-        prop_assert_eq!(parse(&items.join(", ")).unwrap(), apart);
+        let apart: Vec<_> = items.iter().flat_map(|item| without_mentions(item)).collect();
+        prop_assert!(apart.len() >= items.len());
+        prop_assert_eq!(without_mentions(&items.join(", ")), apart);
     }
 
     #[test]
     fn letter_case_does_not_matter(name in prop::sample::select(generic::names().collect::<Vec<_>>()), upper: u32) {
         let flip = |(index, c): (usize, char)| if upper >> index & 1 == 1 { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
-        prop_assert_eq!(parse(&name.char_indices().map(flip).collect::<String>()).ok(), parse(&name).ok());
+        prop_assert_eq!(without_mentions(&name.char_indices().map(flip).collect::<String>()), without_mentions(&name));
     }
 
     #[test]

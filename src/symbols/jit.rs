@@ -42,7 +42,11 @@ impl Jit {
         let (mapped, mut dumped, mut dump) = (files::map(finder, pid), Vec::new(), None);
         let mut read = |path: &Path| -> io::Result<()> {
             let file = files::dump(finder, pid, path)?;
-            let result = DumpReader::default().read((&file).take(file.metadata()?.len()), |code| {
+            let size = file.metadata()?.len();
+            if size == 0 {
+                return Err(io::Error::other("it is empty"));
+            }
+            let result = DumpReader::default().read((&file).take(size), |code| {
                 let time = if finder.origin.monotonic_clock { code.time } else { 0 };
                 dumped.push(Code { time, ..code });
             });

@@ -141,7 +141,7 @@ fn bad_flags_are_usage_errors() {
         "-o '' true",
         "--max-size 5 true",
         "--switch-output=5 true",
-        "--threads=numa true",
+        "--threads=nope true",
         "--all-user --all-kernel true",
         "-q -v true",
     ] {

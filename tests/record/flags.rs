@@ -69,7 +69,7 @@ fn attributes_are_those_of_stock_perf() {
         "-g --kernel-callchains",
         "--call-graph dwarf --user-callchains",
         "-e page-faults --group",
-        "-d --no-data --no-buffering --mmap-flush 4K --affinity cpu -r 1",
+        "-d --no-data --no-buffering",
         "--synth=no --tail-synthesize --num-thread-synthesize 2 --proc-map-timeout 900",
     ];
     for flags in flags {

@@ -32,11 +32,11 @@ fn the_kept_recording_has_its_names_with_the_interpreter_folded_or_not() {
 fn exports_give_the_language_and_perf_gets_the_names_from_an_archive() {
     let scratch = with_kept_recording();
     scratch.sh("prec export -o p.svg -o p.parquet && grep -q '</tspan> Python' p.svg");
-    let query = "SELECT stack_languages[1:4], count(*) FROM 'p.parquet' WHERE function = 'inner' GROUP BY 1";
+    let query = "SELECT stack_dsos[1:3], stack_dsos[4] = '[Python]', count(*) FROM 'p.parquet' WHERE function = 'inner' GROUP BY ALL";
     let languages = scratch.sh(&format!(
         r#"duckdb-python -c "import duckdb; print(duckdb.connect().execute(\"{query}\").fetchall())""#
     ));
-    assert_eq!(languages, "[(['Python', 'Python', 'Python', None], 38)]\n");
+    assert_eq!(languages, "[(['[Python]', '[Python]', '[Python]'], False, 38)]\n");
 
     let by_perf =
         scratch.sh("prec archive -o kept && perf script -i kept --symfs kept/symfs -F ip,sym");

@@ -92,7 +92,8 @@ fn a_stale_debug_file_gets_no_warning_if_the_right_one_is_found_and_the_log_tell
         .says_once(&format!("using {here}/.debug/app.debug for the .symtab of {here}/app"));
     assert!(!report.ended.stderr.contains("no such file"));
     scratch.sh("rm -r .debug");
-    Report::of(&scratch, "dso,sym", "-vv").says_once(&absent).says_once("warning");
+    let stale = format!("warning: {here}/app.debug belongs to another build");
+    Report::of(&scratch, "dso,sym", "-vv").says_once(&absent).says_once(&stale);
 }
 
 #[test]

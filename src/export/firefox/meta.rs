@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::categories::CATEGORIES;
+use super::categories::{CATEGORIES, LOSS};
 use super::layout::Layout;
 use super::tracks::Tracks;
+use crate::export::code::language_of;
 use crate::export::job::Job;
 use crate::export::selection::Selection;
 
@@ -15,8 +16,12 @@ const GECKO_VERSION: u32 = 32;
 pub(super) fn describe(job: &Job, layout: &Layout, tracks: &Tracks) -> Value {
     let (selection, facts) = (job.selection, &job.selection.profile.facts);
     let milliseconds = |nanoseconds: f64| nanoseconds / 1e6;
-    let categories = CATEGORIES
-        .map(|(name, color)| json!({ "name": name, "color": color, "subcategories": ["Other"] }));
+    let has_languages = selection.profile.frames().iter().any(|it| language_of(it).is_some());
+    let used = if has_languages { &CATEGORIES[..] } else { &CATEGORIES[..=LOSS as usize] };
+    let categories =
+        Value::from_iter(used.iter().map(
+            |(name, color)| json!({ "name": name, "color": color, "subcategories": ["Other"] }),
+        ));
     let activity = |&index: &usize| {
         let track = &tracks.list[index];
         let cpu = track.points.iter().fold(0, |sum: u64, point| sum.saturating_add(point.cpu));

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use self::Values::{Flag, Integer, Integers, Long, Nanoseconds, Text, Texts, Timestamp};
 use super::rows::{Code, Row, Rows, Table};
-use crate::export::code::language_of;
 
 const VALUES_PER_BATCH: usize = 8192;
 
@@ -34,7 +33,7 @@ const fn column(name: &'static str, values: Values) -> Column {
     Column { name, values }
 }
 
-pub(super) const COLUMNS: [Column; 21] = [
+pub(super) const COLUMNS: [Column; 20] = [
     column("host", Text(|row| row.table.profile.facts.host.as_deref())),
     column(
         "time",
@@ -58,7 +57,6 @@ pub(super) const COLUMNS: [Column; 21] = [
     column("stack_dsos", Texts(|code| code.frame.object())),
     column("stack_files", Texts(|code| code.frame.file())),
     column("stack_lines", Integers(|code| code.frame.line?.try_into().ok())),
-    column("stack_languages", Texts(|code| Some(language_of(code.frame)?.name()))),
 ];
 
 impl Column {

@@ -151,8 +151,8 @@ impl Simulation {
             let size = u64::from(attr.sample_stack_user);
             words.push(size);
             let end = words.len() + size as usize / 8;
-            // A chain of frame pointers, which a return address of zero ends.
-            words.extend((1..=DEPTH).flat_map(|depth| [STACK + 16 * depth, address(depth)]));
+            // A chain of frame pointers, which a record of zeros ends.
+            words.extend((1..DEPTH).flat_map(|depth| [STACK + 16 * depth, address(depth)]));
             words.resize(end, 0);
             words.push(size);
         }

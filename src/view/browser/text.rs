@@ -38,7 +38,9 @@ pub(super) fn squeeze(text: &str, columns: usize) -> String {
     }
     let start = cut(text, columns.div_ceil(3));
     let end: Vec<_> = take(text.chars().rev(), columns.saturating_sub(width(&start))).collect();
-    start.chars().chain(end.into_iter().rev()).collect()
+    // An accent whose letter is gone would land on the `~`.
+    let end = end.into_iter().rev().skip_while(|c| width(c.encode_utf8(&mut [0; 4])) == 0);
+    start.chars().chain(end).collect()
 }
 
 /// Exactly `columns` wide.
