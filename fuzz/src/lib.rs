@@ -60,7 +60,7 @@ pub fn read_all(bytes: &[u8]) {
 
     let nowhere = Destination::check(Path::new("/dev/null"), false).unwrap();
     let converted =
-        data::convert::convert(&recording, &nowhere, None, &data::convert::Unedited, |_| Ok(()));
+        data::convert::convert(&recording, &nowhere, None, &data::convert::Adding(&[]), |_| Ok(()));
     assert_eq!(converted.unwrap().samples, tally.samples());
 }
 
