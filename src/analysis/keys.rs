@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::profile::{Frame, Origin, Retention};
+use crate::profile::{Frame, Label, Origin, Retention};
 use crate::sample::{Mode, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub(crate) enum SortKey {
     Srcfile,
     /// The innermost function of a stack that a pattern matches.
     Parent,
+    /// A field of a tracepoint, as the user wrote it.
+    Field(&'static str),
     // The rest are for a profile of branches, whose stacks are a source and a target.
     DsoFrom,
     DsoTo,
@@ -37,6 +39,8 @@ pub(crate) enum SortKey {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Cell<'a> {
     Number(Option<i64>),
+    /// A number that is too large to be signed.
+    Unsigned(u64),
     Text(Cow<'a, str>),
     Function(FunctionName<'a>),
 }
@@ -71,10 +75,17 @@ impl fmt::Display for FunctionName<'_> {
     }
 }
 
+impl Cell<'_> {
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Number(_) | Self::Unsigned(_))
+    }
+}
+
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(Some(number)) => write!(f, "{number}"),
+            Self::Unsigned(number) => write!(f, "{number}"),
             Self::Number(None) => f.write_str("-"),
             Self::Text(text) => f.write_str(text),
             Self::Function(function) => match function.mode {
@@ -99,6 +110,7 @@ impl SortKey {
             Self::Srcline => "srcline",
             Self::Srcfile => "srcfile",
             Self::Parent => "parent",
+            Self::Field(name) => name,
             Self::DsoFrom => "dso_from",
             Self::DsoTo => "dso_to",
             Self::SymFrom => "symbol_from",
@@ -129,8 +141,14 @@ impl SortKey {
         matches!(self, Self::Comm | Self::Pid | Self::Tid | Self::Cpu)
     }
 
+    /// Whether its value is one of a stack's labels.
+    pub fn is_label(self) -> bool {
+        matches!(self, Self::Field(_))
+    }
+
     pub fn is_about_branches(self) -> bool {
         !self.is_about_thread()
+            && !self.is_label()
             && !matches!(self, Self::Dso | Self::Sym | Self::Srcline | Self::Srcfile | Self::Parent)
     }
 
@@ -150,6 +168,12 @@ impl SortKey {
             Self::InTransaction => Cell::Text([".", "T"][flags >> 2 & 1].into()),
             Self::Abort => Cell::Text([".", "A"][flags >> 3 & 1].into()),
             Self::Cycles => Cell::Number(Some(flags as i64 >> 4).filter(|&cycles| cycles > 0)),
+            _ if self.is_label() => match origin.labels.get(self.name()) {
+                Some(&Label::Signed(number)) => Cell::Number(Some(number)),
+                Some(&Label::Unsigned(number)) => Cell::Unsigned(number),
+                Some(Label::Text(text)) => Cell::Text(Cow::from(&**text)),
+                None => Cell::Number(None),
+            },
             _ => return None,
         })
     }
@@ -181,7 +205,9 @@ impl SortKey {
 /// The least that the pass must keep for these keys.
 pub(crate) fn retention_for(keys: &[SortKey]) -> Retention {
     let lines = keys.iter().any(|key| key.needs_lines());
+    let field = |key: &SortKey| if let SortKey::Field(name) = *key { Some(name) } else { None };
     Retention {
+        fields: keys.iter().filter_map(field).collect(),
         by_process: keys.contains(&SortKey::Pid),
         by_thread: keys.contains(&SortKey::Tid),
         by_cpu: keys.contains(&SortKey::Cpu),

@@ -12,6 +12,7 @@ use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::{ReadingArgs, read_profile};
 use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
+use crate::cli::sort_keys::comparable_key;
 use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
 use crate::cli::zoom_args::ZoomArgs;
@@ -51,8 +52,9 @@ pub(super) struct Args {
     /// Compare time or counts, for each row and in total, in place of shares
     #[arg(long)]
     absolute: bool,
-    /// What makes a row
+    /// What makes a row: these keys, or a tracepoint's FIELD or EVENT.FIELD
     #[arg(short, long, value_name = "KEY,…", value_delimiter = ',', default_value = "sym")]
+    #[arg(value_parser = comparable_key())]
     sort: Vec<SortKey>,
     /// Compare shares that include everything that a function calls
     #[arg(long)]

@@ -39,6 +39,7 @@ mod top;
 mod values;
 mod verbose;
 mod version;
+mod weight_args;
 mod zoom_args;
 
 use std::ffi::OsString;

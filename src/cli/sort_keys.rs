@@ -1,7 +1,9 @@
 //! The values of `--sort`.
 
+use std::ffi::OsStr;
+
 use clap::ValueEnum;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 
 use crate::analysis::keys::SortKey;
 use crate::error::{Error, Result};
@@ -15,14 +17,59 @@ fn all() -> impl Iterator<Item = (SortKey, PossibleValue)> {
     keys.filter_map(|key| Some((key, key.to_possible_value()?)))
 }
 
-pub(super) fn any_key() -> impl TypedValueParser<Value = SortKey> {
-    PossibleValuesParser::new(all().map(|(_, value)| value)).try_map(|name| named(&name))
+/// What the rows of `report` and `diff` have in JSON besides their keys.
+const FIGURES: &str = "samples period percent children_samples children_period children_percent \
+                       chains inlined old new change error significant";
+
+/// Takes the keys that pass its test. Any other word is a field, which the recording must have.
+#[derive(Clone)]
+pub(super) struct KeyParser(fn(SortKey) -> bool);
+
+pub(super) fn any_key() -> KeyParser {
+    KeyParser(|_| true)
+}
+
+pub(super) fn comparable_key() -> KeyParser {
+    KeyParser(|key| matches!(key, SortKey::Field(_)) || SortKey::value_variants().contains(&key))
+}
+
+impl TypedValueParser for KeyParser {
+    type Value = SortKey;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        flag: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<SortKey, clap::Error> {
+        let takes = self.0;
+        let key = move |name: String| {
+            Some(named(&name)?).filter(|&key| takes(key)).ok_or_else(|| {
+                Error::usage("only `prec report` has this key").remedy("--help lists the others")
+            })
+        };
+        StringValueParser::new().try_map(key).parse_ref(command, flag, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(all().filter(|(key, _)| self.0(*key)).map(|(_, value)| value)))
+    }
 }
 
 pub(super) fn named(name: &str) -> Result<SortKey> {
-    all().find(|(_, value)| value.matches(name, false)).map(|(key, _)| key).ok_or_else(|| {
-        Error::usage(format!("`{name}` is not a field")).remedy("`prec report --help` lists them")
-    })
+    let name = name.trim();
+    if let Some((key, _)) = all().find(|(_, value)| value.matches(name, false)) {
+        return Ok(key);
+    }
+    if name.is_empty() {
+        return Err(Error::usage("a key is empty").remedy("write a list such as comm,sym"));
+    }
+    if FIGURES.split(' ').any(|it| it == name) {
+        return Err(Error::usage(format!("`{name}` is a figure, and not a key"))
+            .remedy(format!("for a tracepoint's field of that name, write EVENT.{name}")));
+    }
+    // Keys are copied freely, and the few on a command line are needed until the end.
+    Ok(SortKey::Field(name.to_owned().leak()))
 }
 
 impl ValueEnum for SortKey {
@@ -43,6 +90,7 @@ impl ValueEnum for SortKey {
             Self::Srcline => value.help("The source file and line"),
             Self::Srcfile => value.help("The source file"),
             Self::Parent => value.help("The function that --parent finds"),
+            Self::Field(_) => return None,
             Self::DsoFrom | Self::SymFrom | Self::SrclineFrom | Self::AddrFrom => {
                 value.help("Of a branch's source")
             }

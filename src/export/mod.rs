@@ -4,6 +4,7 @@
 //! writes any number of them from it, at the same time.
 
 mod code;
+mod fields;
 mod firefox;
 mod folded;
 mod format;

@@ -12,7 +12,7 @@ use crate::profile::{Detail, Retention};
 pub(crate) fn retention(formats: &[Format]) -> Retention {
     let detail = |format: &Format| match format {
         Format::Firefox | Format::FirefoxPlain => Detail::Traces,
-        Format::Parquet => Detail::Ticks,
+        Format::Parquet => Detail::Fields,
         Format::Pprof | Format::Svg => Detail::Times,
         Format::Folded => Detail::Sums,
     };

@@ -10,7 +10,7 @@ use super::weights::{Id, Weights};
 use crate::analysis::browse::hash;
 use crate::binary::paths::as_path;
 use crate::process::{Name, Object, ObjectKind};
-use crate::profile::{Frame, ObjectNames, Origin};
+use crate::profile::{Frame, Labels, ObjectNames, Origin};
 use crate::sample::{Machine, Mode, StackFrame, Symbols, UNKNOWN};
 use crate::symbols::Table;
 
@@ -78,7 +78,15 @@ impl Names {
             self.issued += 1;
             self.origins.insert(
                 self.issued,
-                Arc::new(Origin { event, pid, tid, cpu, thread_name, branch_flags: 0 }),
+                Arc::new(Origin {
+                    event,
+                    pid,
+                    tid,
+                    cpu,
+                    thread_name,
+                    labels: Labels::default(),
+                    branch_flags: 0,
+                }),
             );
             self.issued
         })

@@ -45,6 +45,8 @@ pub struct Event {
     /// The name, with a number if an earlier event has it too.
     pub(crate) label: String,
     pub(crate) measure: Measure,
+    /// The field of a tracepoint whose values are its periods.
+    pub(crate) weight_field: Option<String>,
     pub(crate) attr: Attr,
     pub(crate) has_call_chains: bool,
     /// A number that the events of one group share.
@@ -66,6 +68,7 @@ impl Event {
             name: event.name.clone(),
             label: event.name.clone(),
             measure: Measure::of(event),
+            weight_field: None,
             attr: event.attr,
             has_call_chains: has_call_chains(event),
             group: None,
@@ -98,13 +101,21 @@ impl Event {
         &self.stacks
     }
 
+    /// The label, and what it is weighed by if that is not its periods.
+    pub(crate) fn title(&self) -> String {
+        match &self.weight_field {
+            Some(field) => format!("{} by {field}", self.label),
+            None => self.label.clone(),
+        }
+    }
+
     /// Whether its periods are nanoseconds.
     pub(crate) fn is_time(&self) -> bool {
         matches!(self.measure, Measure::CpuTime | Measure::OffCpu)
     }
 
-    pub(crate) fn unit(&self) -> &'static str {
-        if self.is_time() { "nanoseconds" } else { "count" }
+    pub(crate) fn unit(&self) -> &str {
+        self.weight_field.as_deref().unwrap_or(if self.is_time() { "nanoseconds" } else { "count" })
     }
 
     /// The nanoseconds of running between samples, if the event aims at a steady rate.

@@ -41,14 +41,16 @@ pub(super) fn fill_events(
     let mut stack_of: Vec<_> = collectors.iter().map(|it| vec![0; it.weights.len()]).collect();
     let origins_of = |collector: &mut Collector| -> Vec<Origin> {
         let raw = std::mem::take(&mut collector.stacks.origins).into_values();
-        let origin = |RawOrigin { event, pid, tid, cpu, thread_name, branch_flags }| Origin {
-            branch_flags,
-            event,
-            pid,
-            tid,
-            cpu,
-            thread_name: String::from_utf8_lossy(&thread_name).into(),
-        };
+        let origin =
+            |RawOrigin { event, pid, tid, cpu, thread_name, labels, branch_flags }| Origin {
+                labels,
+                branch_flags,
+                event,
+                pid,
+                tid,
+                cpu,
+                thread_name: String::from_utf8_lossy(&thread_name).into(),
+            };
         raw.into_iter().map(origin).collect()
     };
     let own_origins: Vec<_> = collectors.iter_mut().map(origins_of).collect();

@@ -7,6 +7,7 @@ use super::facts::{Facts, Times};
 use super::frame::{Frame, FrameTable};
 use super::lives::Lives;
 use super::losses::Loss;
+use crate::tracepoint::Formats;
 
 /// The samples of a recording, added up by event, thread and call stack.
 #[derive(Debug)]
@@ -23,6 +24,8 @@ pub struct Profile {
     pub(crate) times: Times,
     pub(crate) lives: Lives,
     pub(crate) losses: Vec<Loss>,
+    /// It is empty if nothing needed the fields of tracepoints.
+    pub(crate) formats: Formats,
 }
 
 impl Profile {

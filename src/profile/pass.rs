@@ -14,6 +14,7 @@ use super::lives::Lives;
 use super::losses;
 use super::merge::{distinct_locations, fill_events};
 use super::model::Profile;
+use super::plan::Plan;
 use super::resolve::resolve;
 use super::retention::{Detail, Retention};
 use super::stack::Stack;
@@ -39,7 +40,9 @@ impl Retention {
             callers: self.callers,
             periods: !self.branches,
         };
-        let start = || Collector::new(self, recording.events(), machine);
+        let formats = self.formats(recording);
+        let plan = Plan::new(self, recording, &formats)?;
+        let start = || Collector::new(self, &plan, recording.events(), machine);
         let (collectors, unreadable) = if self.branches {
             let visited = pass.in_parallel(recording, || BranchCollector(start()), progress)?;
             (visited.visitors.into_iter().map(|it| it.0).collect(), visited.unreadable)
@@ -47,15 +50,27 @@ impl Retention {
             let visited = pass.in_parallel(recording, start, progress)?;
             (visited.visitors, visited.unreadable)
         };
-        let finish = || self.finish(recording, machine, collectors, unreadable);
+        let finish = || self.finish(recording, machine, &plan, collectors, unreadable);
         // The release fills the gaps in which one thread waits for another.
-        rayon::join(finish, || recording.release_pages()).0
+        let mut profile = rayon::join(finish, || recording.release_pages()).0?;
+        if self.detail >= Detail::Traces {
+            print_fields(&mut profile.events, &formats, machine);
+        }
+        Ok(Profile { formats, ..profile })
+    }
+
+    fn formats(&self, recording: &Recording) -> Formats {
+        let are_needed =
+            self.detail >= Detail::Fields || !self.fields.is_empty() || self.weight.is_some();
+        let body = recording.features().raw(bit::TRACING_DATA).filter(|_| are_needed);
+        body.map(Formats::parse).unwrap_or_default()
     }
 
     fn finish(
         &self,
         recording: &Recording,
         machine: &Machine,
+        plan: &Plan,
         collectors: Vec<Collector>,
         unreadable: u64,
     ) -> Result<Profile> {
@@ -77,6 +92,7 @@ impl Retention {
             warnings.extend(stripped_warning(sampled, machine));
         }
         warnings.extend(unreadable_warning(unreadable));
+        warnings.extend(plan.weigher.as_ref().map(|it| it.mark(&mut events)).unwrap_or_default());
         let mut ends = stack_ends(&events);
         events.iter().filter(|_| self.callers).for_each(|event| ends.note_event(&event.attr));
         warnings.extend(ends.warning());
@@ -99,14 +115,15 @@ impl Retention {
             },
             lives: Lives::default(),
             losses: Vec::new(),
+            formats: Formats::default(),
         };
+        profile.events.retain(|it| self.weight.is_none() || it.weight_field.is_some());
         if self.detail >= Detail::Ticks {
             let tids = origins.iter().map(|origin| origin.tid).chain(pids);
             profile.lives = Lives::of(recording, machine, tids);
         }
         if self.detail >= Detail::Traces {
             profile.losses = losses::find(recording, profile.lost_samples)?;
-            print_fields(&mut profile.events, recording, machine);
         }
         Ok(profile)
     }
@@ -140,18 +157,17 @@ fn stack_ends(events: &[Event]) -> StackEnds {
     })
 }
 
-/// Replaces the raw data of tracepoints with text.
-fn print_fields(events: &mut [Event], recording: &Recording, machine: &Machine) {
-    let formats = Formats::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
+/// Gives the samples of tracepoints their text.
+fn print_fields(events: &mut [Event], formats: &Formats, machine: &Machine) {
     let kernel = machine.processes.at(0, 0, u64::MAX).kernel;
     for Event { attr, timeline, .. } in events {
-        let all = timeline.fields.par_iter_mut().filter(|raw| !raw.is_empty());
+        let all = timeline.fields.par_iter_mut().filter(|it| !it.raw.is_empty());
         all.for_each_init(
             || (Symbols::new(machine), Vec::new()),
             |(symbols, text), fields| {
                 text.clear();
-                formats.write(attr.config, fields, &mut symbols.in_kernel(kernel), text);
-                *fields = text[..].into();
+                formats.write(attr.config, &fields.raw, &mut symbols.in_kernel(kernel), text);
+                fields.text = text[..].into();
             },
         );
     }

@@ -9,6 +9,10 @@ pub(crate) struct Retention {
     pub by_process: bool,
     pub by_thread: bool,
     pub by_cpu: bool,
+    /// The fields of tracepoints that become the labels of stacks, as the user wrote them.
+    pub fields: Vec<&'static str>,
+    /// The field that takes the place of periods. Events that lack it are left out.
+    pub weight: Option<String>,
     pub callers: bool,
     /// Each branch of a sample counts once, as a stack of its source and its target. It excludes
     /// `callers` and `inlines`.
@@ -40,6 +44,8 @@ pub(crate) enum Detail {
     Times,
     /// Each sample, and the lives of threads. Memory grows with the samples.
     Ticks,
-    /// The fields of tracepoints, and when samples were lost.
+    /// The raw data of tracepoints.
+    Fields,
+    /// The same as text, and when samples were lost.
     Traces,
 }

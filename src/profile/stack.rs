@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 use std::sync::Arc;
 
 use super::frame::{Frame, FrameTable};
+use super::label::Labels;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Weight {
@@ -27,6 +28,7 @@ pub(crate) struct Origin {
     pub tid: i32,
     pub cpu: Option<u32>,
     pub thread_name: Arc<str>,
+    pub labels: Labels,
     /// In a profile of branches, the low 20 bits of their flags: four marks, and the cycles.
     pub branch_flags: u32,
 }

@@ -22,13 +22,20 @@ impl Tick {
     }
 }
 
+/// The fields of one sample of a tracepoint.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Trace {
+    pub raw: Box<[u8]>,
+    /// It is empty below `Detail::Traces`.
+    pub text: Box<[u8]>,
+}
+
 /// The samples of one event, in time order once the pass is done.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Timeline {
     pub ticks: Vec<Tick>,
-    /// With `Detail::Traces`, a tracepoint's fields for each tick: raw during the pass, and text
-    /// after it. Otherwise empty.
-    pub fields: Vec<Box<[u8]>>,
+    /// From `Detail::Fields` on, a tracepoint has one for each tick. Otherwise it is empty.
+    pub fields: Vec<Trace>,
 }
 
 impl Timeline {

@@ -36,8 +36,9 @@ pub(crate) struct Sample<'s, 'm> {
 pub(crate) trait Visitor<'m> {
     fn visit(&mut self, sample: &Sample<'_, 'm>);
 
-    /// Takes a sample that the filter left out for its thread or its code.
-    fn left_out(&mut self, _event: usize, _period: u64) {}
+    /// Takes a sample that the filter left out for its thread or its code. `leader` is the event
+    /// that wrote it.
+    fn left_out(&mut self, _event: usize, _period: u64, _leader: usize, _: &sample::Sample) {}
 
     /// Follows the last sample, on the thread that visited it.
     fn finish(&mut self) {}

@@ -146,7 +146,9 @@ impl<'m> Attributor<'m> {
                 return;
             }
             if !sieve.accepts(&fields.identity, Address::exact(fields.ip, mode), task) {
-                return members.iter().for_each(|&(event, period)| visitor.left_out(event, period));
+                return members
+                    .iter()
+                    .for_each(|&(event, period)| visitor.left_out(event, period, leader, fields));
             }
         }
         let is_unwound = pass.callers && needs_unwinding(attr);

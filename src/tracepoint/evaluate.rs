@@ -9,6 +9,7 @@ use super::expression::Expression;
 use super::field::{RawField, write_bytes, write_hex, write_list};
 use super::integer::{Integer, Operator, Type};
 
+#[derive(Clone, Copy)]
 pub(super) struct SampleScope<'a> {
     pub raw: &'a [u8],
     pub fields: &'a [RawField],

@@ -53,6 +53,27 @@ pub(super) enum Expression {
     Bitmask(usize),
 }
 
+impl Expression {
+    /// Whether its value depends on no field but this one.
+    pub fn reads_only(&self, field: usize) -> bool {
+        let all = |operands: &[&Operand]| operands.iter().all(|it| it.reads_only(field));
+        match self {
+            Self::Number(_) | Self::Text(_) | Self::Unknown => true,
+            Self::Field(own) | Self::Length(own) | Self::Bitmask(own) => *own == field,
+            Self::Element(own, index) => *own == field && all(&[index]),
+            Self::Cast(_, value) | Self::Flags { value, .. } | Self::Symbolic { value, .. } => {
+                all(&[value])
+            }
+            Self::Binary(_, left, right) => all(&[left, right]),
+            Self::Choice(condition, yes, no) => all(&[condition, yes, no]),
+            Self::Hex { bytes, length, .. } => all(&[bytes, length]),
+            Self::Array { bytes, count, size } => {
+                all(&[bytes, size]) && count.iter().all(|it| it.reads_only(field))
+            }
+        }
+    }
+}
+
 pub(super) struct ExpressionParser<'a> {
     tokens: &'a [Token<'a>],
     fields: &'a [RawField],

@@ -13,8 +13,8 @@ pub(super) struct RawField {
     shape: FieldShape,
     /// The type of the field, or of each element of an array.
     pub element: Type,
-    is_text: bool,
-    is_pointer: bool,
+    pub is_text: bool,
+    pub is_pointer: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +90,10 @@ impl RawField {
     pub fn write(&self, raw: &[u8], out: &mut Vec<u8>) {
         out.extend_from_slice(self.name.as_bytes());
         out.push(b'=');
+        self.write_value(raw, out);
+    }
+
+    pub fn write_value(&self, raw: &[u8], out: &mut Vec<u8>) {
         let Some(bytes) = self.bytes(raw) else { return out.push(b'?') };
         if self.is_text {
             return out.extend_from_slice(until_nul(bytes));

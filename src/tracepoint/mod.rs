@@ -13,6 +13,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod token;
+mod value;
 
 use prec_kernel_abi::{Cursor, Truncated, until_nul};
 use rustc_hash::FxHashMap;
@@ -21,6 +22,7 @@ pub(crate) use self::digits::Digits;
 use self::field::RawField;
 pub(crate) use self::pointer::KernelSymbols;
 use self::template::Template;
+pub(crate) use self::value::{FieldKind, Range, TraceField};
 
 /// The formats of a recording's tracepoints.
 #[derive(Debug, Default)]
@@ -48,6 +50,18 @@ impl Formats {
     /// Whether the tracepoint with this id, which is its attribute's `config`, has a format.
     pub fn has(&self, id: u64) -> bool {
         self.by_id.contains_key(&id)
+    }
+
+    /// The fields of the tracepoint with this id, if it has a format.
+    pub fn fields(&self, id: u64) -> impl Iterator<Item = TraceField<'_>> {
+        self.by_id.get(&id).into_iter().flat_map(move |EventFormat { fields, template }| {
+            let scope = evaluate::SampleScope { raw: &[], fields, strings: &self.strings };
+            fields.iter().enumerate().map(move |(index, layout)| {
+                let template = template.as_ref().filter(|_| !layout.is_text);
+                let excerpt = template.and_then(|it| it.excerpt(&layout.name, index));
+                TraceField { layout, scope, excerpt }
+            })
+        })
     }
 
     /// Appends a sample's raw data as text, which may hold any byte.

@@ -15,6 +15,10 @@ const MAX_WIDTH: usize = 256;
 #[derive(Debug)]
 pub(super) struct Template(Vec<TemplatePart>);
 
+/// Some parts of a template, in a row.
+#[derive(Clone, Copy)]
+pub(super) struct Excerpt<'a>(&'a [TemplatePart]);
+
 #[derive(Debug)]
 enum TemplatePart {
     Literal(Vec<u8>),
@@ -61,6 +65,26 @@ impl Template {
         Some(Self(pieces))
     }
 
+    /// The word after `name=`, if it shows the field at `index` alone, and not just in decimal.
+    pub fn excerpt(&self, name: &str, index: usize) -> Option<Excerpt<'_>> {
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let is_prefix = |text: &[u8]| {
+            let before = text.strip_suffix(b"=").and_then(|it| it.strip_suffix(name.as_bytes()));
+            before.is_some_and(|it| !it.last().is_some_and(is_in_name))
+        };
+        let start = (self.0.iter())
+            .position(|it| matches!(it, TemplatePart::Literal(text) if is_prefix(text)))?;
+        let ends_word = |part: &TemplatePart| matches!(part, TemplatePart::Literal(text) if text.iter().any(|it| b" \t\n=".contains(it)));
+        let word = self.0[start + 1..].split(ends_word).next()?;
+        let word = &word[..=word.iter().rposition(|it| it.conversion().is_some())?];
+        let is_decimal = matches!(word, [TemplatePart::Conversion(it)] if it.is_decimal());
+        let mut operands = word
+            .iter()
+            .filter_map(TemplatePart::conversion)
+            .flat_map(|it| it.width.iter().chain(&it.precision).chain([&it.argument]));
+        (!is_decimal && operands.all(|it| it.reads_only(index))).then_some(Excerpt(word))
+    }
+
     /// Gives `None`, after some output, if the sample's data does not fit.
     pub fn write(
         &self,
@@ -68,7 +92,24 @@ impl Template {
         symbols: &mut dyn KernelSymbols,
         out: &mut Vec<u8>,
     ) -> Option<()> {
-        for piece in &self.0 {
+        Excerpt(&self.0).write(scope, symbols, out)
+    }
+}
+
+impl TemplatePart {
+    fn conversion(&self) -> Option<&Conversion> {
+        if let Self::Conversion(conversion) = self { Some(conversion) } else { None }
+    }
+}
+
+impl Excerpt<'_> {
+    pub fn write(
+        self,
+        scope: &SampleScope,
+        symbols: &mut dyn KernelSymbols,
+        out: &mut Vec<u8>,
+    ) -> Option<()> {
+        for piece in self.0 {
             match piece {
                 TemplatePart::Literal(text) => out.extend_from_slice(text),
                 TemplatePart::Conversion(conversion) => conversion.write(scope, symbols, out)?,
@@ -79,6 +120,10 @@ impl Template {
 }
 
 impl Conversion {
+    fn is_decimal(&self) -> bool {
+        matches!(self.style, Style::Integer(_, b'd' | b'i' | b'u'))
+    }
+
     /// Takes what follows a `%`.
     fn parse(
         text: &mut &[u8],

@@ -40,10 +40,17 @@ impl Table<'_> {
                 is_number: matches!(
                     key,
                     SortKey::Pid | SortKey::Tid | SortKey::Cpu | SortKey::Cycles
-                ),
+                ) || key.is_label()
+                    && rows.clone().all(|cells| cells[index].is_number()),
             }
         });
-        Self::of(figures, names)
+        let mut table = Self::of(figures, names);
+        // As in perf, an event has no column for a field that it lacks.
+        let is_lacking = |index: usize| {
+            keys[index].is_label() && rows.clone().all(|cells| cells[index] == Cell::Number(None))
+        };
+        table.order.retain(|it| !it.checked_sub(figures.len()).is_some_and(is_lacking));
+        table
     }
 
     /// All keys share one column, since each row shows one of them.
@@ -117,6 +124,7 @@ fn heading(key: SortKey) -> &'static str {
         SortKey::Srcline => "Source:Line",
         SortKey::Srcfile => "Source File",
         SortKey::Parent => "Parent symbol",
+        SortKey::Field(name) => name,
         SortKey::DsoFrom => "Source Shared Object",
         SortKey::DsoTo => "Target Shared Object",
         SortKey::SymFrom => "Source Symbol",
@@ -138,6 +146,7 @@ pub(super) fn json_row(keys: &[SortKey], cells: &[Cell]) -> Value {
     for (key, cell) in keys.iter().zip(cells) {
         let value = match cell {
             Cell::Number(number) => Value::from(*number),
+            Cell::Unsigned(number) => Value::from(*number),
             Cell::Text(text) => text.as_ref().into(),
             Cell::Function(function) => function.bare_name().into(),
         };

@@ -7,6 +7,7 @@ mod against_perf;
 mod corpus;
 mod diff;
 mod diff_runs;
+mod fields;
 mod filters;
 mod layouts;
 mod library;

@@ -6,6 +6,7 @@ mod support;
 mod consumers;
 mod events;
 mod every_format;
+mod fields;
 mod firefox;
 mod flame_graph;
 mod fleet;

@@ -101,7 +101,7 @@ impl Samples {
             let place = twin.map_or(this.events.len(), |(_, &place)| place);
             match this.events.get_mut(place) {
                 Some(twin) => twin.name_twin(&event.label),
-                None => this.events.push(Event::new(&event.label, false)),
+                None => this.events.push(Event::new(&event.title(), false)),
             }
             places.push(place);
             let sum = &mut this.events[place];

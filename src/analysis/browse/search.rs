@@ -23,7 +23,7 @@ impl Search {
     /// A number must be typed in full.
     pub(super) fn is_in_cell(&mut self, cell: &Cell) -> bool {
         match cell {
-            Cell::Number(_) => cell.to_string() == self.wanted,
+            Cell::Number(_) | Cell::Unsigned(_) => cell.to_string() == self.wanted,
             Cell::Text(text) => self.is_in(text),
             Cell::Function(function) => {
                 let name = function.bare_name();

@@ -12,6 +12,7 @@ pub(super) use self::exports::Exports;
 use crate::cli::filter_args::FilterArgs;
 use crate::cli::input::InputArgs;
 use crate::cli::symbol_args::SymbolArgs;
+use crate::cli::weight_args::WeightArgs;
 use crate::cli::zoom_args::ZoomArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, ErrorKind, Result};
@@ -43,6 +44,8 @@ pub(super) struct Args {
     /// Only this event; repeat it for more
     #[arg(short, long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     event: Vec<String>,
+    #[command(flatten)]
+    weights: WeightArgs,
     /// Colour a flame graph by the change since this recording
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
@@ -138,6 +141,7 @@ impl Args {
         let inlines = if self.no_inline { Inlines::None } else { Inlines::All };
         let retention =
             Retention { filter: self.filter.filter(&recording)?, inlines, ..retention(formats) };
+        let retention = self.weights.retention(retention)?;
         let profile =
             exports::read(recording, &retention, self.symbols.options()?, Some(&self.filter))?;
         Ok(self.zoom.apply(profile))

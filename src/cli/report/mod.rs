@@ -22,6 +22,7 @@ use crate::cli::message;
 use crate::cli::output::{print_json, to_stdout};
 use crate::cli::symbol_args::SymbolArgs;
 use crate::cli::values::percentage;
+use crate::cli::weight_args::WeightArgs;
 use crate::cli::zoom_args::ZoomArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
@@ -48,6 +49,8 @@ pub(super) struct Args {
     input: InputArgs,
     #[command(flatten)]
     rows: RowArgs,
+    #[command(flatten)]
+    weights: WeightArgs,
     /// Also count a sample for each of its callers [default: with call chains]
     #[arg(long, overrides_with = "no_children")]
     children: bool,
@@ -137,6 +140,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         },
         ..keys
     };
+    let retention = args.weights.retention(retention)?;
     let retention = if browses { browse::retention(retention) } else { retention };
     let machine = args.symbols.machine(&recording)?;
     let profile = read_profile(&recording, &machine, &retention)?;

@@ -23,7 +23,7 @@ const USUAL_PARENT: &str = "^sys_|^do_page_fault";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct RowArgs {
-    /// What makes a row [default: comm,dso,sym]
+    /// What makes a row: these keys, or a tracepoint's FIELD or EVENT.FIELD [default: comm,dso,sym]
     #[arg(short, long, value_name = "KEY,…", value_delimiter = ',', value_parser = any_key())]
     sort: Vec<SortKey>,
     /// Only this event; repeat it for more

@@ -12,8 +12,9 @@ use crate::view::report::{Field, Figure, Figures, Style, write_tasks};
 use crate::view::script;
 
 /// The flags, and the groups of them, that have no meaning if there are no rows.
-const ABOUT_ROWS: [&str; 16] = [
+const ABOUT_ROWS: [&str; 17] = [
     "RowArgs",
+    "WeightArgs",
     "FilterArgs",
     "ZoomArgs",
     "fields",

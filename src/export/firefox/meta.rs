@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::categories::{CATEGORIES, LOSS};
+use super::fields::MarkerFields;
 use super::layout::Layout;
 use super::tracks::Tracks;
 use crate::export::code::language_of;
@@ -13,7 +14,12 @@ const PROCESSED_VERSION: u32 = 66;
 /// That of Firefox's own raw format, which the profiler only shows.
 const GECKO_VERSION: u32 = 32;
 
-pub(super) fn describe(job: &Job, layout: &Layout, tracks: &Tracks) -> Value {
+pub(super) fn describe(
+    job: &Job,
+    layout: &Layout,
+    tracks: &Tracks,
+    fields: &MarkerFields,
+) -> Value {
     let (selection, facts) = (job.selection, &job.selection.profile.facts);
     let milliseconds = |nanoseconds: f64| nanoseconds / 1e6;
     let has_languages = selection.profile.frames().iter().any(|it| language_of(it).is_some());
@@ -46,7 +52,7 @@ pub(super) fn describe(job: &Job, layout: &Layout, tracks: &Tracks) -> Value {
         "profilingEndTime": milliseconds(length as f64),
         "sampleUnits": { "time": "ms", "eventDelay": "ms", "threadCPUDelta": "ns" },
         "categories": categories,
-        "markerSchema": marker_schema(),
+        "markerSchema": marker_schema(fields),
         "initialSelectedThreads": [(0..tracks.list.len()).rev().max_by_key(activity)],
         "extra": [{ "label": "Recording", "entries": entries(selection) }],
     });
@@ -73,17 +79,18 @@ fn entries(selection: &Selection) -> Vec<Value> {
     host.into_iter().chain(events).chain([lost]).map(entry).collect()
 }
 
-fn marker_schema() -> Value {
+fn marker_schema(fields: &MarkerFields) -> Value {
+    let usual = [
+        json!({ "key": "fields", "label": "Fields", "format": "string" }),
+        json!({ "key": "cpu", "label": "CPU", "format": "integer" }),
+    ];
     json!([
         {
             "name": "tracepoint",
             "display": ["marker-chart", "marker-table"],
             "chartLabel": "{marker.data.fields}",
             "tableLabel": "{marker.data.fields}",
-            "fields": [
-                { "key": "fields", "label": "Fields", "format": "string" },
-                { "key": "cpu", "label": "CPU", "format": "integer" },
-            ],
+            "fields": Value::from_iter(usual.into_iter().chain(fields.schema())),
         },
         {
             "name": "loss",

@@ -1,6 +1,7 @@
 //! Firefox Profiler's processed format. Later releases of the profiler upgrade it as they load it.
 
 mod categories;
+mod fields;
 mod layout;
 mod meta;
 mod tables;
@@ -11,6 +12,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
+use self::fields::MarkerFields;
 use self::layout::Layout;
 use self::tables::Tables;
 use self::thread::Context;
@@ -22,11 +24,12 @@ pub(super) fn write(job: &Job, out: &mut dyn Write) -> io::Result<()> {
     let selection = job.selection;
     let layout = Layout::of(selection);
     let (tables, tracks) = rayon::join(|| Tables::of(selection), || Tracks::of(job, &layout));
-    let context = Context::new(selection, &layout, &tables, &tracks);
+    let fields = MarkerFields::of(selection);
+    let context = Context::new(selection, &layout, &tables, &tracks, &fields);
     let (head, threads) = rayon::join(
         || {
             let mut json = Json::default();
-            json.raw("{").key("meta").value(&meta::describe(job, &layout, &tracks));
+            json.raw("{").key("meta").value(&meta::describe(job, &layout, &tracks, &fields));
             tables.write(selection, &mut json);
             json.key("threads").raw("[");
             json

@@ -4,6 +4,7 @@ use prec_kernel_abi::attr::SampleType;
 use rustc_hash::FxHashMap;
 
 use super::categories::{LOSS, TRACEPOINT};
+use super::fields::MarkerFields;
 use super::layout::Layout;
 use super::tables::Tables;
 use super::tracks::{Marker, Task, Track, Tracks};
@@ -18,6 +19,7 @@ pub(super) struct Context<'a> {
     layout: &'a Layout,
     tables: &'a Tables<'a>,
     tracks: &'a Tracks<'a>,
+    fields: &'a MarkerFields<'a>,
     /// When the lives of each id began, in order.
     starts: FxHashMap<i32, Vec<u64>>,
     process_ends: FxHashMap<Task, Option<u64>>,
@@ -29,9 +31,10 @@ impl<'a> Context<'a> {
         layout: &'a Layout,
         tables: &'a Tables,
         tracks: &'a Tracks,
+        fields: &'a MarkerFields,
     ) -> Self {
         let (starts, process_ends) = Default::default();
-        let mut this = Self { selection, layout, tables, tracks, starts, process_ends };
+        let mut this = Self { selection, layout, tables, tracks, fields, starts, process_ends };
         for track in &tracks.list {
             for &(id, start) in &track.threads {
                 let starts = this.starts.entry(id).or_default();
@@ -154,12 +157,14 @@ impl<'a> Context<'a> {
                 Marker::Loss { count } => {
                     _ = json.key("type").string("loss").key("count").integer(count)
                 }
-                Marker::Trace { event, tick } => {
-                    let (stack_of, event) = (&tables.stack_of[event], self.selection.events[event]);
-                    let text = event.timeline.fields.get(tick).map_or(&[][..], |text| text);
+                Marker::Trace { event: index, tick } => {
+                    let (stack_of, event) = (&tables.stack_of[index], self.selection.events[index]);
+                    let trace = event.timeline.fields.get(tick);
+                    let [raw, text] = trace.map_or([&[][..]; 2], |it| [&it.raw, &it.text]);
                     let tick = event.timeline.ticks[tick];
                     json.key("type").string("tracepoint");
                     json.key("fields").string(&String::from_utf8_lossy(text));
+                    self.fields.write(index, raw, json);
                     if event.attr.sample_type.contains(SampleType::CPU) {
                         json.key("cpu").integer(tick.cpu);
                     }

@@ -110,7 +110,7 @@ impl Column {
     }
 }
 
-fn scalars<T: DataType>(
+pub(super) fn scalars<T: DataType>(
     writer: &mut ColumnWriter,
     cells: impl Iterator<Item = Option<T::T>>,
 ) -> Result<()> {

@@ -1,6 +1,8 @@
-//! Parquet: a row for each sample. All files have the same columns, so that they form one table.
+//! Parquet: a row for each sample. All files start with the same columns, so that they form one
+//! table. Those for the fields of tracepoints follow.
 
 mod columns;
+mod fields;
 mod rows;
 
 use std::io::{self, Write};
@@ -17,6 +19,7 @@ use rayon::prelude::*;
 
 use self::columns::COLUMNS;
 use self::rows::Table;
+use super::fields::FieldColumns;
 use super::selection::Selection;
 
 const ROWS_PER_GROUP: usize = 128 << 10;
@@ -32,25 +35,40 @@ pub(super) fn write(selection: &Selection, out: &mut (dyn Write + Send)) -> io::
 }
 
 fn write_file(selection: &Selection, out: &mut (dyn Write + Send)) -> Result<()> {
-    let fields: String = COLUMNS.iter().map(|column| column.declaration()).collect();
+    let traced = FieldColumns::of(selection, &COLUMNS.each_ref().map(|column| column.name));
+    let usual = COLUMNS.iter().map(|column| column.declaration());
+    let fields: String = usual.chain(traced.list.iter().map(fields::declaration)).collect();
     let schema = Arc::new(parse_message_type(&format!("message sample {{ {fields} }}"))?);
     let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties()))?;
     let (descriptions, properties) = (file.schema_descr().clone(), file.properties().clone());
     let table = Table::of(selection.profile);
-    for event in &selection.events {
+    for (event, own) in selection.events.iter().zip(&traced.by_event) {
+        let mut traces = event.timeline.fields.chunks(ROWS_PER_GROUP);
         for ticks in event.timeline.ticks.chunks(ROWS_PER_GROUP) {
-            let rows = table.rows(event, ticks);
+            let (rows, traces) = (table.rows(event, ticks), traces.next().unwrap_or_default());
             // Each column is encoded in memory, on any thread.
             let encode = |index: usize| -> Result<(_, ColumnCloseResult)> {
                 let mut buffer = TrackedWrite::new(Vec::new());
                 let pages = Box::new(SerializedPageWriter::new(&mut buffer));
                 let mut writer =
                     get_column_writer(descriptions.column(index), properties.clone(), pages);
-                COLUMNS[index].write(&table, &rows, &mut writer)?;
+                match index.checked_sub(COLUMNS.len()) {
+                    None => COLUMNS[index].write(&table, &rows, &mut writer)?,
+                    Some(index) => {
+                        let own = own.iter().find(|it| it.0 == index).map(|it| it.1);
+                        fields::write(
+                            &traced.list[index],
+                            own,
+                            (ticks.len(), traces),
+                            &mut writer,
+                        )?;
+                    }
+                }
                 let summary = writer.close()?;
                 Ok((prost::bytes::Bytes::from(buffer.into_inner()?), summary))
             };
-            let columns = (0..COLUMNS.len()).into_par_iter().with_max_len(1).map(encode);
+            let columns =
+                (0..descriptions.num_columns()).into_par_iter().with_max_len(1).map(encode);
             let mut group = file.next_row_group()?;
             for (bytes, summary) in columns.collect::<Result<Vec<_>>>()? {
                 group.append_column(&bytes, summary)?;

@@ -75,7 +75,7 @@ fn twins(selection: &Selection) -> Vec<usize> {
 
 /// Each event has two types: its number of samples, and the sum of their periods. Twins also have
 /// one type for their sum, which pprof then shows first.
-fn heading(selection: &Selection, strings: &mut Strings) -> Profile {
+fn heading<'a>(selection: &Selection<'a>, strings: &mut Strings<'a>) -> Profile {
     let mut profile = Profile::default();
     for (index, event) in selection.events.iter().enumerate() {
         let [samples, periods] = match (index, event.measure) {

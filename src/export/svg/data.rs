@@ -15,6 +15,7 @@ pub(super) fn of(graphs: &[Graph]) -> String {
             json.object(|json| {
                 json.key("heading").string(&graph.heading);
                 json.key("isTime").value(&graph.is_time.into());
+                graph.unit.as_ref().inspect(|unit| _ = json.key("unit").string(unit));
                 json.key("isPruned").value(&graph.is_pruned.into());
                 json.column("name", nodes, |json, it| json.integer(names.id(graph.tree.name(it))))
                     .column("colour", nodes, |json, it| json.integer(colours.id(graph.colour(it))))

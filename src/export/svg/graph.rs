@@ -1,6 +1,6 @@
 //! One event's tree, cut down to a size that a browser can hold.
 
-use super::labels::{amount, counted};
+use super::labels::{amount, counted, grouped};
 use super::palette::{self, Colour};
 use crate::escape::printable;
 use crate::export::job::Job;
@@ -18,6 +18,8 @@ const LEAST_FULL_CHANGE: f64 = 5.0;
 pub(super) struct Graph {
     pub heading: String,
     pub is_time: bool,
+    /// The field of a tracepoint that it is weighed by.
+    pub unit: Option<String>,
     pub is_off_cpu: bool,
     /// Whether the narrowest frames were left out. Their callers' totals still count them.
     pub is_pruned: bool,
@@ -36,7 +38,11 @@ impl Graph {
         let sides: Vec<_> = [(job.selection, event)].into_iter().chain(baseline).collect();
         let mut tree = Tree::of(Paths::of(&sides, job.options, printable));
         let (root, is_time) = (tree.nodes[0], event.is_time());
-        let total = |side: usize| amount(root.total[side].period, is_time);
+        let unit = event.weight_field.as_ref().map(|it| printable(it).into_owned());
+        let total = |side: usize| match &unit {
+            Some(unit) => format!("{} {unit}", grouped(root.total[side].period)),
+            None => amount(root.total[side].period, is_time),
+        };
         let samples = counted(root.total[CURRENT].samples, "sample");
         let mut heading = format!("{}: {} in {samples}", printable(&event.label), total(CURRENT));
         if baseline.is_some() {
@@ -65,7 +71,7 @@ impl Graph {
         let changes = tree.nodes.iter().map(|node| change(node, &root).abs());
         let full_change = baseline.map(|_| changes.fold(LEAST_FULL_CHANGE, f64::max));
         let (is_off_cpu, is_pruned) = (event.measure == Measure::OffCpu, tree.nodes.len() < count);
-        Self { heading, is_time, is_off_cpu, is_pruned, tree, full_change }
+        Self { heading, is_time, unit, is_off_cpu, is_pruned, tree, full_change }
     }
 
     pub fn colour(&self, node: &Node) -> Colour {

@@ -7,7 +7,7 @@ pub(super) fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-fn grouped(number: u64) -> String {
+pub(super) fn grouped(number: u64) -> String {
     match (number / 1000, number % 1000) {
         (0, low) => low.to_string(),
         (high, low) => format!("{},{low:03}", grouped(high)),

@@ -51,6 +51,7 @@
   const percent = (part, whole) => `${share(part, whole).toFixed(2)}%`;
 
   function amount(graph, period) {
+    if (graph.unit) return `${period.toLocaleString("en-US")} ${graph.unit}`;
     if (!graph.isTime) return counted(period, "event");
     const unit = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([scale]) => period >= scale);
     return unit ? `${(period / unit[0]).toFixed(2)} ${unit[1]}` : `${period} ns`;

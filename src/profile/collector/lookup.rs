@@ -5,8 +5,10 @@ use prec_kernel_abi::sample::Branch;
 use rustc_hash::FxHashMap;
 use zerocopy::IntoBytes;
 
+use super::labeller::Tag;
 use crate::process::Name;
 use crate::profile::interner::Interner;
+use crate::profile::label::Labels;
 use crate::profile::locations::Locations;
 use crate::profile::retention::Retention;
 use crate::sample::{Address, Machine, Memo, Mode, Sample};
@@ -22,6 +24,7 @@ pub(in crate::profile) struct RawOrigin {
     pub tid: i32,
     pub cpu: Option<u32>,
     pub thread_name: Name,
+    pub labels: Labels,
     pub branch_flags: u32,
 }
 
@@ -33,7 +36,7 @@ struct Head {
     since: u64,
     pid_and_tid: u64,
     event_and_mode: u64,
-    cpu: u64,
+    tag_and_cpu: u64,
 }
 
 /// A sample that was seen lately. One with the same bytes needs no lookup of its addresses.
@@ -61,6 +64,8 @@ pub(in crate::profile) struct Stacks<'m> {
     previous: Previous,
     incoming: Vec<Address>,
     key: Vec<u32>,
+    /// That of the sample that comes next.
+    pub tag: Tag,
     pub locations: Locations<'m>,
     pub origins: Interner<RawOrigin>,
     /// By the numbers of a stack's locations, and then that of its origin.
@@ -69,9 +74,9 @@ pub(in crate::profile) struct Stacks<'m> {
 
 impl<'m> Stacks<'m> {
     pub fn new(retention: &'m Retention, machine: &'m Machine) -> Self {
-        let (previous, incoming, key, origins, indices) = Default::default();
+        let (previous, incoming, key, tag, origins, indices) = Default::default();
         let (recent, locations) = (Memo::new(12), Locations::new(machine));
-        Self { retention, recent, previous, incoming, key, locations, origins, indices }
+        Self { retention, recent, previous, incoming, key, tag, locations, origins, indices }
     }
 
     pub fn free_caches(&mut self) {
@@ -92,7 +97,8 @@ impl<'m> Stacks<'m> {
             since: sample.task.during.first,
             pid_and_tid: u64::from(identity.pid as u32) << 32 | u64::from(identity.tid as u32),
             event_and_mode: (sample.event as u64) << 8 | sample.mode as u64,
-            cpu: self.cpu_of(sample).unwrap_or(0).into(),
+            tag_and_cpu: u64::from(self.tag.number) << 32
+                | u64::from(self.cpu_of(sample).unwrap_or(0)),
         };
         let recent = self.recent.slot((head, chain));
         if recent.head == Some(head) && recent.chain == chain {
@@ -138,10 +144,18 @@ impl<'m> Stacks<'m> {
         origin.take_if(|(it, _)| {
             (it.event, it.pid, it.tid, it.cpu) != (event, pid, tid, cpu)
                 || it.thread_name != task.name
+                || it.labels != self.tag.labels
         });
         let (_, origin) = origin.get_or_insert_with(|| {
-            let origin =
-                RawOrigin { event, pid, tid, cpu, thread_name: task.name.clone(), branch_flags: 0 };
+            let origin = RawOrigin {
+                event,
+                pid,
+                tid,
+                cpu,
+                thread_name: task.name.clone(),
+                labels: self.tag.labels.clone(),
+                branch_flags: 0,
+            };
             (origin.clone(), self.origins.id(origin))
         });
         self.key.push(*origin);
@@ -164,6 +178,7 @@ impl<'m> Stacks<'m> {
             tid: if self.retention.by_thread { identity.tid } else { 0 },
             cpu: self.cpu_of(sample),
             thread_name: sample.task.name.clone(),
+            labels: Labels::default(),
             branch_flags: branch.flags.get() as u32 & 0xf_ffff,
         };
         self.key.push(self.origins.id(origin));

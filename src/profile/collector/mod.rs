@@ -1,14 +1,18 @@
 //! One thread's share of the pass: samples in, a weight for each distinct stack out.
 
+mod labeller;
 mod lookup;
 
 use prec_kernel_abi::attr::event_type;
+use prec_kernel_abi::sample;
 
+use self::labeller::Labeller;
 pub(super) use self::lookup::RawOrigin;
 use self::lookup::Stacks;
+use super::plan::Plan;
 use super::retention::{Detail, Retention};
 use super::stack::Weight;
-use super::timeline::{Tick, Timeline};
+use super::timeline::{Tick, Timeline, Trace};
 use crate::data::read::Events;
 use crate::sample::{Machine, Sample, Visitor};
 
@@ -21,6 +25,8 @@ pub(super) struct Totals {
 pub(super) struct Collector<'m> {
     detail: Detail,
     events: &'m Events,
+    plan: &'m Plan<'m>,
+    labeller: Labeller<'m>,
     pub stacks: Stacks<'m>,
     /// By the index of a stack.
     pub weights: Vec<Weight>,
@@ -31,22 +37,35 @@ pub(super) struct Collector<'m> {
 }
 
 impl<'m> Collector<'m> {
-    pub fn new(retention: &'m Retention, events: &'m Events, machine: &'m Machine) -> Self {
+    pub fn new(
+        retention: &'m Retention,
+        plan: &'m Plan<'m>,
+        events: &'m Events,
+        machine: &'m Machine,
+    ) -> Self {
         Self {
             detail: retention.detail,
             events,
+            plan,
+            labeller: Labeller::new(&plan.labels, machine),
             stacks: Stacks::new(retention, machine),
             weights: Vec::new(),
             totals: vec![Totals::default(); events.len()],
             timelines: vec![Timeline::default(); events.len()],
         }
     }
-}
 
-impl<'m> Visitor<'m> for Collector<'m> {
+    #[inline(never)]
+    fn add_by_plan(&mut self, sample: &Sample<'_, 'm>) {
+        let raw = own_raw(sample.event, sample.leader, sample.fields);
+        let Some(period) = self.plan.weigh(sample.event, sample.period, raw) else { return };
+        self.stacks.tag = self.labeller.tag(sample.event, raw);
+        self.add(sample, period);
+    }
+
     #[inline]
-    fn visit(&mut self, sample: &Sample<'_, 'm>) {
-        let (stack, &Sample { event, period, fields, .. }) = (self.stacks.index_of(sample), sample);
+    fn add(&mut self, sample: &Sample<'_, 'm>, period: u64) {
+        let (stack, &Sample { event, fields, .. }) = (self.stacks.index_of(sample), sample);
         match self.weights.get_mut(stack as usize) {
             Some(weight) => *weight += Weight { period, samples: 1 },
             None => self.weights.push(Weight { period, samples: 1 }),
@@ -56,21 +75,41 @@ impl<'m> Visitor<'m> for Collector<'m> {
         if self.detail >= Detail::Ticks {
             let (timeline, cpu) = (&mut self.timelines[event], fields.identity.cpu);
             timeline.ticks.push(Tick { time: sample.time(), stack, cpu, period });
-            if self.detail >= Detail::Traces
+            if self.detail >= Detail::Fields
                 && self.events[event].attr.event_type == event_type::TRACEPOINT
             {
-                timeline.fields.push(if event == sample.leader { fields.raw } else { &[] }.into());
+                let raw = own_raw(event, sample.leader, fields).into();
+                timeline.fields.push(Trace { raw, ..Trace::default() });
             }
         }
     }
+}
 
-    fn left_out(&mut self, event: usize, period: u64) {
-        self.totals[event].filtered += Weight { period, samples: 1 };
+/// The raw data of a group's sample is its leader's alone.
+fn own_raw<'s>(event: usize, leader: usize, fields: &sample::Sample<'s>) -> &'s [u8] {
+    if event == leader { fields.raw } else { &[] }
+}
+
+impl<'m> Visitor<'m> for Collector<'m> {
+    #[inline]
+    fn visit(&mut self, sample: &Sample<'_, 'm>) {
+        if self.plan.is_empty() {
+            self.add(sample, sample.period)
+        } else {
+            self.add_by_plan(sample)
+        }
+    }
+
+    fn left_out(&mut self, event: usize, period: u64, leader: usize, fields: &sample::Sample) {
+        if let Some(period) = self.plan.weigh(event, period, own_raw(event, leader, fields)) {
+            self.totals[event].filtered += Weight { period, samples: 1 };
+        }
     }
 
     /// Makes room for symbol tables.
     fn finish(&mut self) {
         self.stacks.free_caches();
+        self.labeller.free_caches();
     }
 }
 

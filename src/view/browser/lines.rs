@@ -11,7 +11,7 @@ use super::scene::heat;
 use super::text;
 use crate::analysis::browse::{Column, Table};
 use crate::analysis::call_tree::Direction;
-use crate::analysis::keys::{Cell, SortKey};
+use crate::analysis::keys::SortKey;
 
 /// Columns fit these first rows as well as those on the screen, so that scrolling seldom moves them.
 const MEASURED_ROWS: usize = 100;
@@ -91,7 +91,7 @@ impl Painter<'_> {
     fn cell(&self, table: &Table, head: usize, key: SortKey) -> (String, bool) {
         let scene = &self.outline.scene;
         let cell = table.cell(&scene.model, &table.rows[head], key);
-        (text::cell(&cell, scene.settings.has_full_names), matches!(cell, Cell::Number(_)))
+        (text::cell(&cell, scene.settings.has_full_names), cell.is_number())
     }
 
     /// The function, or else the last column, gets what the others leave.

@@ -16,6 +16,9 @@ pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
             rows.iter().enumerate().map(|(index, it)| row(options, it, trees.get(index), whole));
         let mut fields =
             json!({ "name": event.name(), "samples": weight.samples, "period": weight.period });
+        if let Some(field) = &event.weight_field {
+            fields["weight"] = field.as_str().into();
+        }
         fields["rows"] = rows.collect();
         if !options.focus.is_empty() {
             fields["focus"] = focus.iter().map(|it| neighbours(it, whole)).collect();

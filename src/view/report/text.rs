@@ -79,7 +79,10 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, style: &Style) -> io:
 fn write_comments(out: &mut impl Write, section: &Section) -> io::Result<()> {
     for Section { event, weight, whole, .. } in [section].into_iter().chain(&section.members) {
         writeln!(out, "#\n# Samples: {} of event '{}'", weight.samples, printable(event.name()))?;
-        writeln!(out, "# Event count (approx.): {whole}")?;
+        match &event.weight_field {
+            Some(field) => writeln!(out, "# Sum of {}: {whole}", printable(field))?,
+            None => writeln!(out, "# Event count (approx.): {whole}")?,
+        }
     }
     for it in &section.focus {
         let [total, own] = [it.total, it.own].map(|weight| percent(weight.period, section.whole));
