@@ -22,6 +22,7 @@ mod tests;
 pub(crate) mod tracefs;
 mod tracepoint;
 pub(crate) mod vendor;
+pub(crate) mod wall;
 
 pub(crate) use cgroup::set_cgroups;
 use definition::Purpose;

@@ -1,6 +1,6 @@
 //! The event that says where threads block.
 
-use prec_kernel_abi::attr::{Flags, config, event_type};
+use prec_kernel_abi::attr::{Attr, Flags, config, event_type};
 use prec_kernel_abi::feature::EventDesc;
 
 use super::{Group, Rate, parse};
@@ -22,8 +22,10 @@ pub(crate) fn groups() -> Result<Vec<Group>> {
 }
 
 pub(crate) fn is(event: &EventDesc) -> bool {
-    let attr = &event.attr;
-    event.name == NAME
-        && (attr.event_type, attr.config) == (event_type::SOFTWARE, config::SW_CONTEXT_SWITCHES)
+    event.name == NAME && has_switches(&event.attr)
+}
+
+pub(super) fn has_switches(attr: &Attr) -> bool {
+    (attr.event_type, attr.config) == (event_type::SOFTWARE, config::SW_CONTEXT_SWITCHES)
         && attr.flags.contains(Flags::CONTEXT_SWITCH)
 }

@@ -20,6 +20,7 @@ mod off_cpu;
 mod ordered;
 mod parallel;
 mod payload;
+pub(crate) mod schedule;
 mod skid;
 mod stack_faults;
 mod symbols;

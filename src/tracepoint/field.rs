@@ -8,7 +8,7 @@ use super::integer::{Integer, Type};
 #[derive(Debug)]
 pub(super) struct RawField {
     pub name: String,
-    offset: usize,
+    pub offset: usize,
     size: usize,
     shape: FieldShape,
     /// The type of the field, or of each element of an array.

@@ -8,6 +8,7 @@ mod evaluate;
 mod expression;
 mod field;
 mod integer;
+mod integer_field;
 mod pointer;
 mod template;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::digits::Digits;
 use self::field::RawField;
+pub(crate) use self::integer_field::IntegerField;
 pub(crate) use self::pointer::KernelSymbols;
 use self::template::Template;
 pub(crate) use self::value::{FieldKind, Range, TraceField};
@@ -79,6 +81,12 @@ impl Formats {
             }
             field.write(raw, out);
         }
+    }
+
+    /// Gives `None` if the tracepoint has no such field, or it is an array.
+    pub fn integer_field(&self, id: u64, name: &str) -> Option<IntegerField> {
+        let field = self.by_id.get(&id)?.fields.iter().find(|it| it.name == name)?;
+        (!field.is_array()).then_some(IntegerField { offset: field.offset, element: field.element })
     }
 
     fn read(&mut self, body: &mut Cursor) -> Result<(), Truncated> {

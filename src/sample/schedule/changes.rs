@@ -1,0 +1,200 @@
+//! What the scheduler's records say of each thread.
+
+use prec_kernel_abi::attr::{Flags, event_type};
+use prec_kernel_abi::feature::{EventDesc, bit};
+use prec_kernel_abi::record::{Record, misc, record_type};
+use prec_kernel_abi::sample::{Sample, SampleId};
+use prec_kernel_abi::side_band::SideBand;
+
+use crate::data::read::{Events, Recording};
+use crate::event::wall;
+use crate::sample::twins::are_twins;
+use crate::tracepoint::{Formats, IntegerField};
+
+/// Changes sort by thread, and then by time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Change {
+    pub tid: i32,
+    pub time: u64,
+    pub kind: ChangeKind,
+    /// 0 where the record does not say.
+    pub pid: i32,
+    pub cpu: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ChangeKind {
+    /// The recorder began to watch it, and asked /proc for its state.
+    Watched {
+        is_asleep: bool,
+    },
+    Born,
+    /// In a recording of `--wall`, one wake-up is reported up to three times.
+    Woken,
+    /// It got a CPU.
+    Entered,
+    Execed,
+    /// It has a sample of its running time.
+    Sampled {
+        period: u64,
+    },
+    /// It has a sample of the stack with which it is about to leave its CPU.
+    Leaving,
+    Left {
+        is_preempted: bool,
+    },
+    Exited,
+    /// Tracepoints know it by another id, since it was recorded inside a pid namespace.
+    Aliased {
+        outer_tid: i32,
+    },
+    /// The recorder stopped watching. It is not of any thread.
+    Stopped,
+}
+
+/// What the samples of one event say.
+#[derive(Clone, Copy)]
+enum Role {
+    Nothing,
+    Clock,
+    Wall,
+    Waking { own: IntegerField, woken: IntegerField },
+    Switch { previous: IntegerField, state: IntegerField, next: IntegerField },
+}
+
+pub(crate) struct Decoder<'r> {
+    events: &'r Events,
+    roles: Vec<Role>,
+    /// The event whose records of context switches count. Without one, tracepoints stand in.
+    switches: Option<usize>,
+}
+
+impl<'r> Decoder<'r> {
+    pub fn of(recording: &'r Recording) -> Self {
+        let events = recording.events();
+        let formats =
+            Formats::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
+        let wall = events.iter().position(wall::is);
+        let has_switches = |event: &EventDesc| event.attr.flags.contains(Flags::CONTEXT_SWITCH);
+        let role = |(index, event): (usize, &EventDesc)| match wall {
+            Some(wall) if index == wall => Role::Wall,
+            Some(_) if is_clock(events, index) => Role::Clock,
+            _ => role_of_tracepoint(event, &formats).unwrap_or(Role::Nothing),
+        };
+        let roles = events.iter().enumerate().map(role).collect();
+        Self { events, roles, switches: wall.or_else(|| events.iter().position(has_switches)) }
+    }
+
+    /// Whether the recording says when threads were on a CPU.
+    pub fn knows_switches(&self) -> bool {
+        self.switches.is_some() || self.roles.iter().any(|it| matches!(it, Role::Switch { .. }))
+    }
+
+    /// The thread that a sample says was woken, by the id that tracepoints use.
+    pub fn woken_in(&self, event: usize, raw: &[u8]) -> Option<i32> {
+        let Role::Waking { woken, .. } = self.roles[event] else { return None };
+        Some(woken.read(raw)? as i32)
+    }
+
+    /// Appends what a record says, and gives its time.
+    #[inline]
+    pub fn decode(&self, record: Record, changes: &mut Vec<Change>) -> u64 {
+        let event = self.events.index_of(record);
+        let identity @ SampleId { pid, tid, time, cpu, .. } =
+            self.events.identity_in(record, event);
+        let mut push = |pid, tid, kind| changes.push(Change { tid, time, kind, pid, cpu });
+        let (bits, is_switches) = (record.header.misc, event == self.switches);
+        match record.header.record_type {
+            record_type::SAMPLE => {
+                event.and_then(|event| self.decode_sample(record, event, identity, push));
+            }
+            record_type::SWITCH | record_type::SWITCH_CPU_WIDE => {
+                let is_preempted = bits & misc::SWITCH_OUT_PREEMPT != 0;
+                // Only the recorder writes these in the name of an event that has none.
+                let is_made_up = event
+                    .is_some_and(|it| !self.events[it].attr.flags.contains(Flags::CONTEXT_SWITCH));
+                match bits & misc::SWITCH_OUT {
+                    _ if is_made_up => {
+                        push(pid, tid, ChangeKind::Watched { is_asleep: !is_preempted })
+                    }
+                    _ if !is_switches => {}
+                    0 => push(pid, tid, ChangeKind::Entered),
+                    _ => push(pid, tid, ChangeKind::Left { is_preempted }),
+                }
+            }
+            _ if time == 0 => {}
+            record_type::LOST_SAMPLES if is_switches => push(0, 0, ChangeKind::Stopped),
+            record_type::FORK | record_type::EXIT | record_type::COMM => {
+                match SideBand::decode(record).ok().flatten() {
+                    Some(SideBand::Fork { task, synthetic: false }) => {
+                        push(task.pid, task.tid, ChangeKind::Born)
+                    }
+                    Some(SideBand::Exit(task)) => push(task.pid, task.tid, ChangeKind::Exited),
+                    Some(SideBand::Comm(it)) if it.exec => push(it.pid, it.tid, ChangeKind::Execed),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        time
+    }
+
+    #[inline]
+    fn decode_sample(
+        &self,
+        record: Record,
+        event: usize,
+        SampleId { pid, tid, .. }: SampleId,
+        mut push: impl FnMut(i32, i32, ChangeKind),
+    ) -> Option<()> {
+        let fields = || Sample::decode(record.body(), &self.events[event].attr).ok();
+        let mut note_alias = |outer_tid: i64| {
+            if outer_tid != i64::from(tid) && tid > 0 && self.switches.is_some() {
+                push(pid, tid, ChangeKind::Aliased { outer_tid: outer_tid as i32 });
+            }
+        };
+        match self.roles[event] {
+            Role::Nothing => {}
+            Role::Clock => push(pid, tid, ChangeKind::Sampled { period: fields()?.period }),
+            Role::Wall => push(pid, tid, ChangeKind::Leaving),
+            Role::Waking { own, woken } => {
+                let raw = fields()?.raw;
+                note_alias(own.read(raw)?);
+                push(0, woken.read(raw)? as i32, ChangeKind::Woken);
+            }
+            Role::Switch { previous, .. } if self.switches.is_some() => {
+                note_alias(previous.read(fields()?.raw)?)
+            }
+            Role::Switch { previous, state, next } => {
+                let raw = fields()?.raw;
+                // A higher bit, which moves between releases, only says that it was preempted.
+                let is_preempted = state.read(raw)? & 0xff == 0;
+                push(pid.max(0), previous.read(raw)? as i32, ChangeKind::Left { is_preempted });
+                push(0, next.read(raw)? as i32, ChangeKind::Entered);
+            }
+        }
+        Some(())
+    }
+}
+
+/// In a recording of `--wall`, whether an event samples the running time.
+pub(in crate::sample) fn is_clock(events: &Events, index: usize) -> bool {
+    let [first, event] = [&events[0], &events[index]].map(|it| (it.name.as_str(), &it.attr));
+    index == 0 || are_twins(first, event)
+}
+
+fn role_of_tracepoint(event: &EventDesc, formats: &Formats) -> Option<Role> {
+    let id = Some(event.attr.config).filter(|_| event.attr.event_type == event_type::TRACEPOINT)?;
+    let field = |name| formats.integer_field(id, name);
+    Some(match event.name.split(':').nth(1)? {
+        "sched_waking" | "sched_wakeup" | "sched_wakeup_new" => {
+            Role::Waking { own: field("common_pid")?, woken: field("pid")? }
+        }
+        "sched_switch" => Role::Switch {
+            previous: field("prev_pid")?,
+            state: field("prev_state")?,
+            next: field("next_pid")?,
+        },
+        _ => return None,
+    })
+}
