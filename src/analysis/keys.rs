@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::profile::{Frame, Label, Origin, Retention};
+use crate::profile::{Frame, Label, Origin, PARALLELISM, Retention};
 use crate::sample::{Mode, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub(crate) enum SortKey {
     Parent,
     /// A field of a tracepoint, as the user wrote it.
     Field(&'static str),
+    /// The number of threads that were running.
+    Parallelism,
     // The rest are for a profile of branches, whose stacks are a source and a target.
     DsoFrom,
     DsoTo,
@@ -111,6 +113,7 @@ impl SortKey {
             Self::Srcfile => "srcfile",
             Self::Parent => "parent",
             Self::Field(name) => name,
+            Self::Parallelism => PARALLELISM,
             Self::DsoFrom => "dso_from",
             Self::DsoTo => "dso_to",
             Self::SymFrom => "symbol_from",
@@ -143,7 +146,7 @@ impl SortKey {
 
     /// Whether its value is one of a stack's labels.
     pub fn is_label(self) -> bool {
-        matches!(self, Self::Field(_))
+        matches!(self, Self::Field(_) | Self::Parallelism)
     }
 
     pub fn is_about_branches(self) -> bool {
@@ -210,6 +213,7 @@ pub(crate) fn retention_for(keys: &[SortKey]) -> Retention {
         fields: keys.iter().filter_map(field).collect(),
         by_process: keys.contains(&SortKey::Pid),
         by_thread: keys.contains(&SortKey::Tid),
+        by_parallelism: keys.contains(&SortKey::Parallelism),
         by_cpu: keys.contains(&SortKey::Cpu),
         functions: lines
             || [SortKey::Sym, SortKey::SymFrom, SortKey::SymTo].iter().any(|it| keys.contains(it)),

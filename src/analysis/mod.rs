@@ -10,6 +10,7 @@ pub(crate) mod build_ids;
 pub(crate) mod call_tree;
 pub(crate) mod compare;
 pub(crate) mod keys;
+pub(crate) mod latency;
 pub(crate) mod neighbours;
 pub(crate) mod report;
 pub(crate) mod rows;

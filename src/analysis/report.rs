@@ -6,6 +6,7 @@ use regex_lite::Regex;
 
 use super::call_tree::{CallBranch, CallTrees, Shape, TreeOptions};
 use super::keys::SortKey;
+use super::latency;
 use super::neighbours::{Focus, Neighbours};
 use super::rows::{Grouping, Row, percent};
 use crate::profile::{Event, Profile, Weight};
@@ -31,6 +32,8 @@ pub(crate) struct ReportOptions {
     pub is_nested: bool,
     /// The events of a group share a section; all events, if there are no groups.
     pub joins_events: bool,
+    /// Rows, limits and call trees go by latency, where the profile has it.
+    pub prefers_latency: bool,
 }
 
 pub(crate) struct Report<'a> {
@@ -52,8 +55,15 @@ pub(crate) struct Section<'a> {
     /// One for each row, or none at all.
     pub trees: Vec<Vec<CallBranch<'a>>>,
     pub focus: Vec<Neighbours<'a>>,
-    /// The other events of the group. Their rows have been joined with the leader's.
+    /// The other events of the group, and the latencies. Their rows have been joined with the leader's.
     pub members: Vec<Section<'a>>,
+}
+
+impl<'a> Section<'a> {
+    /// Itself and its members, in the order of [`Row::weights`].
+    pub fn sides(&self) -> impl Iterator<Item = &Section<'a>> + Clone {
+        [self].into_iter().chain(&self.members)
+    }
 }
 
 impl<'a> Report<'a> {
@@ -74,15 +84,18 @@ impl<'a> Report<'a> {
 
     /// Each is worked out when it is asked for.
     pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
-        let events = self.profile.events();
+        let (events, latencies) = latency::split(self.profile);
         let has_groups = events.iter().any(|event| event.group.is_some());
         let together = move |a: &Event, b: &Event| {
             self.options.joins_events && a.group == b.group && a.group.is_some() == has_groups
         };
-        events.chunk_by(together).map(|events| self.section(&events[0], &events[1..]))
+        events.chunk_by(together).map(|events| {
+            let events = latency::with_latencies(events, latencies, self.options.prefers_latency);
+            self.section(events[0], &events[1..])
+        })
     }
 
-    fn section(&self, event: &'a Event, members: &'a [Event]) -> Section<'a> {
+    fn section(&self, event: &'a Event, members: &[&'a Event]) -> Section<'a> {
         let mut section = self.all_rows(event);
         section.members = members.iter().map(|member| self.all_rows(member)).collect();
         if !members.is_empty() {

@@ -25,6 +25,11 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
+    /// `own` and `total`, for its event and then for each member.
+    pub fn weights(&self) -> impl Iterator<Item = [Weight; 2]> + Clone {
+        [[self.own, self.total]].into_iter().chain(self.members.iter().copied())
+    }
+
     /// A row with no weight yet, which no stack belongs to.
     pub(super) fn without_stacks(cells: Vec<Cell<'a>>, members: usize) -> Self {
         let key = RowKey { thread: u32::MAX, ..RowKey::default() };

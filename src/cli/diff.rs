@@ -115,6 +115,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
 impl Args {
     fn read(&self, path: &Path) -> Result<Profile> {
         let recording = self.reading.open_one_of_several(path, &format!("{}: ", path.display()))?;
+        comparable_key().check(&self.sort, &recording)?;
         let (filter, machine) =
             (self.filter.filter(&recording)?, self.symbols.machine(&recording)?);
         let mut retention = self.zoom.zoom().retention(Retention {

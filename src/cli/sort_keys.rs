@@ -6,20 +6,23 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 
 use crate::analysis::keys::SortKey;
+use crate::data::read::Recording;
 use crate::error::{Error, Result};
+use crate::profile::check_field;
 
 /// Every key, with those that only `report` has.
 fn all() -> impl Iterator<Item = (SortKey, PossibleValue)> {
     use SortKey::*;
     let ends = [DsoFrom, DsoTo, SymFrom, SymTo, SrclineFrom, SrclineTo, AddrFrom, AddrTo];
-    let keys = SortKey::value_variants().iter().copied().chain([Parent]).chain(ends);
+    let keys = SortKey::value_variants().iter().copied().chain([Parent, Parallelism]).chain(ends);
     let keys = keys.chain([Mispredict, InTransaction, Abort, Cycles]);
     keys.filter_map(|key| Some((key, key.to_possible_value()?)))
 }
 
 /// What the rows of `report` and `diff` have in JSON besides their keys.
 const FIGURES: &str = "samples period percent children_samples children_period children_percent \
-                       chains inlined old new change error significant";
+                       latency_period latency_percent children_latency_period \
+                       children_latency_percent chains inlined old new change error significant";
 
 /// Takes the keys that pass its test. Any other word is a field, which the recording must have.
 #[derive(Clone)]
@@ -31,6 +34,21 @@ pub(super) fn any_key() -> KeyParser {
 
 pub(super) fn comparable_key() -> KeyParser {
     KeyParser(|key| matches!(key, SortKey::Field(_)) || SortKey::value_variants().contains(&key))
+}
+
+impl KeyParser {
+    /// Refuses the fields that a recording does not have. One may be a misspelt key.
+    pub fn check(&self, keys: &[SortKey], recording: &Recording) -> Result<()> {
+        let with_keys = |error: Error| {
+            let own = all().filter(|it| self.0(it.0) && !it.0.is_about_branches());
+            let own = own.map(|it| it.0.name()).collect::<Vec<_>>().join(", ");
+            let remedy =
+                format!("give a key ({own}), or {}", error.remedy_text().unwrap_or_default());
+            error.remedy(remedy)
+        };
+        let mut fields = keys.iter().filter(|key| matches!(key, SortKey::Field(_)));
+        fields.try_for_each(|key| check_field(recording, key.name())).map_err(with_keys)
+    }
 }
 
 impl TypedValueParser for KeyParser {
@@ -90,6 +108,7 @@ impl ValueEnum for SortKey {
             Self::Srcline => value.help("The source file and line"),
             Self::Srcfile => value.help("The source file"),
             Self::Parent => value.help("The function that --parent finds"),
+            Self::Parallelism => value.help("The number of threads that were running"),
             Self::Field(_) => return None,
             Self::DsoFrom | Self::SymFrom | Self::SrclineFrom | Self::AddrFrom => {
                 value.help("Of a branch's source")

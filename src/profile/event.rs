@@ -21,7 +21,7 @@ pub(crate) enum Measure {
 }
 
 impl Measure {
-    fn of(event: &EventDesc) -> Self {
+    pub(super) fn of(event: &EventDesc) -> Self {
         // On a hybrid CPU, the high half of `config` names the PMU.
         match (event.attr.event_type, event.attr.config) {
             _ if matches!(plain_name(&event.name), "off-cpu" | "offcpu-time") => Self::OffCpu,
@@ -47,6 +47,8 @@ pub struct Event {
     pub(crate) measure: Measure,
     /// The field of a tracepoint whose values are its periods.
     pub(crate) weight_field: Option<String>,
+    /// Each period was divided by the number of running threads.
+    pub(crate) is_latency: bool,
     pub(crate) attr: Attr,
     pub(crate) has_call_chains: bool,
     /// A number that the events of one group share.
@@ -69,6 +71,7 @@ impl Event {
             label: event.name.clone(),
             measure: Measure::of(event),
             weight_field: None,
+            is_latency: false,
             attr: event.attr,
             has_call_chains: has_call_chains(event),
             group: None,
@@ -105,6 +108,7 @@ impl Event {
     pub(crate) fn title(&self) -> String {
         match &self.weight_field {
             Some(field) => format!("{} by {field}", self.label),
+            None if self.is_latency => format!("{} by latency", self.label),
             None => self.label.clone(),
         }
     }
@@ -148,7 +152,8 @@ impl Event {
 
     /// Whether both count the same thing, on the two kinds of core of a hybrid CPU.
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
-        are_twins((&self.name, &self.attr), (&other.name, &other.attr))
+        self.is_latency == other.is_latency
+            && are_twins((&self.name, &self.attr), (&other.name, &other.attr))
     }
 }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use prec_kernel_abi::attr::{SampleType, event_type};
+use prec_kernel_abi::feature::bit;
 
-use crate::data::read::Events;
+use crate::data::read::{Events, Recording};
 use crate::error::{Error, Result};
 use crate::escape::printable;
 use crate::sample::plain_name;
@@ -18,6 +19,12 @@ pub(super) struct FieldChoice<'f> {
     pub fields: Vec<Option<TraceField<'f>>>,
     /// It was written with `/raw`, which asks for its number and not what is printed for that.
     pub is_raw: bool,
+}
+
+/// Refuses a field that a recording does not have.
+pub(crate) fn check_field(recording: &Recording, typed: &str) -> Result<()> {
+    let formats = Formats::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
+    Tracepoints::of(recording.events(), &formats).choose(typed).map(drop)
 }
 
 /// The tracepoints whose samples have fields.
@@ -40,8 +47,7 @@ impl<'f> Tracepoints<'f> {
         Self { list: list.collect(), events: events.len() }
     }
 
-    /// `others` starts the remedy, and says what else the user could have meant.
-    pub fn choose(&self, typed: &str, others: &str) -> Result<FieldChoice<'f>> {
+    pub fn choose(&self, typed: &str) -> Result<FieldChoice<'f>> {
         let path = typed.strip_suffix("/raw").unwrap_or(typed);
         let (event, name) = path.rsplit_once('.').map_or((None, path), |it| (Some(it.0), it.1));
         let meant = event.map(|it| self.meant_by(it)).transpose()?;
@@ -57,7 +63,7 @@ impl<'f> Tracepoints<'f> {
                 false => format!("choose from {}", printable(&self.listing())),
             };
             let cause = format!("the recording has no tracepoint field `{}`", printable(typed));
-            return Err(Error::usage(cause).remedy(format!("{others}{remedy}")));
+            return Err(Error::usage(cause).remedy(remedy));
         }
         Ok(FieldChoice { fields, is_raw: path != typed })
     }

@@ -41,7 +41,7 @@ impl Retention {
             periods: !self.branches,
         };
         let formats = self.formats(recording);
-        let plan = Plan::new(self, recording, &formats)?;
+        let plan = Plan::new(self, recording, machine, &formats)?;
         let start = || Collector::new(self, &plan, recording.events(), machine);
         let (collectors, unreadable) = if self.branches {
             let visited = pass.in_parallel(recording, || BranchCollector(start()), progress)?;
@@ -77,12 +77,15 @@ impl Retention {
         let locations = distinct_locations(&collectors);
         let (frames, ranges) = resolve(&locations, machine, self);
         let frames = FrameTable(Arc::new(frames));
-        let mut events: Vec<_> = recording.events().iter().map(Event::new).collect();
+        let described = recording.events().iter().cycle().take(plan.event_count());
+        let mut events: Vec<_> = described.map(Event::new).collect();
         for group in recording.features().groups() {
             let members = events.iter_mut().skip(group.leader as usize).take(group.size as usize);
             members.for_each(|event| event.group = Some(group.leader));
         }
         let origins = fill_events(&mut events, collectors, &locations, &ranges, &frames);
+        let mut latencies = events.split_off(recording.events().len());
+        plan.mark_latency(&mut latencies);
 
         let mut warnings: Vec<_> =
             machine.symbolizer.warnings().iter().map(|it| it.to_string()).collect();
@@ -92,7 +95,7 @@ impl Retention {
             warnings.extend(stripped_warning(sampled, machine));
         }
         warnings.extend(unreadable_warning(unreadable));
-        warnings.extend(plan.weigher.as_ref().map(|it| it.mark(&mut events)).unwrap_or_default());
+        warnings.extend(plan.mark(&mut events));
         let mut ends = stack_ends(&events);
         events.iter().filter(|_| self.callers).for_each(|event| ends.note_event(&event.attr));
         warnings.extend(ends.warning());
@@ -117,7 +120,8 @@ impl Retention {
             losses: Vec::new(),
             formats: Formats::default(),
         };
-        profile.events.retain(|it| self.weight.is_none() || it.weight_field.is_some());
+        profile.events.retain(|it| plan.keeps(it));
+        profile.events.extend(shown(latencies, recording).into_iter().filter(|it| it.is_latency));
         if self.detail >= Detail::Ticks {
             let tids = origins.iter().map(|origin| origin.tid).chain(pids);
             profile.lives = Lives::of(recording, machine, tids);

@@ -1,6 +1,8 @@
 //! What a profile keeps of each sample.
 
+use super::latency::Latency;
 use crate::sample::Filter;
+use crate::sys::CpuMap;
 
 /// Whatever is left out saves time and memory.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +15,11 @@ pub(crate) struct Retention {
     pub fields: Vec<&'static str>,
     /// The field that takes the place of periods. Events that lack it are left out.
     pub weight: Option<String>,
+    pub latency: Latency,
+    /// The number of running threads becomes a label.
+    pub by_parallelism: bool,
+    /// If there are any, samples are left out unless one of them is that number.
+    pub parallelism: CpuMap,
     pub callers: bool,
     /// Each branch of a sample counts once, as a stack of its source and its target. It excludes
     /// `callers` and `inlines`.

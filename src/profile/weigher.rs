@@ -23,7 +23,7 @@ pub(super) struct FieldWeigher<'f> {
 
 impl<'f> FieldWeigher<'f> {
     pub fn new(typed: &'f str, events: &'f Events, among: &Tracepoints<'f>) -> Result<Self> {
-        let mut fields = among.choose(typed, "")?.fields;
+        let mut fields = among.choose(typed)?.fields;
         for field in &mut fields {
             field.take_if(|it| !matches!(it.kind(), FieldKind::Number(_)));
         }

@@ -125,6 +125,7 @@ fn heading(key: SortKey) -> &'static str {
         SortKey::Srcfile => "Source File",
         SortKey::Parent => "Parent symbol",
         SortKey::Field(name) => name,
+        SortKey::Parallelism => "Parallelism",
         SortKey::DsoFrom => "Source Shared Object",
         SortKey::DsoTo => "Target Shared Object",
         SortKey::SymFrom => "Source Symbol",

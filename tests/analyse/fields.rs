@@ -127,7 +127,7 @@ fn a_wrong_field_is_refused_with_those_that_there_are() {
             "-s next_com",
             ["field `next_com`", "next_comm, next_pid, next_prio of sched:sched_switch"],
         ),
-        ("-F overhead,colour", ["field `colour`", "keys that --help lists"]),
+        ("-F overhead,colour", ["field `colour`", "comm, pid, tid"]),
         ("-s exec.next_comm", ["field `exec.next_comm`", "filename"]),
         ("-s sched.pid", ["several events", "sched:sched_process_exec, sched:sched_switch"]),
         ("-s period", ["is a figure", "EVENT.period"]),

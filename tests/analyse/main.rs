@@ -9,6 +9,7 @@ mod diff;
 mod diff_runs;
 mod fields;
 mod filters;
+mod latency;
 mod layouts;
 mod library;
 mod made_up;

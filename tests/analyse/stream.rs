@@ -39,9 +39,13 @@ pub fn hit(pid: i32, ip: u64) -> Hit<'static> {
 
 impl Stream {
     pub fn new() -> Self {
+        Self::with(Flags::empty())
+    }
+
+    pub fn with(flags: Flags) -> Self {
         let attr = Attr {
             sample_type: FIELDS,
-            flags: Flags::SAMPLE_ID_ALL,
+            flags: Flags::SAMPLE_ID_ALL | flags,
             branch_sample_type: BranchSampleType::USER | BranchSampleType::CALL_STACK,
             ..Attr::new(event_type::SOFTWARE, config::SW_CPU_CLOCK)
         };
@@ -68,6 +72,15 @@ impl Stream {
     pub fn fork(&mut self, parent: i32, pid: i32) -> &mut Self {
         let task = Task { pid, tid: pid, parent_pid: parent, parent_tid: parent, time: 0 };
         self.side_band(SideBand::Fork { task, synthetic: false })
+    }
+
+    /// `bits` say whether the thread leaves its CPU, and why.
+    pub fn switch(&mut self, pid: i32, bits: u16) -> &mut Self {
+        let identity = SampleId { pid, tid: pid, time: self.tick(), ..SampleId::default() };
+        record::encode(record_type::SWITCH, bits, &mut self.bytes, |out| {
+            identity.encode_trailer(FIELDS, out)
+        });
+        self
     }
 
     /// Maps 0x1000 bytes. A `start` in the upper half is a kernel module's.

@@ -10,6 +10,7 @@ mod pages;
 #[path = "../top/pane.rs"]
 mod pane;
 mod terminal;
+mod weights;
 
 use support::Scratch;
 

@@ -19,7 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::export::{
     Format, FormatName, Job, Options, Outputs, Selection, check_event_names, retention,
 };
-use crate::profile::{Inlines, Profile, Retention};
+use crate::profile::{Inlines, Latency, Profile, Retention};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -115,6 +115,12 @@ impl Args {
         let has_svg = formats.contains(&Format::Svg);
         let has_firefox = formats.iter().any(|format| format.is_firefox());
         let has_names = formats.iter().any(|format| format.has_names_only());
+        if self.weights.latency && has_firefox {
+            return Err(Error::usage(
+                "--latency would falsify the CPU use in Firefox Profiler's tracks",
+            )
+            .remedy("export that format by itself, without --latency"));
+        }
         for (is_idle, flag, needs) in [
             (self.baseline.is_some() && !has_svg, "--baseline", "an .svg output"),
             (self.by_thread && !has_names, "--by-thread", "a .folded or .svg output"),
@@ -141,7 +147,8 @@ impl Args {
         let inlines = if self.no_inline { Inlines::None } else { Inlines::All };
         let retention =
             Retention { filter: self.filter.filter(&recording)?, inlines, ..retention(formats) };
-        let retention = self.weights.retention(retention)?;
+        let latency = if self.weights.latency { Latency::Instead } else { Latency::None };
+        let retention = self.weights.retention(latency, retention)?;
         let profile =
             exports::read(recording, &retention, self.symbols.options()?, Some(&self.filter))?;
         Ok(self.zoom.apply(profile))

@@ -323,6 +323,10 @@ pub(super) struct ContextArgs {
     #[arg(long)]
     pub switch_events: bool,
 
+    /// Record how many threads run at each time, for prec report --latency
+    #[arg(long)]
+    pub latency: bool,
+
     /// Also record mappings that hold no code [default: with data addresses]
     #[arg(long)]
     pub data_mmap: bool,

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::event::{self, CallGraph};
 use crate::record::Options;
 use crate::record::options::{Capture, Level, Rotation, Synthesis};
+use crate::record::target::Tasks;
 use crate::sys::{arch, mapped_file};
 
 const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
@@ -16,6 +17,12 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
     let mut options =
         Options::new(args.target.target(!args.command.is_empty())?, &args.output.output);
     let capture = &mut options.capture;
+    if args.context.latency && matches!(capture.target.tasks, Tasks::All) {
+        return Err(Error::usage(
+            "--latency is about the threads of one job, not of the whole system",
+        )
+        .remedy("give a command, -p or -u, and leave out -a"));
+    }
     capture.per_thread = args.per_thread;
     capture.with_children = args.with_children;
     capture.cgroups.clone_from(&args.cgroup);
@@ -105,7 +112,7 @@ fn set_context(capture: &mut Capture, args: &ContextArgs) {
         capture.read_format |= TIMES;
     }
     capture.namespaces = args.namespaces;
-    capture.context_switches = args.switch_events;
+    capture.context_switches = args.switch_events || args.latency;
     capture.data_mappings = (args.data_mmap || args.no_data_mmap).then_some(args.data_mmap);
     capture.synthesis = Synthesis {
         bpf_programs: !args.no_bpf_event,

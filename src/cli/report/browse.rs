@@ -54,6 +54,12 @@ pub(super) fn run(
         ..Settings::new(&options.keys)
     };
     (settings.layout.children, settings.layout.limit) = (options.children, options.limit);
+    if let Some(latency) =
+        profile.events().iter().find(|it| options.prefers_latency && it.is_latency)
+    {
+        let place = samples.events.iter().position(|it| it.name.starts_with(&latency.title()));
+        settings.event = place.unwrap_or(0);
+    }
     let mut model = Model::new(samples, &options.keys);
     model.sort_stacks();
     let mut view = Browser::new(model, settings);

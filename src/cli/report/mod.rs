@@ -14,6 +14,7 @@ use self::row_args::RowArgs;
 use self::text_args::TextArgs;
 use crate::analysis::call_tree::{Direction, Shape, TreeOptions};
 use crate::analysis::keys::{SortKey, retention_for};
+use crate::analysis::latency::only_if_parallel;
 use crate::analysis::report::{Report, ReportOptions};
 use crate::analysis::rows::take_objects;
 use crate::cli::filter_args::FilterArgs;
@@ -26,9 +27,9 @@ use crate::cli::weight_args::WeightArgs;
 use crate::cli::zoom_args::ZoomArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
-use crate::profile::{Inlines, Retention};
+use crate::profile::{Inlines, Latency, Retention};
 use crate::sample::{Filter, has_call_chains};
-use crate::view::report::{self, BranchFigure, Figures};
+use crate::view::report::{self, BranchFigure, Figure, Figures};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -140,10 +141,15 @@ pub(super) fn run(args: &Args) -> Result<()> {
         },
         ..keys
     };
-    let retention = args.weights.retention(retention)?;
+    let asks_latency = options.prefers_latency || args.text.figures().any(Figure::is_latency);
+    let has_latency = asks_latency
+        || !branches && !args.text.has_all_fields() && args.weights.finds_latency_in(&recording);
+    let latency = if has_latency { Latency::Beside } else { Latency::None };
+    let retention = args.weights.retention(latency, retention)?;
     let retention = if browses { browse::retention(retention) } else { retention };
     let machine = args.symbols.machine(&recording)?;
     let profile = read_profile(&recording, &machine, &retention)?;
+    let profile = if asks_latency || args.json { profile } else { only_if_parallel(profile) };
     let profile = args.rows.narrow(args.zoom.apply(profile), &options.parents);
     let report = Report::new(&profile, &options);
     if report.is_empty() && !args.filter.warn_if_unmatched(&recording, &machine)? {
@@ -232,6 +238,10 @@ impl Args {
             focus: if branches { Vec::new() } else { self.zoom.zoom().focus },
             is_nested: self.text.hierarchy,
             joins_events: self.text.group,
+            prefers_latency: self.weights.latency
+                || self.rows.sorts_by_latency()
+                || self.text.has_all_fields()
+                    && self.text.figures().next().is_some_and(Figure::is_latency),
             children,
             objects: take_objects(filter, children),
             trees: TreeOptions { shape, direction: style.direction.unwrap_or(usual), threshold },

@@ -18,6 +18,8 @@ use crate::profile::Profile;
 const USUAL_KEYS: &[SortKey] = &[SortKey::Comm, SortKey::Dso, SortKey::Sym];
 const BRANCH_KEYS: &[SortKey] =
     &[SortKey::Comm, SortKey::DsoFrom, SortKey::SymFrom, SortKey::SymTo, SortKey::Cycles];
+/// Among perf's keys, it asks for the order of `--latency`.
+const LATENCY: SortKey = SortKey::Field("latency");
 /// perf's default.
 const USUAL_PARENT: &str = "^sys_|^do_page_fault";
 
@@ -59,7 +61,7 @@ pub(super) struct RowArgs {
 impl RowArgs {
     /// `shown` are the keys that -F lists. With `is_whole`, they replace the usual ones.
     pub fn keys(&self, shown: Vec<SortKey>, is_whole: bool) -> Result<Vec<SortKey>> {
-        let mut keys = self.sort.clone();
+        let mut keys: Vec<_> = self.sort.iter().copied().filter(|&key| key != LATENCY).collect();
         if keys.is_empty() && !is_whole {
             keys.extend(if self.counts_branches(&shown) { BRANCH_KEYS } else { USUAL_KEYS });
         }
@@ -84,6 +86,10 @@ impl RowArgs {
         Ok(keys)
     }
 
+    pub fn sorts_by_latency(&self) -> bool {
+        self.sort.contains(&LATENCY)
+    }
+
     pub fn counts_branches(&self, keys: &[SortKey]) -> bool {
         self.branch_stack || keys.iter().any(|key| key.is_about_branches())
     }
@@ -101,6 +107,7 @@ impl RowArgs {
         if self.counts_branches(keys) && !fields.any(|it| it.contains(SampleType::BRANCH_STACK)) {
             return Err(Error::usage("the recording has no branch stacks").remedy("record with -b"));
         }
+        any_key().check(keys, recording)?;
         check_event_names(recording, &self.event)
     }
 

@@ -36,8 +36,8 @@ const ABOUT_ROWS: [&str; 17] = [
 #[command(next_help_heading = "Text")]
 #[command(group = clap::ArgGroup::new("alone").conflicts_with_all(ABOUT_ROWS))]
 pub(super) struct TextArgs {
-    /// The columns, in order: overhead, overhead_children, sample, period, or a sort key; with +
-    /// in front, they are added to the usual ones
+    /// The columns, in order: overhead, overhead_children, latency, latency_children, sample,
+    /// period, or a sort key; with + in front, they are added to the usual ones
     #[arg(short = 'F', long, value_name = "FIELD,…", value_parser = fields)]
     #[arg(conflicts_with_all = ["json", "hierarchy"])]
     fields: Option<FieldList>,
@@ -133,9 +133,17 @@ impl TextArgs {
         self.fields().iter().filter_map(key).collect()
     }
 
+    /// Those that -F lists.
+    pub fn figures(&self) -> impl Iterator<Item = Figure> {
+        self.fields()
+            .iter()
+            .filter_map(|it| if let Field::Figure(it) = *it { Some(it) } else { None })
+    }
+
     /// Whether these flags need children, or have no place for them.
     pub fn children(&self) -> Option<bool> {
-        let is_listed = self.fields().contains(&Field::Figure(Figure::Children));
+        let is_listed =
+            self.figures().any(|it| matches!(it, Figure::Children | Figure::ChildrenLatency));
         (is_listed || self.hierarchy || self.has_all_fields()).then_some(is_listed)
     }
 
@@ -154,6 +162,8 @@ fn fields(list: &str) -> Result<FieldList> {
     let field = |name: &str| match name.trim_start_matches('+') {
         "overhead" => Ok(Field::Figure(Figure::Own)),
         "overhead_children" => Ok(Field::Figure(Figure::Children)),
+        "latency" => Ok(Field::Figure(Figure::Latency)),
+        "latency_children" => Ok(Field::Figure(Figure::ChildrenLatency)),
         "sample" | "samples" => Ok(Field::Figure(Figure::Samples)),
         "period" => Ok(Field::Figure(Figure::Period)),
         name => sort_keys::named(name).map(Field::Key),

@@ -79,6 +79,7 @@ fn heading<'a>(selection: &Selection<'a>, strings: &mut Strings<'a>) -> Profile 
     let mut profile = Profile::default();
     for (index, event) in selection.events.iter().enumerate() {
         let [samples, periods] = match (index, event.measure) {
+            (0, _) if event.is_latency => ["samples".to_owned(), "latency".to_owned()],
             // The names that Go's own CPU profiles have, and that other tools look for.
             (0, Measure::CpuTime) => ["samples".to_owned(), "cpu".to_owned()],
             (0, _) => ["samples".to_owned(), event.label.clone()],

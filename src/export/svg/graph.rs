@@ -44,7 +44,8 @@ impl Graph {
             None => amount(root.total[side].period, is_time),
         };
         let samples = counted(root.total[CURRENT].samples, "sample");
-        let mut heading = format!("{}: {} in {samples}", printable(&event.label), total(CURRENT));
+        let title = if unit.is_some() { event.label.clone() } else { event.title() };
+        let mut heading = format!("{}: {} in {samples}", printable(&title), total(CURRENT));
         if baseline.is_some() {
             heading += &format!(", against {} in the baseline", total(BASELINE));
             let gone = tree.nodes.iter().filter(|node| node.total[CURRENT].samples == 0);

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::profile::field_choice::FieldChoice;
 use crate::profile::label::{Label, Labels};
+use crate::profile::latency::PARALLELISM;
 use crate::sample::{Machine, Symbols};
 use crate::tracepoint::FieldKind;
 
@@ -18,7 +19,7 @@ pub(super) struct Labeller<'m> {
     choices: &'m [(&'static str, FieldChoice<'m>)],
     machine: &'m Machine,
     symbols: Symbols<'m>,
-    /// The event, and the length and the bytes of each field.
+    /// The event, the parallelism, and the length and the bytes of each field.
     key: Vec<u8>,
     known: FxHashMap<Box<[u8]>, Tag>,
 }
@@ -29,9 +30,13 @@ impl<'m> Labeller<'m> {
         Self { choices, machine, symbols: Symbols::new(machine), key, known }
     }
 
-    pub fn tag(&mut self, event: usize, raw: &[u8]) -> Tag {
+    pub fn tag(&mut self, event: usize, raw: &[u8], parallelism: Option<u32>) -> Tag {
+        if self.choices.is_empty() && parallelism.is_none() {
+            return Tag::default();
+        }
         self.key.clear();
         self.key.extend(event.to_le_bytes());
+        self.key.extend(parallelism.unwrap_or(0).to_le_bytes());
         for field in self.choices.iter().filter_map(|it| it.1.fields[event]) {
             let bytes = field.bytes(raw);
             self.key.extend(bytes.map_or(u32::MAX, |it| it.len() as u32).to_le_bytes());
@@ -42,6 +47,7 @@ impl<'m> Labeller<'m> {
         }
         let labels = (self.choices.iter())
             .filter_map(|(name, choice)| Some((*name, self.label(choice, event, raw)?)))
+            .chain(parallelism.map(|it| (PARALLELISM, Label::Signed(it.into()))))
             .collect();
         let tag = Tag { number: self.known.len() as u32 + 1, labels };
         self.known.insert(self.key[..].into(), tag.clone());

@@ -84,19 +84,19 @@ impl<'m> Stacks<'m> {
         self.locations.free_cache();
     }
 
-    /// A new stack gets the next free index.
+    /// A new stack gets the next free index. `event` is the one that the sample counts for.
     #[inline]
-    pub fn index_of(&mut self, sample: &Sample<'_, 'm>) -> u32 {
+    pub fn index_of(&mut self, sample: &Sample<'_, 'm>, event: usize) -> u32 {
         // Beside unwinding, a lookup costs too little for `recent` to pay.
         if sample.is_unwound || sample.chain.len() > MAX_CACHED_CHAIN || !sample.is_all_in_chain() {
-            return self.look_up(sample);
+            return self.look_up(sample, event);
         }
         let (identity, chain) = (&sample.fields.identity, sample.chain.as_bytes());
         let head = Head {
             ip: sample.fields.ip,
             since: sample.task.during.first,
             pid_and_tid: u64::from(identity.pid as u32) << 32 | u64::from(identity.tid as u32),
-            event_and_mode: (sample.event as u64) << 8 | sample.mode as u64,
+            event_and_mode: (event as u64) << 8 | sample.mode as u64,
             tag_and_cpu: u64::from(self.tag.number) << 32
                 | u64::from(self.cpu_of(sample).unwrap_or(0)),
         };
@@ -105,7 +105,7 @@ impl<'m> Stacks<'m> {
             return recent.index;
         }
         let fleeting_answers = self.locations.fleeting_answers;
-        let index = self.look_up(sample);
+        let index = self.look_up(sample, event);
         if self.locations.fleeting_answers == fleeting_answers {
             let recent = self.recent.slot_to_fill((head, chain));
             (recent.head, recent.index) = (Some(head), index);
@@ -122,8 +122,8 @@ impl<'m> Stacks<'m> {
         (self.retention.by_cpu && is_known).then_some(sample.fields.identity.cpu)
     }
 
-    fn look_up(&mut self, sample: &Sample<'_, 'm>) -> u32 {
-        let (cpu, &Sample { event, task, fields, .. }) = (self.cpu_of(sample), sample);
+    fn look_up(&mut self, sample: &Sample<'_, 'm>, event: usize) -> u32 {
+        let (cpu, &Sample { task, fields, .. }) = (self.cpu_of(sample), sample);
         let Previous { context, addresses, locations, origin } = &mut self.previous;
         let incoming = &mut self.incoming;
         self.locations.symbols.stack(sample, incoming);

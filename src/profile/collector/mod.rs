@@ -9,7 +9,7 @@ use prec_kernel_abi::sample;
 use self::labeller::Labeller;
 pub(super) use self::lookup::RawOrigin;
 use self::lookup::Stacks;
-use super::plan::Plan;
+use super::plan::{Plan, Weighed};
 use super::retention::{Detail, Retention};
 use super::stack::Weight;
 use super::timeline::{Tick, Timeline, Trace};
@@ -50,22 +50,33 @@ impl<'m> Collector<'m> {
             labeller: Labeller::new(&plan.labels, machine),
             stacks: Stacks::new(retention, machine),
             weights: Vec::new(),
-            totals: vec![Totals::default(); events.len()],
-            timelines: vec![Timeline::default(); events.len()],
+            totals: vec![Totals::default(); plan.event_count()],
+            timelines: vec![Timeline::default(); plan.event_count()],
         }
     }
 
     #[inline(never)]
     fn add_by_plan(&mut self, sample: &Sample<'_, 'm>) {
         let raw = own_raw(sample.event, sample.leader, sample.fields);
-        let Some(period) = self.plan.weigh(sample.event, sample.period, raw) else { return };
-        self.stacks.tag = self.labeller.tag(sample.event, raw);
-        self.add(sample, period);
+        let weighed = self.plan.weigh(sample.event, sample.period, sample.time(), raw);
+        if weighed.is_left_out {
+            return self.add_left_out(sample.event, &weighed);
+        }
+        self.stacks.tag = self.labeller.tag(sample.event, raw, weighed.parallelism);
+        for (offset, period) in weighed.parts.into_iter().flatten() {
+            self.add(sample, sample.event + offset, period);
+        }
+    }
+
+    fn add_left_out(&mut self, event: usize, weighed: &Weighed) {
+        for (offset, period) in weighed.parts.into_iter().flatten() {
+            self.totals[event + offset].filtered += Weight { period, samples: 1 };
+        }
     }
 
     #[inline]
-    fn add(&mut self, sample: &Sample<'_, 'm>, period: u64) {
-        let (stack, &Sample { event, fields, .. }) = (self.stacks.index_of(sample), sample);
+    fn add(&mut self, sample: &Sample<'_, 'm>, event: usize, period: u64) {
+        let (stack, fields) = (self.stacks.index_of(sample, event), sample.fields);
         match self.weights.get_mut(stack as usize) {
             Some(weight) => *weight += Weight { period, samples: 1 },
             None => self.weights.push(Weight { period, samples: 1 }),
@@ -76,9 +87,9 @@ impl<'m> Collector<'m> {
             let (timeline, cpu) = (&mut self.timelines[event], fields.identity.cpu);
             timeline.ticks.push(Tick { time: sample.time(), stack, cpu, period });
             if self.detail >= Detail::Fields
-                && self.events[event].attr.event_type == event_type::TRACEPOINT
+                && self.events[sample.event].attr.event_type == event_type::TRACEPOINT
             {
-                let raw = own_raw(event, sample.leader, fields).into();
+                let raw = own_raw(sample.event, sample.leader, fields).into();
                 timeline.fields.push(Trace { raw, ..Trace::default() });
             }
         }
@@ -94,16 +105,15 @@ impl<'m> Visitor<'m> for Collector<'m> {
     #[inline]
     fn visit(&mut self, sample: &Sample<'_, 'm>) {
         if self.plan.is_empty() {
-            self.add(sample, sample.period)
+            self.add(sample, sample.event, sample.period)
         } else {
             self.add_by_plan(sample)
         }
     }
 
     fn left_out(&mut self, event: usize, period: u64, leader: usize, fields: &sample::Sample) {
-        if let Some(period) = self.plan.weigh(event, period, own_raw(event, leader, fields)) {
-            self.totals[event].filtered += Weight { period, samples: 1 };
-        }
+        let raw = own_raw(event, leader, fields);
+        self.add_left_out(event, &self.plan.weigh(event, period, fields.identity.time, raw));
     }
 
     /// Makes room for symbol tables.

@@ -11,9 +11,12 @@ use crate::profile::Weight;
 use crate::view::table::json_row;
 
 pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
-    let event = |Section { event, weight, whole, rows, trees, focus, .. }: Section| {
+    let event = |section: Section| {
+        let Section { whole, ref rows, ref trees, ref focus, .. } = section;
+        let Section { event, weight, .. } =
+            section.sides().find(|it| !it.event.is_latency).unwrap_or(&section);
         let rows =
-            rows.iter().enumerate().map(|(index, it)| row(options, it, trees.get(index), whole));
+            rows.iter().enumerate().map(|(index, it)| row(options, it, trees.get(index), &section));
         let mut fields =
             json!({ "name": event.name(), "samples": weight.samples, "period": weight.period });
         if let Some(field) = &event.weight_field {
@@ -42,15 +45,21 @@ fn neighbours(it: &Neighbours, whole: u64) -> Value {
     fields
 }
 
-fn row(options: &ReportOptions, row: &Row, chains: Option<&Vec<CallBranch>>, whole: u64) -> Value {
+fn row(
+    options: &ReportOptions,
+    row: &Row,
+    chains: Option<&Vec<CallBranch>>,
+    section: &Section,
+) -> Value {
     let mut fields = json_row(&options.keys, &row.cells);
-    fields["samples"] = row.own.samples.into();
-    fields["period"] = row.own.period.into();
-    fields["percent"] = percent(row.own.period, whole).into();
-    if options.children {
-        fields["children_samples"] = row.total.samples.into();
-        fields["children_period"] = row.total.period.into();
-        fields["children_percent"] = percent(row.total.period, whole).into();
+    for ([own, total], Section { event, whole, .. }) in row.weights().zip(section.sides()) {
+        let kind = if event.is_latency { "latency_" } else { "" };
+        let parts = [("", own), ("children_", total)];
+        for (part, weight) in parts.into_iter().take(1 + usize::from(options.children)) {
+            fields[format!("{part}samples")] = weight.samples.into();
+            fields[format!("{part}{kind}period")] = weight.period.into();
+            fields[format!("{part}{kind}percent")] = percent(weight.period, *whole).into();
+        }
     }
     if let Some(chains) = chains {
         let chain = |CallBranch { functions, weight, .. }: &CallBranch| {

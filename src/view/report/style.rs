@@ -25,6 +25,8 @@ pub(crate) enum BranchFigure {
 pub(crate) enum Figure {
     Children,
     Own,
+    ChildrenLatency,
+    Latency,
     Samples,
     Period,
 }
@@ -46,12 +48,17 @@ pub(crate) struct Style<'a> {
 }
 
 impl Figure {
+    pub fn is_latency(self) -> bool {
+        matches!(self, Self::ChildrenLatency | Self::Latency)
+    }
+
     /// With its width.
     pub(super) fn heading(self, among: &[Self]) -> (&'static str, usize) {
         match self {
             Self::Children => ("Children", 8),
             Self::Own if among.contains(&Self::Children) => ("Self", 8),
             Self::Own => ("Overhead", 8),
+            Self::ChildrenLatency | Self::Latency => ("Latency", 8),
             Self::Samples => ("Samples", 12),
             Self::Period => ("Period", 12),
         }
@@ -59,8 +66,10 @@ impl Figure {
 
     pub(super) fn text(self, [own, total]: [Weight; 2], whole: u64) -> String {
         match self {
-            Self::Children => format!("{:.2}%", percent(total.period, whole)),
-            Self::Own => format!("{:.2}%", percent(own.period, whole)),
+            Self::Children | Self::ChildrenLatency => {
+                format!("{:.2}%", percent(total.period, whole))
+            }
+            Self::Own | Self::Latency => format!("{:.2}%", percent(own.period, whole)),
             Self::Samples => own.samples.to_string(),
             Self::Period => own.period.to_string(),
         }
@@ -68,13 +77,18 @@ impl Figure {
 }
 
 impl Style<'_> {
-    pub(super) fn shown(&self, children: bool) -> Vec<Figure> {
-        let usual = [
+    pub(super) fn shown(&self, children: bool, prefers_latency: bool) -> Vec<Figure> {
+        let mut usual = [
             (Figure::Children, children && !self.has_all_fields),
+            (Figure::ChildrenLatency, children && !self.has_all_fields),
             (Figure::Own, !self.has_all_fields),
+            (Figure::Latency, !self.has_all_fields),
             (Figure::Samples, self.figures.samples),
             (Figure::Period, self.figures.period),
         ];
+        if prefers_latency {
+            usual[..4].chunks_mut(2).for_each(<[_]>::reverse);
+        }
         let is_shown =
             |&(it, is_usual): &(_, bool)| is_usual || self.fields.contains(&Field::Figure(it));
         usual.into_iter().filter(is_shown).map(|(figure, _)| figure).collect()

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use super::style::{BranchFigure, Style};
+use super::style::{BranchFigure, Figure, Style};
 use crate::analysis::call_tree::{CallBranch, Shape};
 use crate::analysis::report::{Report, Section};
 use crate::analysis::rows::{Row, percent};
@@ -21,14 +21,18 @@ const LEVEL: &str = "   ";
 
 pub(crate) fn write(out: &mut impl Write, report: &Report, style: &Style) -> io::Result<()> {
     let (Report { profile, options, .. }, shape) = (report, report.options.trees.shape);
-    let (figures, shown) = (style.shown(options.children), style.figures);
+    let (figures, shown) = (style.shown(options.children, options.prefers_latency), style.figures);
     if !style.is_quiet {
         writeln!(out, "# Total Lost Samples: {}", profile.lost_samples())?;
     }
     for section in report.sections() {
-        let Section { whole, rows, trees, members, .. } = &section;
-        // Each figure has a column for each event.
-        let columns: Vec<_> = figures.iter().flat_map(|&it| vec![it; 1 + members.len()]).collect();
+        let Section { rows, trees, .. } = &section;
+        // Each figure has a column for each event that is weighed as it needs.
+        let fits = |figure: Figure, side: &Section| figure.is_latency() == side.event.is_latency;
+        let columns = figures.iter().flat_map(|&figure| {
+            section.sides().filter(move |side| fits(figure, side)).map(move |_| figure)
+        });
+        let columns: Vec<_> = columns.collect();
         let headings: Vec<_> = columns.iter().map(|it| it.heading(&figures)).collect();
         let mut table = if options.is_nested {
             Table::nested(&headings, &options.keys)
@@ -45,10 +49,10 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, style: &Style) -> io:
             let row = &rows[index];
             let level = if options.is_nested { row.cells.len() - 1 } else { 0 };
             let mut text = LEVEL.repeat(level).into_bytes();
-            let others = row.members.iter().copied().zip(members.iter().map(|it| it.whole));
-            let events = std::iter::once(([row.own, row.total], *whole)).chain(others);
-            let numbers = (figures.iter())
-                .flat_map(|it| events.clone().map(move |(weights, whole)| it.text(weights, whole)));
+            let numbers = figures.iter().flat_map(|&figure| {
+                let sides = row.weights().zip(section.sides()).filter(move |it| fits(figure, it.1));
+                sides.map(move |(weights, side)| figure.text(weights, side.whole))
+            });
             table.write_row(&mut text, numbers, &row.cells[level..])?;
             match trees.get(index).filter(|branches| !branches.is_empty()) {
                 Some(chains) if matches!(shape, Shape::Flat | Shape::Folded) => {
@@ -77,7 +81,7 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, style: &Style) -> io:
 
 /// What a section counts, and the callers and callees of each function in focus.
 fn write_comments(out: &mut impl Write, section: &Section) -> io::Result<()> {
-    for Section { event, weight, whole, .. } in [section].into_iter().chain(&section.members) {
+    for Section { event, weight, whole, .. } in section.sides().filter(|it| !it.event.is_latency) {
         writeln!(out, "#\n# Samples: {} of event '{}'", weight.samples, printable(event.name()))?;
         match &event.weight_field {
             Some(field) => writeln!(out, "# Sum of {}: {whole}", printable(field))?,
