@@ -1,5 +1,7 @@
 //! The labels and weights that a retention asks for, as one recording has them.
 
+use prec_kernel_abi::feature::EventDesc;
+
 use super::event::{Event, Measure};
 use super::field_choice::{FieldChoice, Tracepoints};
 use super::latency::{self, Latency};
@@ -8,6 +10,7 @@ use super::weigher::FieldWeigher;
 use crate::data::read::{Events, Recording};
 use crate::error::Result;
 use crate::escape::printable;
+use crate::event::wall;
 use crate::sample::{Machine, Parallelism};
 use crate::tracepoint::Formats;
 
@@ -51,7 +54,7 @@ impl<'f> Plan<'f> {
             labels: retention.fields.iter().map(label).collect::<Result<_>>()?,
             weigher: retention.weight.as_deref().map(weigher).transpose()?,
             parallelism: counts_threads.then(|| Parallelism::of(recording, machine)).transpose()?,
-            has_latency: events.iter().map(|it| Measure::of(it) != Measure::OffCpu).collect(),
+            has_latency: events.iter().map(|it| !counts_waits(it)).collect(),
         })
     }
 
@@ -109,4 +112,9 @@ impl<'f> Plan<'f> {
         (self.weigher.is_none() || event.weight_field.is_some())
             && (self.retention.latency != Latency::Instead || event.is_latency)
     }
+}
+
+/// The running time of a recording of `--wall` is also in its first event.
+fn counts_waits(event: &EventDesc) -> bool {
+    Measure::of(event) == Measure::OffCpu || wall::is(event)
 }

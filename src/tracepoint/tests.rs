@@ -35,6 +35,30 @@ fn text(print: &str, raw: &[u8]) -> String {
 }
 
 #[test]
+fn a_field_is_printed_by_the_word_after_its_name() {
+    let printed = |print: &str, name: &str| {
+        let format = EventFormat::parse(&format!("{FIELDS}\nprint fmt: {print}\n"), 8);
+        let formats = Formats { by_id: format.into_iter().collect(), ..Formats::default() };
+        formats.fields(7).find(|it| it.name() == name).unwrap().printed(RAW, &mut OneFunction)
+    };
+    let two = r#""last_site=%p, site=%pS,delta=%d:%d [x]", 0, REC->site, REC->delta, -REC->delta"#;
+    assert_eq!(printed(two, "site").unwrap(), "tick+0x10");
+    assert_eq!(printed(two, "delta").unwrap(), "-2:2");
+    for print in [r#""delta=%03u", REC->delta"#, r#""delta=%x", REC->site"#, r#""delta=""#] {
+        assert_eq!(printed(print, "delta"), None, "{print}");
+    }
+}
+
+#[test]
+fn fields_have_values_unless_the_data_is_short() {
+    let by_id = EventFormat::parse(FIELDS, 8).into_iter().collect();
+    let formats = Formats { by_id, ..Formats::default() };
+    let texts = |raw| Vec::from_iter(formats.fields(7).filter_map(|it| it.text(raw)));
+    assert_eq!(texts(RAW), ["7", "-2", "/ab", "0x1010", "[10,0,0,1]", "ab"]);
+    assert_eq!(texts(&RAW[..12]), ["7", "-2"]);
+}
+
+#[test]
 fn conversions_and_expressions_follow_c() {
     for (print, expected) in [
         (
