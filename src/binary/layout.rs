@@ -34,6 +34,13 @@ impl Layout {
         Self(segments.collect())
     }
 
+    pub fn offset_of(&self, address: u64) -> Option<u64> {
+        self.0.iter().find_map(|segment| {
+            let within = address.checked_sub(segment.address).filter(|&it| it < segment.size)?;
+            segment.offset.checked_add(within)
+        })
+    }
+
     /// Goes by exact ranges, not by pages: lld and mold put several segments on one page.
     pub fn address_at(&self, offset: u64) -> Option<u64> {
         self.0.iter().find_map(|segment| {

@@ -4,6 +4,8 @@
 pub(crate) mod archive;
 pub(crate) mod build_id;
 #[cfg(feature = "symbols")]
+pub(crate) mod by_name;
+#[cfg(feature = "symbols")]
 pub(crate) mod bytes;
 #[cfg(feature = "symbols")]
 pub(crate) mod cache;
@@ -41,5 +43,7 @@ pub(crate) mod search;
 mod segments;
 #[cfg(feature = "symbols")]
 pub(crate) mod unpack;
+#[cfg(feature = "symbols")]
+pub(crate) mod usdt;
 #[cfg(feature = "symbols")]
 mod vdso;

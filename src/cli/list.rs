@@ -9,8 +9,10 @@ use crate::cli::message;
 use crate::cli::output::to_stdout;
 use crate::data::guard;
 use crate::error::{Error, Result};
-use crate::escape::printable_json;
+use crate::escape::{printable, printable_json};
 use crate::event::catalogue::{self, EventKind, ListedEvent};
+use crate::event::probe::ProbeKind;
+use crate::symbols::probes::Probed;
 
 struct KindName {
     kind: EventKind,
@@ -46,22 +48,23 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// A kind (hw, sw, tool, cache, pmu, vendor, tracepoint), part of a name or a description, or a pattern such as 'sched:*'
+    /// A kind (hw, sw, tool, cache, pmu, vendor, tracepoint), part of a name or a description, or a pattern such as 'sched:*'; or a binary, for its probes, and then parts of their names
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
+/// An event, with the name and the label of its kind.
+type Found = (ListedEvent, &'static str, &'static str);
+
+fn events(patterns: &[String]) -> Result<Vec<Found>> {
     let selects =
         |words: &[&str], pattern: &str| words.iter().any(|word| word.eq_ignore_ascii_case(pattern));
-    let (kinds, names): (Vec<_>, Vec<_>) = args
-        .patterns
-        .iter()
-        .partition(|pattern| KINDS.iter().any(|kind| selects(kind.words, pattern)));
+    let (kinds, names): (Vec<_>, Vec<_>) =
+        patterns.iter().partition(|pattern| KINDS.iter().any(|kind| selects(kind.words, pattern)));
     let mut found = Vec::new();
     for &KindName { kind, words, label } in KINDS {
         let asked_for = kinds.iter().any(|pattern| selects(words, pattern));
-        let whole = asked_for || args.patterns.is_empty();
+        let whole = asked_for || patterns.is_empty();
         if !whole && names.is_empty() {
             continue;
         }
@@ -76,6 +79,49 @@ pub(super) fn run(args: &Args) -> Result<()> {
             }
         }
     }
+    Ok(found)
+}
+
+/// The probes of a binary whose names match any of `words`, or all if there are none.
+fn probes(probed: &Probed, binary: &str, only: Option<&str>, words: &[String]) -> Vec<Found> {
+    let kinds = [(ProbeKind::Usdt, "usdt", "USDT probe"), (ProbeKind::Entry, "uprobe", "Function")];
+    let mut found = Vec::new();
+    for (kind, word, label) in kinds.into_iter().filter(|it| only.is_none_or(|only| only == it.1)) {
+        for (point, sites) in probed.names(kind) {
+            let own = ListedEvent { name: point, ..ListedEvent::default() };
+            if words.is_empty() || words.iter().any(|word| own.matches(word)) {
+                let name = printable(&format!("{word}:{binary}:{}", own.name)).into_owned();
+                let description = (sites > 1).then(|| format!("{sites} sites"));
+                found.push((ListedEvent { name, description, ..own }, word, label));
+            }
+        }
+    }
+    found
+}
+
+/// A bare word is a binary only if it matches no event.
+fn find(patterns: &[String]) -> Result<Vec<Found>> {
+    let Some((first, words)) = patterns.split_first() else { return events(patterns) };
+    let kind = first.split_once(':').filter(|it| ["uprobe", "usdt"].contains(&it.0));
+    let (only, binary) = kind.map_or((None, &**first), |(kind, binary)| (Some(kind), binary));
+    let is_path = ["/", "./", "../"].iter().any(|start| binary.starts_with(start));
+    if only.is_some() || is_path {
+        return Ok(probes(&Probed::open(binary, &[])?, binary, only, words));
+    }
+    let found = events(patterns)?;
+    let is_kind = KINDS.iter().flat_map(|it| it.words).any(|it| it.eq_ignore_ascii_case(first));
+    if is_kind || found.iter().any(|it| it.0.matches(first)) {
+        if !is_kind && Probed::open(binary, &[]).is_ok() {
+            message::note(format_args!("for the probes of that program, list uprobe:{binary}"));
+        }
+        return Ok(found);
+    }
+    let of_binary = Probed::open(binary, &[]).map(|probed| probes(&probed, binary, None, words));
+    Ok(of_binary.ok().filter(|it| !it.is_empty()).unwrap_or(found))
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let found = find(&args.patterns)?;
     if found.is_empty() {
         message::note("no event that can be counted here matches; `prec doctor` shows the limits");
     }

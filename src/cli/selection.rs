@@ -4,6 +4,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::error::{Error, Result};
 use crate::event::{self, Group};
+use crate::symbols::probes;
 
 #[derive(Debug)]
 pub(super) struct Selection(Vec<Choice>);
@@ -38,6 +39,8 @@ impl Selection {
                     })?,
             }
         }
+        let events = groups.iter_mut().flat_map(|group| &mut group.events);
+        events.filter_map(|it| it.probe.as_mut()).for_each(|it| it.locator = Some(probes::locate));
         Ok(groups)
     }
 }
@@ -46,10 +49,9 @@ impl clap::Args for Selection {
     fn augment_args(command: clap::Command) -> clap::Command {
         let flag = |name| Arg::new(name).long(name).action(ArgAction::Append);
         command.args([
-            flag("event")
-                .short('e')
-                .value_name("EVENTS")
-                .help("The events, such as cycles:u,page-faults; see `prec list`"),
+            flag("event").short('e').value_name("EVENTS").help(
+                "The events, such as cycles:u,page-faults or uprobe:libc:malloc; see `prec list`",
+            ),
             flag("pfm-events")
                 .value_name("EVENTS")
                 .help("Events in libpfm4's own syntax, such as INST_RETIRED:ANY_P:u:c=1"),

@@ -38,7 +38,10 @@ impl Argument<'_> {
 }
 
 /// The candidate that takes the fewest edits to reach, unless most of `name` would change.
-fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+pub(crate) fn nearest<S: AsRef<str>>(
+    name: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<S> {
     let name = name.to_ascii_lowercase();
     let distance = |candidate: &str| {
         let candidate = candidate.to_ascii_lowercase();

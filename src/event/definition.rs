@@ -5,9 +5,11 @@ use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use prec_kernel_abi::attr::Attr;
+use prec_kernel_abi::attr::{Attr, Flags};
 
+use super::probe::Probe;
 use super::sampling::{CallGraph, Rate};
+use crate::error::{Error, Result};
 use crate::sys::CpuMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +68,8 @@ pub(crate) struct Event {
     pub weak: bool,
     /// Counting takes it from this timer, and `attr` means nothing.
     pub timer: Option<Timer>,
+    /// A BPF program takes its hits, and `attr` is only what a recording stores.
+    pub probe: Option<Probe>,
 }
 
 /// One name on the command line. It can stand for several events: one for each kind of core, for
@@ -113,4 +117,24 @@ impl Event {
     pub fn runs_on(&self, cpu: Option<u32>) -> bool {
         self.cpus.as_ref().zip(cpu).is_none_or(|(cpus, cpu)| cpus.contains(cpu))
     }
+}
+
+/// Refuses what no probe can do. `excluded` are the privilege levels that are left out.
+pub(crate) fn check_probes(groups: &[Group], excluded: Flags) -> Result<()> {
+    for Group { events, .. } in groups {
+        for (Event { name, .. }, probe) in
+            events.iter().filter_map(|it| Some((it, it.probe.as_ref()?)))
+        {
+            let own =
+                if probe.kind.is_in_kernel() { Flags::EXCLUDE_KERNEL } else { Flags::EXCLUDE_USER };
+            if events.len() > 1 {
+                return Err(Error::usage(format!("{name} cannot be in a group"))
+                    .remedy("list it outside the braces, and leave out --group"));
+            } else if excluded.contains(own) {
+                return Err(Error::usage(format!("{name} is in the code that is left out"))
+                    .remedy("leave out --all-user and --all-kernel"));
+            }
+        }
+    }
+    Ok(())
 }

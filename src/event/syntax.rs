@@ -3,11 +3,14 @@
 //! ```text
 //! list   = item {"," item}
 //! item   = event | [NAME] "{" event {"," event} "}" [":" MODIFIERS]
-//! event  = (NAME [":" NAME] | "mem:" ADDRESS ["/" LENGTH] [":" ACCESS]) [terms] [[":"] MODIFIERS]
+//! event  = (NAME [":" NAME] | watch | probe) [terms] [[":"] MODIFIERS]
+//! watch  = "mem:" ADDRESS ["/" LENGTH] [":" ACCESS]
+//! probe  = KIND ":" [BINARY ":"] [PROVIDER ":"] FUNCTION
 //! terms  = "/" [KEY ["=" VALUE] {"," KEY ["=" VALUE]}] "/"
 //! ```
 
 use super::argument::Argument;
+use super::probe::ProbeKind;
 use crate::error::{Error, Result};
 
 /// A group, or a lone event.
@@ -41,6 +44,11 @@ pub(super) enum Head<'a> {
         address: &'a str,
         length: Option<&'a str>,
         access: Option<&'a str>,
+    },
+    Probe {
+        kind: ProbeKind,
+        binary: &'a str,
+        point: &'a str,
     },
 }
 
@@ -104,6 +112,8 @@ impl<'a> Parser<'a> {
             Head::Name(first)
         } else if first.eq_ignore_ascii_case("mem") {
             self.breakpoint()?
+        } else if let Some(kind) = ProbeKind::of(first) {
+            self.probe(kind)?
         } else {
             let second = self.word();
             Head::Pair { whole: self.since(start), first, second }
@@ -119,6 +129,26 @@ impl<'a> Parser<'a> {
         let length = self.word_after("/", |word| word.starts_with(|c: char| c.is_ascii_digit()));
         let access = self.word_after(":", |word| word.starts_with(['r', 'w', 'x']));
         Ok(Head::Breakpoint { address, length, access })
+    }
+
+    fn probe(&mut self, kind: ProbeKind) -> Result<Head<'a>> {
+        let mut part = |is_needed: bool| {
+            let text =
+                if is_needed { self.take_while(|c| c != ':' && !c.is_control()) } else { "" };
+            (!is_needed || !text.is_empty() && self.take(":")).then(|| (text, self.rest))
+        };
+        let binary = part(!kind.is_in_kernel());
+        let has_provider = binary.is_some() && part(kind == ProbeKind::Usdt).is_some();
+        let name = &self.rest[..function_length(self.rest)];
+        let Some((binary, start)) = binary.filter(|_| has_provider && !name.trim().is_empty())
+        else {
+            return Err(self.argument.error(&self.rest[..0], "the probe is not complete").remedy(
+                "write uprobe:BINARY:FUNCTION, usdt:BINARY:PROVIDER:NAME or kprobe:FUNCTION; see `prec list BINARY`",
+            ));
+        };
+        self.rest = &self.rest[name.trim_end().len()..];
+        let point = if kind.is_in_kernel() { name } else { self.since(start) };
+        Ok(Head::Probe { kind, binary, point: point.trim() })
     }
 
     fn terms(&mut self) -> Result<Vec<Term<'a>>> {
@@ -189,6 +219,30 @@ impl<'a> Parser<'a> {
             .error(&self.rest[..0], format!("expected {what}"))
             .remedy("write events such as cycles:u, cpu/event=0x3c/k or '{cycles,instructions}:S'")
     }
+}
+
+/// A function's name has commas in its brackets and `::` in C++ and Rust, and slashes in Go.
+fn function_length(text: &str) -> usize {
+    let (mut depth, mut resume) = (0_usize, 0);
+    for (at, next) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + next.len_utf8()..]);
+        let starts_terms = || after.trim_start_matches(is_word_character).starts_with('=');
+        match next {
+            _ if at < resume => {}
+            _ if next.is_control() => return at,
+            _ if before.ends_with("operator") && "<>,/-".contains(next) => {
+                resume = text.len() - after.trim_start_matches(['<', '>', '=']).len()
+            }
+            ':' if after.starts_with(':') => resume = at + 2,
+            '>' if before.ends_with('-') => {}
+            '(' | '<' | '[' | '{' => depth += 1,
+            ')' | '>' | ']' | '}' if depth > 0 => depth -= 1,
+            ',' | ':' | '}' if depth == 0 => return at,
+            '/' if depth == 0 && starts_terms() => return at,
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 fn is_word_character(c: char) -> bool {

@@ -22,6 +22,7 @@ mod idle_parent;
 pub(crate) mod options;
 mod output;
 mod plan;
+mod probes;
 mod recorder;
 mod remote;
 pub(crate) mod session;

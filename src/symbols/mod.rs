@@ -18,6 +18,7 @@ mod kernel_tables;
 mod list;
 mod pieces;
 mod plt;
+pub(crate) mod probes;
 mod saved_kallsyms;
 mod short;
 mod source;

@@ -33,6 +33,11 @@ impl CpuMap {
         Self::from_sysfs("present")
     }
 
+    /// The CPUs that the machine could ever have.
+    pub(crate) fn possible() -> Result<Self> {
+        Self::from_sysfs("possible")
+    }
+
     fn from_sysfs(name: &str) -> Result<Self> {
         let path = format!("{SYSFS_CPUS}/{name}");
         value_file::read(&path).filter(|cpus: &Self| !cpus.is_empty()).ok_or_else(|| {

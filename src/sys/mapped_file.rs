@@ -26,6 +26,12 @@ pub(crate) fn map(file: &File) -> io::Result<memmap2::Mmap> {
     unsafe { memmap2::Mmap::map(file) }
 }
 
+/// A mapping of the kind that the kernel puts uprobes into. It is not for reading.
+pub(crate) fn map_privately(file: &File) -> io::Result<memmap2::MmapRaw> {
+    // SAFETY: no reference to the memory is ever made, so changes of the file do no harm.
+    unsafe { memmap2::MmapOptions::new().map_copy_read_only(file) }.map(memmap2::MmapRaw::from)
+}
+
 /// Takes a range's pages out of the process, if the kernel agrees. The next read brings them back.
 pub(crate) fn release(mapping: &memmap2::Mmap, range: Range<usize>) {
     let advice = memmap2::UncheckedAdvice::DontNeed;

@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
 
 use perf_event_open_sys::{bindings, ioctls};
 use prec_kernel_abi::Cursor;
-use prec_kernel_abi::attr::{Attr, ReadFormat};
+use prec_kernel_abi::attr::{Attr, Flags, ReadFormat};
 use prec_kernel_abi::sample::Reading;
 
 /// Whose activity an event sees.
@@ -54,6 +54,17 @@ impl PerfEvent {
         })?;
         // SAFETY: the kernel has just made this descriptor, so nothing else owns it.
         Ok(Self { file: unsafe { File::from_raw_fd(fd) }, read_format: attr.read_format })
+    }
+
+    /// Opens an event of the `uprobe` or `kprobe` PMU, which takes a path or a function as `text`.
+    /// It must not be inherited, since the kernel would look for the text in the other process.
+    pub fn open_probe(attr: &Attr, text: &CStr, place: Place) -> io::Result<Self> {
+        assert!(!attr.flags.contains(Flags::INHERIT));
+        Self::open(
+            &Attr { config1: text.as_ptr().expose_provenance() as u64, ..*attr },
+            place,
+            None,
+        )
     }
 
     /// The id that this event's records carry.

@@ -17,6 +17,17 @@ pub struct Thread {
     pub tid: u32,
 }
 
+/// The device and the inode of a thread's pid namespace.
+pub(crate) fn pid_namespace(thread: impl std::fmt::Display) -> std::io::Result<(u64, u64)> {
+    fs::metadata(format!("/proc/{thread}/ns/pid")).map(|it| (it.dev(), it.ino()))
+}
+
+/// That of this process, unless it is the first one, whose ids the kernel itself uses.
+pub(crate) fn own_pid_namespace() -> std::io::Result<Option<(u64, u64)>> {
+    const FIRST: u64 = 0xefff_fffc;
+    Ok(Some(pid_namespace("self")?).filter(|it| it.1 != FIRST))
+}
+
 /// The entries of a directory whose names are numbers.
 fn numbered_entries(directory: &str) -> Vec<u32> {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();

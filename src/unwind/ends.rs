@@ -36,12 +36,14 @@ pub(crate) enum ShortStack {
     Unsupported = BROKEN + 3,
     /// The stack had changed between a precise sample and its copy.
     Skid = BROKEN + 4,
+    /// A uretprobe had replaced a return address, or the kernel was stepping over a probe.
+    Probed = BROKEN + 5,
     /// The recorder could not wait for the rest.
     Shortened = StackEnd::Shortened as u64,
 }
 
 impl ShortStack {
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 12] = [
         Self::Cut,
         Self::CutAtLimit,
         Self::CutAtGap,
@@ -52,6 +54,7 @@ impl ShortStack {
         Self::Astray,
         Self::Unsupported,
         Self::Skid,
+        Self::Probed,
         Self::Shortened,
     ];
 
@@ -72,7 +75,11 @@ impl ShortStack {
         match self {
             Self::Cut | Self::CutAtLimit | Self::CutAtGap | Self::SignalStack => "[cut]",
             Self::NoStack => "[no stack]",
-            Self::Broken | Self::GeneratedCode | Self::Astray | Self::Unsupported => "[broken]",
+            Self::Broken
+            | Self::GeneratedCode
+            | Self::Astray
+            | Self::Unsupported
+            | Self::Probed => "[broken]",
             Self::Skid => "[skid]",
             Self::Shortened => "[shortened]",
         }
@@ -99,6 +106,7 @@ impl ShortStack {
                  frame pointers; -g follows those of any instruction set"
             }
             Self::Skid => "the stack had changed by the time it was copied",
+            Self::Probed => "a uretprobe hides its function's caller until that returns",
             Self::Shortened => "the recorder fell behind",
         }
     }

@@ -247,6 +247,12 @@ impl FullWalk<'_> {
                 }
             };
             frame.pc = pc;
+            // Frame pointers would lead past the kernel's code for probes, and skip a caller.
+            if matches!(site.rule, Rule::Unmapped | Rule::Undescribed)
+                && lookup.space.find(pc).is_some_and(|it| it.object.path.starts_with(b"[uprobes"))
+            {
+                return Err(ShortStack::Probed);
+            }
             if frame.is_return {
                 let is_in_doubt = is_guess || self.can_skid;
                 // Some runtimes end a stack with a return address of zero.

@@ -10,6 +10,7 @@ mod case;
 mod hotplug;
 mod kernels;
 mod pmu;
+mod probes;
 mod stacks;
 mod storage;
 mod system;
@@ -58,6 +59,7 @@ macro_rules! full_guest {
                 a_process_follows_onto_a_new_cpu_with_no_gap,
                 $($hotplug)*
             },
+            probes::{hits_in_the_kernel_and_in_a_program_are_exact},
             stacks::{the_whole_system_unwinds_when_read_and_while_recording},
             storage::{a_closed_pipe, a_file_size_limit, a_full_disk, a_write_error},
             system::{

@@ -18,6 +18,7 @@ mod flags;
 mod harness;
 mod library;
 mod pieces;
+mod probes;
 mod storage;
 mod synthesis;
 mod targets;

@@ -204,6 +204,15 @@ impl Args {
         }
         groups.extend(defaults::detailed(self.detailed)?);
         event::set_cgroups(&mut groups, &self.cgroup, system_wide)?;
+        let mut excluded = Flags::empty();
+        excluded.set(Flags::EXCLUDE_KERNEL, self.all_user);
+        excluded.set(Flags::EXCLUDE_USER, self.all_kernel);
+        event::check_probes(&groups, excluded)?;
+        let mut events = groups.iter().flat_map(|group| &group.events);
+        if let Some(event) = events.find(|it| it.probe.is_some() && it.cgroup.is_some()) {
+            return Err(Error::usage(format!("{} cannot be counted for a cgroup", event.name))
+                .remedy("name its processes with -p, or record it"));
+        }
         if self.all_user || self.all_kernel {
             for event in groups.iter_mut().flat_map(|group| &mut group.events) {
                 event.attr.flags.set(Flags::EXCLUDE_KERNEL, self.all_user);

@@ -55,6 +55,9 @@ impl CountingFrontend for CountPrinter<'_> {
                 "threads were born during the attach, and may not be counted; start the program under prec, or count its cgroup",
             );
         }
+        if self.report.is_text() || self.verbose {
+            counters.notices().for_each(message::note);
+        }
         // CSV and JSON on standard error must stay parseable, and the names end in `u` anyway.
         if counters.narrowed && (self.report.is_text() || self.verbose) {
             message::note("counting user space only, for lack of permission; see `prec doctor`");

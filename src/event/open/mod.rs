@@ -7,7 +7,7 @@ mod text;
 
 use std::io;
 
-use prec_kernel_abi::attr::{Attr, Flags};
+use prec_kernel_abi::attr::{Attr, Flags, event_type};
 
 pub(crate) use refusal::{explain, explain_member, is_unsupported};
 pub(crate) use settling::Privilege;
@@ -56,7 +56,11 @@ fn ask_kernel(
     place: Place,
     leader: Option<&PerfEvent>,
 ) -> io::Result<PerfEvent> {
+    /// The software event whose samples a BPF program takes.
+    const BPF_OUTPUT: u64 = 10;
     let place = event.confine(place);
+    let of_probe = Attr { event_type: event_type::SOFTWARE, config: BPF_OUTPUT, ..*attr };
+    let attr = if event.probe.is_some() { &of_probe } else { attr };
     let ask = |attr: &Attr| {
         let outcome = PerfEvent::open(attr, place, leader);
         log::debug!(

@@ -1,6 +1,7 @@
 //! From parsed syntax to events, by looking names up on a machine.
 
 mod on_pmus;
+mod probes;
 mod vendor_names;
 
 use prec_kernel_abi::attr::event_type::{BREAKPOINT, HW_CACHE, RAW, TRACEPOINT};
@@ -82,6 +83,7 @@ impl<'a> Resolver<'a> {
             Head::Breakpoint { address, length, access } => {
                 vec![self.breakpoint(spec, address, length, access)?]
             }
+            Head::Probe { kind, binary, point } => vec![self.probe(spec, kind, binary, point)?],
             Head::Name(name) => match self.named(spec, name) {
                 Ok(Some(events)) => events,
                 Ok(None) => self.of_vendor(spec, name)?.ok_or_else(|| self.unknown(spec, name))?,

@@ -10,7 +10,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, open};
 use crate::record::drain::OpenedAs;
 use crate::record::plan::Plan;
+use crate::record::probes::Probes;
 use crate::record::target::GROUP_ATTEMPTS;
+use crate::sys::CpuMap;
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
 
 /// A ring that events can write to.
@@ -85,34 +87,43 @@ impl Opened {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct OpenEvents(Vec<Opened>);
+pub(super) struct OpenEvents {
+    opened: Vec<Opened>,
+    probes: Probes,
+}
 
 impl OpenEvents {
+    pub fn new(probes: Probes) -> Self {
+        Self { opened: Vec::new(), probes }
+    }
+
     pub fn all(&self) -> &[Opened] {
-        &self.0
+        &self.opened
     }
 
     /// Tells a plan's stage of the events from position `start` of [`Self::all`] on.
     pub fn show_to_stage(&self, plan: &Plan, start: usize) {
         let Some(stage) = &plan.stage else { return };
-        for opened in &self.0[start..] {
+        for opened in &self.opened[start..] {
             stage.add_id(opened.origin.event, opened.id);
             if let Some((event, handle)) =
                 plan.events().nth(opened.origin.event).zip(opened.event())
             {
-                stage.add_event(&event.attr, handle);
+                // A program that the stage attaches would never run on a probe's other events.
+                let probe = self.probes.of(event).and_then(|probe| probe.events.last());
+                stage.add_event(&event.attr, probe.unwrap_or(handle));
             }
         }
     }
 
     /// Closes the events from position `start` of [`Self::all`] on.
     pub fn close_from(&mut self, start: usize) {
-        self.0.truncate(start);
+        self.opened.truncate(start);
     }
 
     /// Closes the events that the kernel detached from a CPU when that went offline.
     pub fn close_on(&mut self, cpu: u32) -> Result<()> {
-        for opened in self.0.iter_mut().filter(|opened| opened.cpu == Some(cpu)) {
+        for opened in self.opened.iter_mut().filter(|opened| opened.cpu == Some(cpu)) {
             opened.handle = Handle::Closed { lost: opened.read_losses(&mut Vec::new())? };
         }
         Ok(())
@@ -120,23 +131,42 @@ impl OpenEvents {
 
     /// What each id stands for, if some thread may hold an event twice.
     pub fn origins_if_late(&self) -> Option<Arc<FxHashMap<u64, OpenedAs>>> {
-        let any_late = self.0.iter().any(|opened| opened.origin.late);
-        any_late.then(|| Arc::new(self.0.iter().map(|opened| (opened.id, opened.origin)).collect()))
+        let any_late = self.opened.iter().any(|opened| opened.origin.late);
+        any_late.then(|| {
+            Arc::new(self.opened.iter().map(|opened| (opened.id, opened.origin)).collect())
+        })
     }
 
     /// Opens every sampling event, for one ring.
     pub fn open_samples(&mut self, plan: &Plan, whom: Whom, outlet: &Outlet) -> Result<()> {
         for (group, indices) in plan.indexed_groups() {
-            let start = self.0.len();
+            if group.events[0].probe.is_some() && !matches!(whom, Whom::System) {
+                continue;
+            }
+            let start = self.opened.len();
             for attempt in 1.. {
                 match self.open_group(group.events.iter().zip(indices.clone()), whom, outlet) {
                     Ok(true) => break,
                     Ok(false) => return Ok(()),
-                    Err(_) if self.0.len() > start && attempt < GROUP_ATTEMPTS => {
+                    Err(_) if self.opened.len() > start && attempt < GROUP_ATTEMPTS => {
                         self.close_from(start)
                     }
                     Err(error) => return Err(error),
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens the probes' events for a target of threads. They are for whole CPUs all the same,
+    /// since the probes' programs choose the threads.
+    pub fn open_probes(&mut self, plan: &Plan, outlets: &[Outlet]) -> Result<()> {
+        for (index, event) in plan.events().enumerate().filter(|it| it.1.probe.is_some()) {
+            let online = CpuMap::online()?;
+            let is_online =
+                |it: &&Outlet| it.producer.cpu().is_some_and(|cpu| online.contains(cpu));
+            for outlet in outlets.iter().filter(is_online) {
+                self.open(event, index, Whom::System, outlet, None)?;
             }
         }
         Ok(())
@@ -154,7 +184,7 @@ impl OpenEvents {
             if !self.open(event, index, whom, outlet, leader)? {
                 return Ok(false);
             }
-            leader.get_or_insert(self.0.len() - 1);
+            leader.get_or_insert(self.opened.len() - 1);
         }
         Ok(true)
     }
@@ -181,9 +211,15 @@ impl OpenEvents {
                 (Subject::Thread(tid), late)
             }
         };
+        let probe = self.probes.of(event);
+        if probe.is_some() {
+            // Its program follows the threads, and waits for the exec.
+            attr.flags.set(Flags::DISABLED, !attr.flags.contains(Flags::ENABLE_ON_EXEC));
+            attr.flags -= Flags::ENABLE_ON_EXEC | Flags::INHERIT;
+        }
         let place = Place { subject, cpu: producer.cpu() };
         let Some(handle) =
-            open::open(event, &attr, place, leader.and_then(|at| self.0[at].event()))?
+            open::open(event, &attr, place, leader.and_then(|at| self.opened[at].event()))?
         else {
             return Ok(false);
         };
@@ -191,8 +227,11 @@ impl OpenEvents {
         let id = id.map_err(|error| {
             Error::io(format_args!("connect {} to its ring", event.name), error)
         })?;
+        if let Some((probe, cpu)) = probe.zip(producer.cpu()) {
+            probe.sample_through(cpu, &handle)?;
+        }
         let origin = OpenedAs { event: index, late };
-        self.0.push(Opened {
+        self.opened.push(Opened {
             origin,
             id,
             cpu: producer.cpu(),
@@ -229,8 +268,8 @@ impl OpenEvents {
     /// Fails if the targets were gone before anything could be opened on them.
     pub fn require_any(&self, plan: &Plan) -> Result<()> {
         let tracking = plan.tracking_index();
-        let tracked = self.0.iter().filter(|opened| opened.origin.event == tracking).count();
-        if tracked > 0 && tracked < self.0.len() {
+        let tracked = self.opened.iter().filter(|opened| opened.origin.event == tracking).count();
+        if tracked > 0 && tracked < self.opened.len() {
             return Ok(());
         }
         Err(Error::new(ErrorKind::NotFound, "the target exited before recording could start")
@@ -240,7 +279,7 @@ impl OpenEvents {
     /// Stops for good the copies of events that their threads have inherited anyway. They would
     /// only fill the rings, and count each loss twice.
     pub fn retire(&mut self, ids: &FxHashSet<u64>) {
-        for group in self.0.chunk_by_mut(|_, next| !next.is_leader) {
+        for group in self.opened.chunk_by_mut(|_, next| !next.is_leader) {
             // A thread can have inherited a leader alone, and members stop with their leader.
             let is_redundant = group.iter().all(|opened| ids.contains(&opened.id));
             let chosen = |opened: &&mut Opened| {
@@ -261,7 +300,7 @@ impl OpenEvents {
         enabled: bool,
         chosen: impl Fn(usize) -> bool,
     ) -> Result<()> {
-        let leaders = self.0[start..]
+        let leaders = self.opened[start..]
             .iter()
             .filter(|opened| opened.is_leader && !opened.retired && chosen(opened.origin.event));
         leaders
@@ -277,7 +316,7 @@ impl OpenEvents {
             return Ok(None);
         }
         let (mut losses, mut buffer) = (Vec::new(), Vec::new());
-        for opened in self.0.iter_mut().filter(|opened| !opened.retired) {
+        for opened in self.opened.iter_mut().filter(|opened| !opened.retired) {
             let total = opened.read_losses(&mut buffer)?;
             if total > opened.lost {
                 let count = total - std::mem::replace(&mut opened.lost, total);

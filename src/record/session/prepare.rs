@@ -6,10 +6,13 @@ use prec_kernel_abi::feature::EventDesc;
 use super::cpu_watch::{self, CpuWatch};
 use super::events::{OpenEvents, Outlet, Whom};
 use super::rings::{MappedRing, Producer, Rings};
+use super::sizes;
 use crate::error::{Error, ErrorKind, Result};
+use crate::event::probe::{Members, Seed};
 use crate::record::drain::{SampleDrain, Worker};
 use crate::record::options::Capture;
 use crate::record::plan::Plan;
+use crate::record::probes::Probes;
 use crate::record::target::{Running, Tasks};
 use crate::record::update::{Observer, Update};
 use crate::sys::command::Command;
@@ -30,6 +33,22 @@ pub(super) enum Watched {
     System(CpuWatch),
     Command { pid: u32, name: Vec<u8> },
     Attached(Running),
+}
+
+impl Watched {
+    /// The threads whose hits a probe takes.
+    fn members(&self, capture: &Capture) -> Result<Members> {
+        let seed = |tid, inherits| Seed { tid, inherits, slot: 0 };
+        match self {
+            Self::System(_) => Ok(Members::default()),
+            Self::Command { pid, .. } => {
+                Members::of_command(seed(*pid, capture.target.inherit.unwrap_or(true)))
+            }
+            Self::Attached(running) => Members::of_running(|| {
+                running.threads().into_iter().map(|(it, inherits)| seed(it.tid, inherits)).collect()
+            }),
+        }
+    }
 }
 
 impl Prepared {
@@ -78,7 +97,10 @@ impl Prepared {
             }
             (None, _) => Watched::System(CpuWatch::new(target.cpus.clone())?),
         };
-        let plan = Plan::new(capture, &online, observer)?;
+        let probes = Probes::arm(capture, || scope.members(capture), observer)?;
+        let mut plan = Plan::new(capture, &online, observer)?;
+        probes.adapt(&mut plan, capture, observer);
+        sizes::fit_copies(&mut plan, capture, online.len(), observer);
         let confines = Flags::EXCLUDE_CALLCHAIN_KERNEL | Flags::EXCLUDE_CALLCHAIN_USER;
         if capture.flags.intersects(confines)
             && plan.events().all(|event| !event.attr.flags.intersects(confines))
@@ -90,6 +112,7 @@ impl Prepared {
         let rings = Rings::map(capture, &plan, &sampled, &tracked, observer)?;
         let events = open_events(
             &plan,
+            probes,
             &mut scope,
             capture.with_children,
             &outlets(&rings.samples),
@@ -187,12 +210,13 @@ fn check_descriptors(
 
 fn open_events(
     plan: &Plan,
+    probes: Probes,
     scope: &mut Watched,
     with_children: bool,
     samples: &[Outlet],
     tracking: &[Outlet],
 ) -> Result<OpenEvents> {
-    let mut events = OpenEvents::default();
+    let mut events = OpenEvents::new(probes);
     match scope {
         Watched::System(_) => {
             samples
@@ -209,6 +233,9 @@ fn open_events(
         Watched::Attached(running) => {
             events.attach(plan, running, with_children, samples, tracking)?
         }
+    }
+    if !matches!(scope, Watched::System(_)) {
+        events.open_probes(plan, samples)?;
     }
     events.require_any(plan)?;
     Ok(events)

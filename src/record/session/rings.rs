@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use prec_kernel_abi::attr::{Attr, Flags};
 
-use super::sizes::{default_size, share_of, tracking_size};
+use super::sizes::{default_size, share_of, size_for_bursts, tracking_size};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, open};
 use crate::record::attributes;
@@ -96,7 +96,9 @@ impl Rings {
         }
         let (memory, attrs) = (host::memory_kib() << 10, plan.events().map(|event| event.attr));
         let wanted = capture.ring_size.unwrap_or_else(|| {
-            default_size(attrs, capture.overwrite, share_of(memory, sampled.len())).max(smallest)
+            let share = share_of(memory, sampled.len());
+            let usual = default_size(attrs, capture.overwrite, share);
+            usual.max(size_for_bursts(plan, share)).max(smallest)
         });
         let maker = RingMaker {
             sample_size: wanted,

@@ -4,7 +4,6 @@
 //! `program` that `probe` loads, or else by `walk` just afterwards. `merge` places them in the
 //! native stack, and `names` reads their `code`.
 
-mod assembler;
 mod code;
 mod interpreter;
 mod layout;

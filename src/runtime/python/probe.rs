@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -16,15 +15,13 @@ use super::program::{self, Maps, SEEN_SLOTS, TARGET_SIZE, VARIABLES_SIZE};
 use super::snapshot::{Head, Snapshot};
 use crate::sys::bpf::objects::{Map, MapKind, Program, Queue};
 use crate::sys::poison::IgnorePoison;
-use crate::sys::{CpuMap, scheduling};
+use crate::sys::{CpuMap, procfs, scheduling};
 
 const MAX_TARGETS: u32 = 1 << 14;
 /// A snapshot and its sample are made in one interrupt, at most this many nanoseconds apart.
 const NEARNESS: u64 = 500_000;
 /// The bytes of snapshots that may wait. Those whose samples were lost are never taken.
 const MAX_WAITING: usize = 16 << 20;
-/// The inode of the pid namespace whose ids the kernel itself uses.
-const FIRST_NAMESPACE: u64 = 0xefff_fffc;
 
 /// Who is told of a process's new code, to read its names before it is freed.
 pub(super) trait Learner: Send + Sync {
@@ -76,7 +73,7 @@ impl Probe {
             queue: &queue,
             watermark: size as i32 / 4,
         };
-        let namespace = Some(namespace_of("self")?).filter(|it| it.1 != FIRST_NAMESPACE);
+        let namespace = procfs::own_pid_namespace()?;
         let code = program::assemble(&maps, namespace);
         let program = Program::load("prec_python", &code.instructions, &code.functions)?;
         let (end, _lifeline) = pipe_with(PipeFlags::CLOEXEC)?;
@@ -104,7 +101,7 @@ impl Probe {
         learner: Weak<dyn Learner>,
     ) -> io::Result<Watch> {
         // The kernel tells a program the ids of only the first namespace and a process's own.
-        if self.namespace.is_some() && self.namespace != Some(namespace_of(&pid.to_string())?) {
+        if self.namespace.is_some() && self.namespace != Some(procfs::pid_namespace(pid)?) {
             return Err(io::Error::other("it is in a container within prec's own"));
         }
         let serial = self.serials.fetch_add(1, Ordering::Relaxed);
@@ -177,8 +174,4 @@ impl Drop for Watch {
             }
         };
     }
-}
-
-fn namespace_of(process: &str) -> io::Result<(u64, u64)> {
-    std::fs::metadata(format!("/proc/{process}/ns/pid")).map(|it| (it.dev(), it.ino()))
 }

@@ -5,16 +5,16 @@
 
 use zerocopy::IntoBytes;
 
-use super::assembler::Condition::*;
-use super::assembler::Operation::*;
-use super::assembler::Register::{self, *};
-use super::assembler::Size::{self, *};
-use super::assembler::{Assembler, Helper, Reference};
 use super::code::{CONTENTS, MULTIPLIER, STAMPED, TAIL_WORDS};
 use super::layout::Field::{self, *};
 use super::layout::{BLOCK, BYTES_DATA, FIELDS, Layout, NATIVE_OWNER, OBJECT_LENGTH};
 use super::snapshot::{HEAD_WORDS, Head, MAIN_THREAD, MAX_FRAMES, MAX_THREADS, NO_THREAD};
 use crate::sys::arch::SAVED_STACK_POINTER;
+use crate::sys::bpf::assembler::Condition::*;
+use crate::sys::bpf::assembler::Operation::*;
+use crate::sys::bpf::assembler::Register::{self, *};
+use crate::sys::bpf::assembler::Size::{self, *};
+use crate::sys::bpf::assembler::{Assembler, Helper, Reference};
 use crate::sys::bpf::objects::{Map, Queue};
 
 // The variables start with a copy of the target.

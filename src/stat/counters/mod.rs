@@ -3,6 +3,7 @@
 mod attach;
 mod births;
 mod marks;
+mod probes;
 mod reading;
 mod sites;
 
@@ -11,6 +12,7 @@ use std::io;
 
 use prec_kernel_abi::attr::{Attr, Flags, ReadFormat, SampleType};
 
+use probes::ProbeCounters;
 pub(crate) use sites::Breakdown;
 use sites::Site;
 
@@ -39,6 +41,7 @@ pub(crate) struct Counters {
     groups: Vec<Vec<Member>>,
     sites: Vec<Site>,
     open: Vec<Counter>,
+    probes: Option<ProbeCounters>,
     /// By site, for a thread on one CPU. The kernel's "enabled" time also covers the other CPUs,
     /// so these events, which never wait for a counter, tell the time spent on that one.
     site_clocks: BTreeMap<usize, PerfEvent>,
@@ -76,7 +79,7 @@ impl Counters {
                     this.columns.push(Column { event: event.clone(), group, supported: true });
                     this.columns.len() - 1
                 });
-                if event.timer.is_none() {
+                if event.timer.is_none() && event.probe.is_none() {
                     this.groups[group].push(Member { event, column, supported: None });
                 }
             }
@@ -107,14 +110,17 @@ impl Counters {
             self.groups.iter_mut().flatten().for_each(|member| member.event.read_through(cpus));
         }
         self.close_all();
+        let is_command = target.tasks == Tasks::Command;
+        let at_exec = is_command && !self.is_delayed;
         match running {
             Some(running) => self.attach(target, running, breakdown)?,
-            None => {
-                let at_exec = target.tasks == Tasks::Command && !self.is_delayed;
-                self.open_sites(sites::find(target, command, breakdown)?, at_exec)?;
-            }
+            None => self.open_sites(sites::find(target, command, breakdown)?, at_exec)?,
         }
-        self.columns.iter_mut().for_each(|column| column.supported = column.event.timer.is_some());
+        self.probes = ProbeCounters::arm(&self.columns, &self.sites, running, is_command)?;
+        self.probes.iter().try_for_each(|probes| probes.set_enabled(at_exec))?;
+        for Column { event, supported, .. } in &mut self.columns {
+            *supported = event.timer.is_some() || event.probe.is_some();
+        }
         for member in self.groups.iter().flatten().filter(|member| member.supported != Some(false))
         {
             let column = &mut self.columns[member.column];
@@ -125,6 +131,11 @@ impl Counters {
         Ok(())
     }
 
+    /// What the user should know of the probes.
+    pub fn notices(&self) -> impl Iterator<Item = &String> {
+        self.probes.iter().flat_map(ProbeCounters::notices)
+    }
+
     fn open_sites(&mut self, sites: Vec<Site>, at_exec: bool) -> Result<()> {
         let first = self.sites.len();
         self.sites.extend(sites);
@@ -133,6 +144,7 @@ impl Counters {
 
     fn close_all(&mut self) {
         self.open.clear();
+        self.probes = None;
         self.site_clocks.clear();
         self.sites.clear();
     }
@@ -247,6 +259,7 @@ impl Counters {
     }
 
     pub fn set_enabled(&self, enabled: bool) -> Result<()> {
+        self.probes.iter().try_for_each(|probes| probes.set_enabled(enabled))?;
         self.switch(enabled, |_| true)
     }
 

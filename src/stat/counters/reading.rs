@@ -41,6 +41,7 @@ impl Counters {
                 .or_default()
                 .add_between(std::mem::replace(&mut counter.last, count), count);
         }
+        self.probes.iter_mut().try_for_each(|probes| probes.read(&mut counts))?;
         Ok(counts)
     }
 }

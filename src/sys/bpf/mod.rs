@@ -1,7 +1,7 @@
 //! The machine code of the BPF programs that are loaded. /proc/kallsyms lists it too, but only
 //! after tens of milliseconds of other symbols, and without lengths.
 
-#[cfg(feature = "symbols")]
+pub(crate) mod assembler;
 pub(crate) mod objects;
 
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};

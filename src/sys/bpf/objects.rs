@@ -1,5 +1,6 @@
 //! BPF maps and programs of prec's own.
 
+use std::ffi::CStr;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
@@ -8,49 +9,88 @@ use memmap2::{MmapOptions, MmapRaw};
 use rustix::param::page_size;
 use zerocopy::IntoBytes;
 
+use crate::sys::CpuMap;
+
 const MAP_CREATE: i32 = 0;
+const MAP_LOOKUP_ELEM: i32 = 1;
 const MAP_UPDATE_ELEM: i32 = 2;
 const MAP_DELETE_ELEM: i32 = 3;
 const PROG_LOAD: i32 = 5;
+const RAW_TRACEPOINT_OPEN: i32 = 17;
 const BTF_LOAD: i32 = 18;
 
-/// Of `enum bpf_map_type`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MapKind {
-    Hash = 1,
-    Array = 2,
-    ArrayPerCpu = 6,
+    Hash,
+    /// A hash with all its memory from the start, which any tracepoint's program may add to.
+    WholeHash,
+    Array,
+    ArrayPerCpu,
+    /// An array of descriptors.
+    PerfEvents,
 }
 
-/// A map whose keys have 32 bits.
 pub(crate) struct Map {
     descriptor: OwnedFd,
-    /// That of a value which [`Self::insert`] can take.
-    value_size: Option<usize>,
+    kind: MapKind,
+    key_size: usize,
+    value_size: usize,
 }
 
 impl Map {
+    /// A map whose keys have 32 bits.
     pub fn new(kind: MapKind, value_size: usize, entries: u32) -> io::Result<Self> {
-        const NO_PREALLOC: u32 = 1;
-        let is_hash = matches!(kind, MapKind::Hash);
-        let flags = if is_hash { NO_PREALLOC } else { 0 };
-        // SAFETY: the attribute holds no address.
-        let descriptor =
-            unsafe { create(MAP_CREATE, &[kind as u32, 4, value_size as u32, entries, flags]) }?;
-        Ok(Self { descriptor, value_size: is_hash.then_some(value_size) })
+        Self::create(kind, 4, value_size, entries)
     }
 
-    pub fn insert(&self, key: u32, value: &[u8]) -> io::Result<()> {
-        assert_eq!(Some(value.len()), self.value_size);
+    /// One whose keys have 64 bits.
+    pub fn with_wide_keys(kind: MapKind, value_size: usize, entries: u32) -> io::Result<Self> {
+        Self::create(kind, 8, value_size, entries)
+    }
+
+    fn create(kind: MapKind, key_size: usize, value_size: usize, entries: u32) -> io::Result<Self> {
+        const NO_PREALLOC: u32 = 1;
+        // Of `enum bpf_map_type`.
+        let (number, flags) = match kind {
+            MapKind::Hash => (1, NO_PREALLOC),
+            MapKind::WholeHash => (1, 0),
+            MapKind::Array => (2, 0),
+            MapKind::PerfEvents => (4, 0),
+            MapKind::ArrayPerCpu => (6, 0),
+        };
+        let attr = [number, key_size as u32, value_size as u32, entries, flags];
+        // SAFETY: the attribute holds no address.
+        let descriptor = unsafe { create(MAP_CREATE, &attr) }?;
+        Ok(Self { descriptor, kind, key_size, value_size })
+    }
+
+    pub fn insert(&self, key: impl IntoBytes, value: &[u8]) -> io::Result<()> {
+        assert!(self.kind != MapKind::ArrayPerCpu);
+        assert_eq!((size_of_val(&key), value.len()), (self.key_size, self.value_size));
         let attr = [self.descriptor.as_raw_fd() as u64, address(&key), address(value)];
         // SAFETY: the kernel reads a key and a value, which have the map's sizes.
         unsafe { call(MAP_UPDATE_ELEM, &attr) }.map(drop)
     }
 
     pub fn remove(&self, key: u32) -> io::Result<()> {
+        assert_eq!(size_of_val(&key), self.key_size);
         let attr = [self.descriptor.as_raw_fd() as u64, address(&key)];
         // SAFETY: the kernel reads a key, which has the map's size.
         unsafe { call(MAP_DELETE_ELEM, &attr) }.map(drop)
+    }
+
+    /// Each CPU with its value.
+    pub fn on_each_cpu(&self, key: u32) -> crate::Result<Vec<(u32, u64)>> {
+        assert!(self.kind == MapKind::ArrayPerCpu && (self.key_size, self.value_size) == (4, 8));
+        let cpus = CpuMap::possible()?;
+        // A container can fake the list, so there is room for as many CPUs as Linux has.
+        let mut values = vec![0u64; cpus.len().max(8192)];
+        let place = values.as_mut_ptr().expose_provenance() as u64;
+        let attr = [self.descriptor.as_raw_fd() as u64, address(&key), place];
+        // SAFETY: the kernel reads a key, and writes 8 bytes for each possible CPU.
+        let outcome = unsafe { call(MAP_LOOKUP_ELEM, &attr) };
+        outcome.map_err(|error| crate::Error::io("read a BPF map", error))?;
+        Ok(cpus.iter().zip(values).collect())
     }
 }
 
@@ -125,16 +165,30 @@ impl Program {
         const PERF_EVENT: u64 = 7;
         let (types, function_type) = function_type(name)?;
         let functions: Vec<_> = functions.iter().map(|&start| [start, function_type]).collect();
-        let mut attr = [0u64; 12];
-        attr[0] = PERF_EVENT | (instructions.len() as u64) << 32;
-        attr[1] = address(instructions);
-        // The helpers that read user memory are only for programs under a licence that fits the GPL.
-        attr[2] = address(c"Dual MIT/GPL");
-        attr[6..8].as_mut_bytes().iter_mut().zip(name.bytes().take(15)).for_each(|(a, b)| *a = b);
+        let mut attr = program_attribute(PERF_EVENT, name, instructions);
         attr[9] = types.as_raw_fd() as u64 | (size_of::<[u32; 2]>() as u64) << 32;
         (attr[10], attr[11]) = (address(&*functions), functions.len() as u64);
         // SAFETY: the kernel reads the two arrays, whose lengths it is given, and the string.
         unsafe { create(PROG_LOAD, &attr) }.map(Self)
+    }
+
+    /// One for the events of the `uprobe` and `kprobe` PMUs.
+    pub fn for_probe(instructions: &[u64]) -> io::Result<Self> {
+        const KPROBE: u64 = 2;
+        // SAFETY: the kernel reads the array, whose length it is given, and the string.
+        unsafe { create(PROG_LOAD, &program_attribute(KPROBE, "prec_probe", instructions)) }
+            .map(Self)
+    }
+
+    /// Runs a program at a tracepoint, with its raw arguments, until the descriptor is closed.
+    pub fn hook(tracepoint: &CStr, instructions: &[u64]) -> io::Result<OwnedFd> {
+        const RAW_TRACEPOINT: u64 = 17;
+        let attr = program_attribute(RAW_TRACEPOINT, "prec_threads", instructions);
+        // SAFETY: the kernel reads the array, whose length it is given, and the strings.
+        unsafe {
+            let program = create(PROG_LOAD, &attr)?;
+            create(RAW_TRACEPOINT_OPEN, &[address(tracepoint), program.as_raw_fd() as u64])
+        }
     }
 
     /// Events that are inherited from this one later have the program too.
@@ -144,6 +198,16 @@ impl Program {
         let result = unsafe { perf_event_open_sys::ioctls::SET_BPF(event.as_raw_fd(), program) };
         if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
+}
+
+fn program_attribute(kind: u64, name: &str, instructions: &[u64]) -> [u64; 12] {
+    let mut attr = [0u64; 12];
+    attr[0] = kind | (instructions.len() as u64) << 32;
+    attr[1] = address(instructions);
+    // The helpers for tracing are only for programs under a licence that fits the GPL.
+    attr[2] = address(c"Dual MIT/GPL");
+    attr[6..8].as_mut_bytes().iter_mut().zip(name.bytes().take(15)).for_each(|(a, b)| *a = b);
+    attr
 }
 
 /// Type information for `static void name(void)`, and its id. A program with callbacks needs some.

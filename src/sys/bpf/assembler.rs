@@ -1,14 +1,14 @@
-//! As much of the BPF instruction set (RFC 9669) as the program needs.
+//! As much of the BPF instruction set (RFC 9669) as prec's programs need.
 
 use std::os::fd::{AsFd, AsRawFd};
 
 /// A call takes `R1` to `R5`, destroys them, and returns `R0`. `Stack` is the frame pointer.
 #[derive(Clone, Copy)]
 #[rustfmt::skip]
-pub(super) enum Register { R0, R1, R2, R3, R4, R6 = 6, R7, R8, R9, Stack }
+pub(crate) enum Register { R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, Stack }
 
 #[derive(Clone, Copy)]
-pub(super) enum Operation {
+pub(crate) enum Operation {
     Add = 0x00,
     Multiply = 0x20,
     Or = 0x40,
@@ -21,7 +21,7 @@ pub(super) enum Operation {
 
 /// Without sign.
 #[derive(Clone, Copy)]
-pub(super) enum Condition {
+pub(crate) enum Condition {
     Equal = 0x10,
     Above = 0x20,
     Unequal = 0x50,
@@ -30,7 +30,7 @@ pub(super) enum Condition {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Size {
+pub(crate) enum Size {
     U32 = 0x00,
     U16 = 0x08,
     U8 = 0x10,
@@ -39,10 +39,14 @@ pub(super) enum Size {
 
 /// Of `enum bpf_func_id`.
 #[derive(Clone, Copy)]
-pub(super) enum Helper {
+pub(crate) enum Helper {
     MapLookupElem = 1,
+    MapUpdateElem = 2,
+    MapDeleteElem = 3,
     KtimeGetNs = 5,
     GetCurrentPidTgid = 14,
+    PerfEventOutput = 25,
+    GetCurrentTask = 35,
     ProbeReadUser = 112,
     GetNsCurrentPidTgid = 120,
     RingbufOutput = 130,
@@ -53,7 +57,7 @@ pub(super) enum Helper {
 }
 
 /// A register, or a number that is extended with its sign.
-pub(super) trait Operand {
+pub(crate) trait Operand {
     /// The opcode's source bit, the source register, and the immediate value.
     fn parts(self) -> (u8, u8, i32);
 }
@@ -71,14 +75,14 @@ impl Operand for i32 {
 }
 
 #[derive(Default)]
-pub(super) struct Assembler {
+pub(crate) struct Assembler {
     pub instructions: Vec<u64>,
     /// Where each function starts.
     pub functions: Vec<u32>,
 }
 
 /// An instruction that waits for the address of a function.
-pub(super) struct Reference(usize);
+pub(crate) struct Reference(usize);
 
 impl Assembler {
     fn emit(&mut self, opcode: u8, to: Register, offset: i16, (bit, from, value): (u8, u8, i32)) {
@@ -133,6 +137,11 @@ impl Assembler {
     pub fn store(&mut self, base: Register, offset: i16, operand: impl Operand) {
         let (bit, from, value) = operand.parts();
         self.emit(0x62 | Size::U64 as u8 | bit >> 3, base, offset, (0, from, value));
+    }
+
+    /// Adds to the 64 bits at the address in `base`.
+    pub fn add_atomically(&mut self, base: Register, addend: Register) {
+        self.emit(0xc3 | Size::U64 as u8, base, 0, (0, addend as u8, 0));
     }
 
     pub fn call(&mut self, helper: Helper) {
