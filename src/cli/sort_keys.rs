@@ -8,13 +8,15 @@ use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use crate::analysis::keys::SortKey;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
-use crate::profile::check_field;
+use crate::event::wall;
+use crate::profile::{STATE, WAKER, WAKER_SYM, check_field, is_wall_key};
 
 /// Every key, with those that only `report` has.
 fn all() -> impl Iterator<Item = (SortKey, PossibleValue)> {
     use SortKey::*;
     let ends = [DsoFrom, DsoTo, SymFrom, SymTo, SrclineFrom, SrclineTo, AddrFrom, AddrTo];
     let keys = SortKey::value_variants().iter().copied().chain([Parent, Parallelism]).chain(ends);
+    let keys = keys.chain([STATE, WAKER, WAKER_SYM].map(Field));
     let keys = keys.chain([Mispredict, InTransaction, Abort, Cycles]);
     keys.filter_map(|key| Some((key, key.to_possible_value()?)))
 }
@@ -46,8 +48,16 @@ impl KeyParser {
                 format!("give a key ({own}), or {}", error.remedy_text().unwrap_or_default());
             error.remedy(remedy)
         };
+        let is_wall = recording.events().iter().any(wall::is);
         let mut fields = keys.iter().filter(|key| matches!(key, SortKey::Field(_)));
-        fields.try_for_each(|key| check_field(recording, key.name())).map_err(with_keys)
+        fields.try_for_each(|key| match key.name() {
+            name if !is_wall_key(name) => check_field(recording, name).map_err(with_keys),
+            _ if is_wall => Ok(()),
+            name => check_field(recording, name).map_err(|_| {
+                Error::usage(format!("the key `{name}` needs wall time, which the recording lacks"))
+                    .remedy("record with --wall")
+            }),
+        })
     }
 }
 
@@ -109,6 +119,10 @@ impl ValueEnum for SortKey {
             Self::Srcfile => value.help("The source file"),
             Self::Parent => value.help("The function that --parent finds"),
             Self::Parallelism => value.help("The number of threads that were running"),
+            Self::Field(STATE) => value.help("With --wall: running, runnable or blocked"),
+            Self::Field(WAKER) => value
+                .help("With --wall: the thread and function, or the interrupt, that ended a wait"),
+            Self::Field(WAKER_SYM) => value.help("The same, without the thread"),
             Self::Field(_) => return None,
             Self::DsoFrom | Self::SymFrom | Self::SrclineFrom | Self::AddrFrom => {
                 value.help("Of a branch's source")

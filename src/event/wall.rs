@@ -3,7 +3,7 @@
 //! They come last in a recording, and `wall` is the first of them. The recording's first event
 //! samples the running time.
 
-use prec_kernel_abi::attr::{Flags, config, event_type};
+use prec_kernel_abi::attr::{Flags, SampleType, config, event_type};
 use prec_kernel_abi::feature::EventDesc;
 
 use super::{CallGraph, Event, Group, Rate, off_cpu, parse, set_filter};
@@ -23,6 +23,7 @@ const WAKER_STACK_SIZE: u32 = 1024;
 pub(crate) fn switches() -> Result<Group> {
     let mut event = single(off_cpu::groups()?);
     event.name = NAME.to_owned();
+    event.attr.sample_type |= SampleType::CPU;
     // The records come even where the samples are not allowed.
     event.privilege_chosen = false;
     Ok(event.into())
@@ -84,5 +85,10 @@ pub(crate) fn samples_running_time(event: &Event) -> bool {
 }
 
 pub(crate) fn is(event: &EventDesc) -> bool {
-    event.name.split(':').next() == Some(NAME) && off_cpu::has_switches(&event.attr)
+    is_named(&event.name) && off_cpu::has_switches(&event.attr)
+}
+
+/// An ordinary user's has a modifier.
+pub(crate) fn is_named(name: &str) -> bool {
+    name.split(':').next() == Some(NAME)
 }

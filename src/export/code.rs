@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::process::{Language, ObjectKind};
 use crate::profile::Frame;
+use crate::sample::schedule::State;
 use crate::sample::{Mode, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -14,10 +15,14 @@ pub(super) enum Category {
     Kernel,
     Jit,
     Language(Language),
+    Wait(State),
 }
 
 impl Category {
     pub fn of(frame: &Frame) -> Self {
+        if let Some(state) = frame.wait {
+            return Self::Wait(state);
+        }
         if let Some(language) = language_of(frame) {
             return Self::Language(language);
         }

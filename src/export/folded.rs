@@ -16,7 +16,11 @@ const LINES_PER_WRITE: usize = 256;
 pub(super) fn check(selection: &Selection) -> Result<Option<String>> {
     let shown = shown(selection);
     let is_shown = |event: &Event| shown.iter().any(|(it, _)| it.label == event.label);
-    let left_out = list(selection.sampled().filter(|event| !is_shown(event)));
+    // The running time is in `wall` already.
+    let has_wall = !selection.is_named && shown.iter().any(|it| it.0.measure == Measure::Wall);
+    let is_repeat =
+        |it: &Event| has_wall && matches!(it.measure, Measure::CpuTime | Measure::Cycles);
+    let left_out = list(selection.sampled().filter(|event| !is_shown(event) && !is_repeat(event)));
     if left_out.is_empty() {
         Ok(None)
     } else if selection.is_named {
@@ -37,7 +41,10 @@ fn shown<'a>(selection: &'a Selection) -> Vec<(&'a Event, Scale)> {
         let fits = index == 0
             || event.is_twin_of(first)
             || (as_time && is_off_cpu(event))
-            || (selection.is_named && event.is_time() && first.is_time());
+            || (selection.is_named
+                && event.is_time()
+                && first.is_time()
+                && first.measure != Measure::Wall);
         let scale = if as_time { event.as_time()? } else { Scale::Exact };
         fits.then_some((event, scale))
     };

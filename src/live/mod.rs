@@ -145,6 +145,7 @@ impl Monitor {
         }
         let counts = self.source.counts();
         self.seen.model(Status {
+            threads: Vec::new(),
             elapsed: Some(self.started.elapsed()),
             lost_samples: counts.lost_samples,
             lost_side_band: counts.lost_side_band,

@@ -140,8 +140,18 @@ impl Names {
         let id = *self.sites.entry(site).or_insert_with_key(|site| {
             let (file, line) = site.line.clone().unzip();
             let (function, offset, end) = (site.function.clone().ok(), code.1, frame.end());
-            let frame =
-                Frame { object, offset, mode, function, start, file, line, inlined: false, end };
+            let frame = Frame {
+                object,
+                offset,
+                mode,
+                function,
+                start,
+                file,
+                line,
+                inlined: false,
+                end,
+                wait: None,
+            };
             self.issued += 1;
             self.frames.insert(self.issued, frame);
             self.issued

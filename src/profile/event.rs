@@ -5,6 +5,7 @@ use prec_kernel_abi::feature::EventDesc;
 
 use super::stack::{Stack, Weight};
 use super::timeline::Timeline;
+use crate::event::wall;
 use crate::sample::{are_twins, has_call_chains, plain_name, without_pmu};
 
 const HW_CYCLES: u32 = 0;
@@ -13,6 +14,7 @@ const HW_REF_CYCLES: u32 = 9;
 /// In the order in which formats show them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Measure {
+    Wall,
     CpuTime,
     Cycles,
     Count,
@@ -24,6 +26,7 @@ impl Measure {
     pub(super) fn of(event: &EventDesc) -> Self {
         // On a hybrid CPU, the high half of `config` names the PMU.
         match (event.attr.event_type, event.attr.config) {
+            _ if wall::is(event) => Self::Wall,
             _ if matches!(plain_name(&event.name), "off-cpu" | "offcpu-time") => Self::OffCpu,
             (event_type::SOFTWARE, config::SW_CPU_CLOCK | config::SW_TASK_CLOCK) => Self::CpuTime,
             (event_type::HARDWARE, id) if matches!(id as u32, HW_CYCLES | HW_REF_CYCLES) => {
@@ -115,7 +118,7 @@ impl Event {
 
     /// Whether its periods are nanoseconds.
     pub(crate) fn is_time(&self) -> bool {
-        matches!(self.measure, Measure::CpuTime | Measure::OffCpu)
+        matches!(self.measure, Measure::Wall | Measure::CpuTime | Measure::OffCpu)
     }
 
     pub(crate) fn unit(&self) -> &str {
@@ -126,7 +129,7 @@ impl Event {
     pub(crate) fn interval(&self) -> Option<u64> {
         let attr = &self.attr;
         match self.measure {
-            Measure::OffCpu | Measure::Tracepoint => None,
+            Measure::Wall | Measure::OffCpu | Measure::Tracepoint => None,
             _ if attr.flags.contains(Flags::FREQ) => {
                 1_000_000_000u64.checked_div(attr.sample_period)
             }
@@ -139,7 +142,7 @@ impl Event {
     /// How to turn periods into time, if that can be done.
     pub(crate) fn as_time(&self) -> Option<Scale> {
         match self.measure {
-            Measure::CpuTime | Measure::OffCpu => Some(Scale::Exact),
+            Measure::Wall | Measure::CpuTime | Measure::OffCpu => Some(Scale::Exact),
             // The kernel tunes the period until one lasts an interval. The mean is weighed by
             // period, so that the tiny ones with which each thread starts do not count.
             Measure::Cycles => {

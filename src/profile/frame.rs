@@ -6,6 +6,7 @@ use std::sync::Arc;
 use prec_kernel_abi::side_band::{BuildId, FileId};
 
 use crate::process::{Object, ObjectKind};
+use crate::sample::schedule::State;
 use crate::sample::{Machine, Mode};
 use crate::unwind::ShortStack;
 
@@ -67,6 +68,8 @@ pub struct Frame {
     pub(crate) inlined: bool,
     /// Why the stack ends here, if this stands for its missing frames.
     pub(crate) end: Option<ShortStack>,
+    /// The state of its thread, if this stands for a wait.
+    pub(crate) wait: Option<State>,
 }
 
 impl Frame {

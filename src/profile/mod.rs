@@ -33,7 +33,10 @@ mod resolve;
 mod retention;
 mod stack;
 mod stripped;
+mod thread_times;
 mod timeline;
+mod waits;
+mod wall_labels;
 mod weigher;
 
 pub use self::event::Event;
@@ -53,4 +56,6 @@ pub(crate) use self::retention::{Detail, Inlines, Retention};
 pub use self::stack::Stack;
 pub(crate) use self::stack::{Origin, Weight};
 pub(crate) use self::stripped::{Rebuilt, stripped_warning};
+pub(crate) use self::thread_times::ThreadTimes;
 pub(crate) use self::timeline::{Tick, Trace};
+pub(crate) use self::wall_labels::{STATE, WAKER, WAKER_SYM, is_wall_key};

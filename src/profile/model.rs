@@ -7,6 +7,7 @@ use super::facts::{Facts, Times};
 use super::frame::{Frame, FrameTable};
 use super::lives::Lives;
 use super::losses::Loss;
+use super::thread_times::ThreadTimes;
 use crate::tracepoint::Formats;
 
 /// The samples of a recording, added up by event, thread and call stack.
@@ -24,6 +25,8 @@ pub struct Profile {
     pub(crate) times: Times,
     pub(crate) lives: Lives,
     pub(crate) losses: Vec<Loss>,
+    /// Only a recording of `--wall` has them.
+    pub(crate) threads: Option<Vec<ThreadTimes>>,
     /// It is empty if nothing needed the fields of tracepoints.
     pub(crate) formats: Formats,
 }

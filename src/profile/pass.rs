@@ -19,9 +19,12 @@ use super::resolve::resolve;
 use super::retention::{Detail, Retention};
 use super::stack::Stack;
 use super::stripped::stripped_warning;
+use super::thread_times::ThreadTimes;
+use super::waits::name_waits;
 use crate::data::read::Recording;
 use crate::error::Result;
-use crate::sample::{Machine, Pass, Symbols, unreadable_warning};
+use crate::event::wall;
+use crate::sample::{Machine, Pass, Symbols, Wall, unreadable_warning};
 use crate::tracepoint::Formats;
 use crate::unwind::StackEnds;
 
@@ -34,11 +37,18 @@ impl Retention {
         machine: &Machine,
         progress: impl Fn(u64) + Sync,
     ) -> Result<Profile> {
+        let names_waits = self.by_process && self.by_thread && self.callers && self.functions;
+        if machine.wall.is_some() && !self.branches && !names_waits {
+            let (by_process, by_thread, callers, functions) = (true, true, true, true);
+            let wider = Self { by_process, by_thread, callers, functions, ..self.clone() };
+            return wider.run(recording, machine, progress);
+        }
         let pass = Pass {
             machine,
             filter: Some(&self.filter),
             callers: self.callers,
             periods: !self.branches,
+            moments: !self.branches,
         };
         let formats = self.formats(recording);
         let plan = Plan::new(self, recording, machine, &formats)?;
@@ -84,6 +94,9 @@ impl Retention {
             members.for_each(|event| event.group = Some(group.leader));
         }
         let origins = fill_events(&mut events, collectors, &locations, &ranges, &frames);
+        let wall = machine.wall.as_ref().filter(|_| !self.branches);
+        let frames = wall.map_or(frames.clone(), |it| name_waits(&mut events, it.event, &frames));
+        let threads = wall.map(|it| ThreadTimes::of(&events[it.event], machine));
         let mut latencies = events.split_off(recording.events().len());
         plan.mark_latency(&mut latencies);
 
@@ -99,9 +112,10 @@ impl Retention {
         let mut ends = stack_ends(&events);
         events.iter().filter(|_| self.callers).for_each(|event| ends.note_event(&event.attr));
         warnings.extend(ends.warning());
+        warnings.extend(wall.map(|it| it.warnings(recording)).transpose()?.into_iter().flatten());
         let pids: BTreeSet<_> = origins.iter().map(|origin| origin.pid).collect();
         let mut profile = Profile {
-            events: shown(events, recording),
+            events: shown(events, recording, wall),
             frames,
             lost_samples: recording.losses()?.samples,
             complete: recording.is_complete(),
@@ -118,10 +132,13 @@ impl Retention {
             },
             lives: Lives::default(),
             losses: Vec::new(),
+            threads,
             formats: Formats::default(),
         };
         profile.events.retain(|it| plan.keeps(it));
-        profile.events.extend(shown(latencies, recording).into_iter().filter(|it| it.is_latency));
+        profile
+            .events
+            .extend(shown(latencies, recording, wall).into_iter().filter(|it| it.is_latency));
         if self.detail >= Detail::Ticks {
             let tids = origins.iter().map(|origin| origin.tid).chain(pids);
             profile.lives = Lives::of(recording, machine, tids);
@@ -133,14 +150,19 @@ impl Retention {
     }
 }
 
-/// Leaves out the events that only track processes, and tells namesakes apart.
-fn shown(events: Vec<Event>, recording: &Recording) -> Vec<Event> {
+/// Leaves out the events that only track processes or serve `wall`, and tells namesakes apart.
+fn shown(events: Vec<Event>, recording: &Recording, wall: Option<&Wall>) -> Vec<Event> {
     let mut shown = Vec::<Event>::new();
     for (index, mut event) in events.into_iter().enumerate() {
         if let namesakes @ 1.. = shown.iter().filter(|it| it.name == event.name).count() {
             event.label = format!("{}#{}", event.name, namesakes + 1);
         }
-        if !recording.events().is_tracking(index) || event.samples() > 0 {
+        let serves = recording.events().is_tracking(index)
+            || wall.is_some_and(|wall| wall.helpers.contains(&index));
+        if wall.is_some_and(|wall| wall.event == index) {
+            let name = || wall::NAME.to_owned();
+            shown.insert(0, Event { name: name(), label: name(), group: None, ..event });
+        } else if !serves || event.samples() > 0 {
             shown.push(event);
         }
     }

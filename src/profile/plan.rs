@@ -6,6 +6,7 @@ use super::event::{Event, Measure};
 use super::field_choice::{FieldChoice, Tracepoints};
 use super::latency::{self, Latency};
 use super::retention::Retention;
+use super::wall_labels::{WallLabels, is_wall_key};
 use super::weigher::FieldWeigher;
 use crate::data::read::{Events, Recording};
 use crate::error::Result;
@@ -18,6 +19,7 @@ pub(super) struct Plan<'f> {
     retention: &'f Retention,
     events: &'f Events,
     pub labels: Vec<(&'static str, FieldChoice<'f>)>,
+    pub wall: Option<WallLabels>,
     weigher: Option<FieldWeigher<'f>>,
     parallelism: Option<Parallelism>,
     /// By event, whether it has a latency. A thread that waits shares its time with no others.
@@ -48,10 +50,13 @@ impl<'f> Plan<'f> {
         let counts_threads = retention.latency != Latency::None
             || retention.by_parallelism
             || !retention.parallelism.is_empty();
+        let wall = WallLabels::of(recording, machine, &retention.fields)?;
+        let fields = retention.fields.iter().filter(|name| wall.is_none() || !is_wall_key(name));
         Ok(Self {
             retention,
             events,
-            labels: retention.fields.iter().map(label).collect::<Result<_>>()?,
+            labels: fields.map(label).collect::<Result<_>>()?,
+            wall,
             weigher: retention.weight.as_deref().map(weigher).transpose()?,
             parallelism: counts_threads.then(|| Parallelism::of(recording, machine)).transpose()?,
             has_latency: events.iter().map(|it| !counts_waits(it)).collect(),
@@ -61,7 +66,10 @@ impl<'f> Plan<'f> {
     /// Whether samples count as they are.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.labels.is_empty() && self.weigher.is_none() && self.parallelism.is_none()
+        self.labels.is_empty()
+            && self.wall.is_none()
+            && self.weigher.is_none()
+            && self.parallelism.is_none()
     }
 
     /// The number of events that samples count for.

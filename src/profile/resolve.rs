@@ -106,6 +106,7 @@ impl<'a> Resolver<'a> {
                 line: place.and_then(|place| place.line),
                 inlined,
                 end: frame.end(),
+                wait: None,
             });
         };
         match source.split_last() {

@@ -7,6 +7,7 @@ use super::options::{Options, Rotation};
 use super::target::Tasks;
 use crate::data::write::COMPRESSION_LEVELS;
 use crate::error::{Error, Result};
+use crate::event::CallGraph;
 
 impl Options {
     /// Refuses what is wrong whatever the machine and the output are.
@@ -59,6 +60,16 @@ impl Options {
                 capture.per_thread && target.inherit == Some(true),
                 "the kernel cannot follow new threads with --per-thread",
                 "leave out --per-thread or --inherit",
+            ),
+            (
+                capture.wall && (target.cpus.is_some() || capture.per_thread),
+                "--wall follows each thread, and those who wake it, on every CPU",
+                "leave out -C and --per-thread",
+            ),
+            (
+                capture.wall && capture.call_graph == CallGraph::Lbr,
+                "a thread that leaves its CPU has no last-branch records",
+                "leave out `--call-graph lbr`",
             ),
         ];
         match mistakes.into_iter().find(|(is_made, ..)| *is_made) {

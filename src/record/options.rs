@@ -89,6 +89,10 @@ pub(crate) struct Capture {
     pub start_disabled: bool,
     /// Also record where threads block.
     pub off_cpu: bool,
+    /// Account for every moment of each thread.
+    pub wall: bool,
+    /// With `wall`, it overrides `call_graph` for the stacks of waits.
+    pub wait_call_graph: Option<CallGraph>,
     /// What unwinds copies of the stack before they reach the sink.
     pub stage: Option<Arc<dyn Stage>>,
     /// Gets a copy of side-band records as soon as the kernel writes them, unless it is full.
@@ -184,6 +188,8 @@ impl Capture {
             overwrite: false,
             start_disabled: false,
             off_cpu: false,
+            wall: false,
+            wait_call_graph: None,
             stage: None,
             side_band_listener: None,
         }

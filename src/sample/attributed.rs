@@ -7,8 +7,32 @@ use prec_kernel_abi::sample::{self, Branch, context};
 
 use super::address::{Address, Mode, has_branch_call_stacks};
 use super::frame::StackFrame;
+use super::schedule::State;
 use crate::process::Snapshot;
 use crate::unwind::ShortStack;
+
+/// What a sample of the `wall` event stands for.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    pub state: State,
+    /// A wait lasts from here for the sample's period.
+    pub start: u64,
+}
+
+/// One of the events that a record counts for.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub event: usize,
+    pub period: u64,
+    pub moment: Option<Moment>,
+}
+
+impl Member {
+    #[inline]
+    pub fn new(event: usize, period: u64) -> Self {
+        Self { event, period, moment: None }
+    }
+}
 
 /// One sample of one event. `'m` is the life of the machine whose mappings it refers to.
 pub(crate) struct Sample<'s, 'm> {
@@ -19,6 +43,7 @@ pub(crate) struct Sample<'s, 'm> {
     /// The leader's attribute, which says what `fields` has.
     pub attr: &'s Attr,
     pub period: u64,
+    pub moment: Option<Moment>,
     pub mode: Mode,
     /// The name and mappings that its thread had at the time.
     pub task: &'s Snapshot<'m>,
@@ -55,6 +80,12 @@ impl<'s, 'm> Sample<'s, 'm> {
     #[inline]
     pub fn time(&self) -> u64 {
         self.fields.identity.time
+    }
+
+    /// When the time that it stands for begins.
+    #[inline]
+    pub fn start(&self) -> u64 {
+        self.moment.map_or(self.time(), |moment| moment.start)
     }
 
     /// The address that was sampled.

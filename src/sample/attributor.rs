@@ -1,11 +1,11 @@
 //! The one place where a record becomes samples.
 
-use prec_kernel_abi::record::Record;
+use prec_kernel_abi::record::{self, Record, record_type};
 use prec_kernel_abi::{Words, sample};
 use zerocopy::little_endian::U64;
 
 use super::address::{Address, Mode};
-use super::attributed::{Sample, Visitor, open_calls};
+use super::attributed::{Member, Sample, Visitor, open_calls};
 use super::counters::{CounterId, CounterValues};
 use super::filter::{Filter, Sieve};
 use super::languages::in_languages;
@@ -13,7 +13,7 @@ use super::machine::Machine;
 use super::payload::{self, is_in_payload};
 use super::tasks::TaskCache;
 use crate::data::read::Events;
-use crate::unwind::{Unwinder, may_lack_leaf_caller, needs_unwinding};
+use crate::unwind::{ShortStack, Unwinder, may_lack_leaf_caller, needs_unwinding};
 
 /// What visitors need of each sample. Whatever is left out costs nothing.
 #[derive(Clone, Copy)]
@@ -26,12 +26,15 @@ pub(crate) struct Pass<'m> {
     /// CPU becomes the time for which it blocked. Otherwise each record is one sample. Also,
     /// stacks are in their languages, so a sample's address may be a made-up one.
     pub periods: bool,
+    /// With `periods`, the `wall` event has every moment of each thread, and the events that only
+    /// serve it have no samples. Otherwise its samples are the times for which threads left a CPU.
+    pub moments: bool,
 }
 
 impl<'m> Pass<'m> {
     /// Every record, with its thread and no more.
     pub fn new(machine: &'m Machine) -> Self {
-        Self { machine, filter: None, callers: false, periods: false }
+        Self { machine, filter: None, callers: false, periods: false, moments: false }
     }
 
     /// Whether some periods are the growth of a counter since the record before.
@@ -55,7 +58,7 @@ pub(crate) struct Attributor<'m> {
     /// It is made for the first sample that needs it.
     unwinder: Option<Box<Unwinder>>,
     /// The events that the current record counts for, and their periods.
-    members: Vec<(usize, u64)>,
+    members: Vec<Member>,
     /// The current sample's chain, in a recording that has frames of languages.
     edited: Vec<U64>,
     pub(super) unreadable: u64,
@@ -104,29 +107,64 @@ impl<'m> Attributor<'m> {
         mut growth: impl FnMut(CounterId, u64) -> u64,
         visitor: &mut impl Visitor<'m>,
     ) {
-        let Self { pass, events, tasks, sieve, unwinder, members, edited, unreadable } = self;
+        let Self { pass, events, .. } = *self;
         let unpacked;
         let (fields, mode) = if is_in_payload(&events[leader]) {
             unpacked = payload::unpack(fields);
-            let Some(fields) = &unpacked else { return *unreadable += 1 };
+            let Some(fields) = &unpacked else { return self.unreadable += 1 };
             (fields, Mode::User)
         } else {
             (fields, Mode::of_record(record.header.misc))
         };
-        let attr = &events[leader].attr;
-        let members = if !pass.periods {
-            &[(leader, fields.period)][..]
+        let (attr, members) = (&events[leader].attr, &mut self.members);
+        members.clear();
+        if !pass.periods {
+            members.push(Member::new(leader, fields.period));
         } else if CounterValues::are_in(attr) {
-            members.clear();
             members.extend(CounterValues::read(fields, attr).filter_map(|(counter, value)| {
                 let period = growth(counter, value);
-                Some((events.index_of_id(counter.id).filter(|_| period > 0)?, period))
+                Some(Member::new(events.index_of_id(counter.id).filter(|_| period > 0)?, period))
             }));
-            &members[..]
+        } else if let Some(wall) = &pass.machine.wall {
+            wall.members(leader, fields, pass.moments, members);
+            if members.is_empty() {
+                return;
+            }
         } else {
             let Some(period) = pass.machine.off_cpu.period(leader, fields) else { return };
-            &[(leader, period)]
+            members.push(Member::new(leader, period));
+        }
+        self.deliver(record, leader, fields, mode, visitor);
+    }
+
+    /// Makes up a sample for each stretch of wall time that has none.
+    pub(super) fn attribute_stackless(&mut self, visitor: &mut impl Visitor<'m>) {
+        let Some(wall) = self.pass.machine.wall.as_ref().filter(|_| self.pass.moments) else {
+            return;
         };
+        let mut bytes = Vec::new();
+        record::encode(record_type::SAMPLE, 0, &mut bytes, |_| ());
+        let Some(record) = Record::first_in(&bytes) else { return };
+        for (identity, member) in wall.stackless() {
+            let ip = ShortStack::NoStack as u64;
+            let fields = sample::Sample { identity, ip, ..sample::Sample::default() };
+            self.members.splice(.., [member]);
+            self.deliver(record, wall.event, &fields, Mode::User, visitor);
+        }
+    }
+
+    /// Gives the visitor a sample for each of `members` that the filter accepts.
+    #[inline(always)]
+    fn deliver(
+        &mut self,
+        record: Record,
+        leader: usize,
+        fields: &sample::Sample,
+        mode: Mode,
+        visitor: &mut impl Visitor<'m>,
+    ) {
+        let Self { pass, events, tasks, sieve, unwinder, members, edited, .. } = self;
+        let attr = &events[leader].attr;
         let task = tasks.of(&fields.identity);
         let shown;
         let fields = if task.names.is_empty() || !pass.periods {
@@ -142,13 +180,13 @@ impl<'m> Attributor<'m> {
             &shown
         };
         if let Some(sieve) = sieve {
-            if !sieve.filter.accepts_time_and_cpu(&fields.identity) {
+            members.retain_mut(|member| sieve.filter.clip(member, &fields.identity));
+            if members.is_empty() {
                 return;
             }
             if !sieve.accepts(&fields.identity, Address::exact(fields.ip, mode), task) {
-                return members
-                    .iter()
-                    .for_each(|&(event, period)| visitor.left_out(event, period, leader, fields));
+                let leave_out = |it: &Member| visitor.left_out(it.event, it.period, leader, fields);
+                return members.iter().for_each(leave_out);
             }
         }
         let is_unwound = pass.callers && needs_unwinding(attr);
@@ -164,12 +202,13 @@ impl<'m> Attributor<'m> {
             fields.callchain
         };
         let open_calls = if pass.callers { open_calls(fields, attr) } else { &[] };
-        for &(event, period) in members {
+        for &Member { event, period, moment } in members.iter() {
             visitor.visit(&Sample {
                 event,
                 leader,
                 attr,
                 period,
+                moment,
                 mode,
                 task,
                 record,

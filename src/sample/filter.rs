@@ -6,7 +6,9 @@ use prec_kernel_abi::sample::SampleId;
 use rustc_hash::FxHashMap;
 
 use super::address::{Address, Mode};
+use super::attributed::Member;
 use super::frame::{StackFrame, UNKNOWN};
+use super::schedule::State;
 use crate::process::{Mapping, Snapshot};
 use crate::sys::CpuMap;
 
@@ -28,6 +30,21 @@ impl Filter {
     pub fn accepts_time_and_cpu(&self, sample: &SampleId) -> bool {
         (self.cpus.is_empty() || self.cpus.contains(sample.cpu))
             && any_or_empty(&self.times, |range| range.contains(&sample.time))
+    }
+
+    /// Like [`Self::accepts_time_and_cpu`], but a wait keeps the part of it that is in the times.
+    #[inline]
+    pub(super) fn clip(&self, member: &mut Member, sample: &SampleId) -> bool {
+        let wait = member.moment.as_mut().filter(|it| it.state != State::Running);
+        let Some(wait) = wait.filter(|_| !self.times.is_empty()) else {
+            return self.accepts_time_and_cpu(sample);
+        };
+        let (start, end) = (wait.start, wait.start.saturating_add(member.period));
+        let parts = self.times.iter().map(|it| start.max(*it.start())..end.min(*it.end()));
+        let parts = parts.filter(|part| !part.is_empty());
+        wait.start = parts.clone().map(|part| part.start).min().unwrap_or(start);
+        member.period = parts.map(|part| part.end - part.start).sum::<u64>().min(member.period);
+        member.period > 0 && (self.cpus.is_empty() || self.cpus.contains(sample.cpu))
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::map_times::{MapTimes, jit_processes};
 use super::off_cpu::OffCpu;
+use super::wall::Wall;
 use crate::binary::archive::Archive;
 use crate::binary::finder::{Absence, Binary};
 use crate::binary::paths::as_path;
@@ -26,6 +27,7 @@ pub(crate) struct Machine {
     /// The recording's table, by path, for mappings that carry no build id themselves.
     build_ids: FxHashMap<Box<[u8]>, BuildId>,
     pub(super) off_cpu: OffCpu,
+    pub wall: Option<Wall>,
     /// `None` for one that cannot be unwound.
     isa: Option<Isa>,
     unwind_tables: LoadedOnce<unwind::Tables>,
@@ -49,9 +51,9 @@ impl Machine {
     /// A machine with no processes yet, to apply live records to.
     pub fn new(options: symbols::Options, origin: Origin) -> Result<Self> {
         let symbolizer = Symbolizer::new(options, origin)?;
-        let (processes, build_ids, off_cpu, unwind_tables, jit_tables) = Default::default();
+        let (processes, build_ids, off_cpu, wall, unwind_tables, jit_tables) = Default::default();
         let isa = Some(Isa::NATIVE);
-        Ok(Self { processes, symbolizer, build_ids, off_cpu, isa, unwind_tables, jit_tables })
+        Ok(Self { processes, symbolizer, build_ids, off_cpu, wall, isa, unwind_tables, jit_tables })
     }
 
     /// Reads all of a recording's side-band records.
@@ -76,8 +78,8 @@ impl Machine {
         origin.archive = archive_of(recording)?.map(Arc::new);
         let architecture = recording.features().string(bit::ARCH);
         let isa = architecture.map_or(Some(Isa::NATIVE), |name| Isa::named(&name));
-        let off_cpu = OffCpu::of(recording)?;
-        Ok(Self { processes, build_ids, off_cpu, isa, ..Self::new(options, origin)? })
+        let (off_cpu, wall) = (OffCpu::of(recording)?, Wall::of(recording)?);
+        Ok(Self { processes, build_ids, off_cpu, wall, isa, ..Self::new(options, origin)? })
     }
 
     /// For one thread, which passes it this machine as its catalog.

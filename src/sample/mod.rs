@@ -6,6 +6,7 @@
 mod address;
 mod attributed;
 mod attributor;
+pub(crate) mod call_site;
 mod counters;
 mod editing;
 mod filter;
@@ -27,9 +28,11 @@ mod stack_faults;
 mod symbols;
 mod tasks;
 mod twins;
+mod wakers;
+mod wall;
 
 pub(crate) use self::address::{Address, Mode, has_call_chains};
-pub(crate) use self::attributed::{Sample, Visitor};
+pub(crate) use self::attributed::{Moment, Sample, Visitor};
 pub(crate) use self::attributor::{Pass, unreadable_warning};
 pub(crate) use self::editing::Editing;
 pub(crate) use self::filter::Filter;
@@ -43,3 +46,5 @@ pub(crate) use self::payload::is_in_payload;
 pub(crate) use self::stack_faults::{FEWEST_STACKS, StackFault, common_fault};
 pub(crate) use self::symbols::Symbols;
 pub(crate) use self::twins::{are_twins, is_called, plain_name, without_pmu};
+pub(crate) use self::wakers::Wakers;
+pub(crate) use self::wall::Wall;

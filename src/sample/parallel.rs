@@ -45,6 +45,9 @@ impl<'m> Pass<'m> {
                 // Relaxed: it hands out numbers, and publishes no other memory.
                 let number = next.fetch_add(1, Ordering::Relaxed);
                 let Some(chunk) = chunks.get(number) else {
+                    if number == chunks.len() {
+                        attributor.attribute_stackless(&mut visitor);
+                    }
                     visitor.finish();
                     return Ok((visitor, attributor.unreadable));
                 };

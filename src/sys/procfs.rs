@@ -40,6 +40,12 @@ pub(crate) fn has_our_ids() -> bool {
         .is_ok_and(|link| link.as_os_str() == &*std::process::id().to_string())
 }
 
+/// Whether this process sees other ids than the kernel's tracepoints give.
+pub(crate) fn in_pid_namespace() -> bool {
+    const FIRST_NAMESPACE: u64 = 0xefff_fffc;
+    fs::metadata("/proc/self/ns/pid").is_ok_and(|link| link.ino() != FIRST_NAMESPACE)
+}
+
 pub(crate) fn processes() -> Vec<u32> {
     numbered_entries("/proc")
 }
@@ -106,6 +112,8 @@ pub(crate) fn namespaces_of(tid: u32) -> [[u64; 2]; 7] {
 pub(crate) struct Stat {
     pub name: Vec<u8>,
     pub exited: bool,
+    /// It is on a CPU, or waits for one.
+    pub is_runnable: bool,
     pub parent_pid: u32,
     pub is_kernel_thread: bool,
     /// Its CPU time, in clock ticks.
@@ -129,11 +137,12 @@ impl Stat {
         let open = line.iter().position(|&byte| byte == b'(')?;
         let close = line.iter().rposition(|&byte| byte == b')')?;
         let mut fields = str::from_utf8(&line[close + 1..]).ok()?.split_ascii_whitespace();
-        let exited = matches!(fields.next()?, "Z" | "X");
+        let state = fields.next()?;
         let mut after = |skipped| fields.nth(skipped)?.parse::<u64>().ok();
         Some(Self {
             name: line.get(open + 1..close)?.to_vec(),
-            exited,
+            exited: matches!(state, "Z" | "X"),
+            is_runnable: state == "R",
             parent_pid: after(0)? as u32,
             is_kernel_thread: after(4)? as u32 & PF_KTHREAD != 0,
             ticks: after(4)?.saturating_add(after(0)?),
@@ -243,6 +252,7 @@ mod tests {
         let stat = Stat {
             name,
             exited: false,
+            is_runnable: false,
             parent_pid: 42,
             is_kernel_thread: true,
             ticks: 3,

@@ -13,4 +13,5 @@ pub(crate) mod service;
 pub(crate) mod stat;
 pub(crate) mod stopped;
 mod table;
+pub(crate) mod threads;
 pub(crate) mod top;

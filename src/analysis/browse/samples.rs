@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::profile::{Frame, Origin, Profile};
+use crate::profile::{Frame, Origin, Profile, ThreadTimes};
 
 /// Live samples fade, so neither number need be whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -59,6 +59,8 @@ pub(crate) struct Status {
     pub warnings: Vec<String>,
     /// What is known of the recording, each with its label.
     pub facts: Vec<(&'static str, String)>,
+    /// Only a recording of `--wall` has any.
+    pub threads: Vec<ThreadTimes>,
 }
 
 #[derive(Clone)]
@@ -151,6 +153,7 @@ fn status_of(profile: &Profile) -> Status {
         lost_samples: profile.lost_samples(),
         warnings: profile.warnings().to_vec(),
         facts: facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect(),
+        threads: profile.threads.clone().unwrap_or_default(),
         ..Status::default()
     }
 }

@@ -126,6 +126,11 @@ pub(super) struct EventArgs {
     #[arg(long, conflicts_with = "all_user")]
     pub off_cpu: bool,
 
+    /// Account for every moment of each thread: running, waiting for a CPU, or blocked and by whom;
+    /// implies -z, and without -g `--call-graph unwind`
+    #[arg(long, conflicts_with_all = ["all_user", "all_kernel", "off_cpu", "no_samples", "overwrite"])]
+    pub wall: bool,
+
     /// Sample user code only
     #[arg(long, conflicts_with = "all_kernel")]
     pub all_user: bool,

@@ -13,6 +13,9 @@ use crate::sys::{arch, mapped_file};
 
 const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
 
+/// A thread can switch a hundred times as often as it is sampled, and each copy delays it.
+const WAIT_STACK_SIZE: u32 = 4096;
+
 pub(super) fn from_args(args: &Args) -> Result<Options> {
     let mut options =
         Options::new(args.target.target(!args.command.is_empty())?, &args.output.output);
@@ -29,7 +32,7 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
     set_events(capture, &args.events)?;
     set_fields(capture, &args.fields);
     set_context(capture, &args.context);
-    let unwinds = args.events.call_graph.map_or(args.events.stacks, |mode| mode.unwinds);
+    let unwinds = args.events.call_graph.map_or(unwinds_unasked(&args.events), |mode| mode.unwinds);
     if args.events.stacks && !unwinds {
         return Err(Error::usage("--stacks unwinds while it records")
             .remedy("leave out --call-graph, or give `unwind,STACK_BYTES`"));
@@ -52,6 +55,11 @@ pub(super) fn from_args(args: &Args) -> Result<Options> {
     options.check().map(|()| options)
 }
 
+/// Frame pointers would skip the caller of the C library, which is what names a wait.
+fn unwinds_unasked(args: &EventArgs) -> bool {
+    args.stacks || (args.wall && !args.graph)
+}
+
 fn set_events(capture: &mut Capture, args: &EventArgs) -> Result<()> {
     capture.groups = args.selection.groups(event::parse)?;
     if args.group {
@@ -69,6 +77,10 @@ fn set_events(capture: &mut Capture, args: &EventArgs) -> Result<()> {
         CallGraph::None
     };
     capture.call_graph = args.call_graph.map_or(by_g, |mode| mode.sampled);
+    capture.wall = args.wall;
+    if args.wall && !args.graph && !args.stacks && args.call_graph.is_none() {
+        capture.wait_call_graph = Some(CallGraph::Dwarf { stack_size: WAIT_STACK_SIZE });
+    }
     capture.only =
         args.all_user.then_some(Level::User).or(args.all_kernel.then_some(Level::Kernel));
     Ok(())
@@ -103,7 +115,8 @@ fn set_fields(capture: &mut Capture, args: &FieldArgs) {
     capture.intr_registers = args.intr_regs.unwrap_or(0);
     capture.user_registers = args.user_regs.unwrap_or(0);
     // The end of the recording has to be told on the samples' clock.
-    capture.clock = args.clockid.or(capture.off_cpu.then_some(libc::CLOCK_MONOTONIC));
+    capture.clock =
+        args.clockid.or((capture.off_cpu || capture.wall).then_some(libc::CLOCK_MONOTONIC));
 }
 
 fn set_context(capture: &mut Capture, args: &ContextArgs) {
@@ -137,7 +150,8 @@ fn set_output(
     capture.least_write = rings.mmap_flush.unwrap_or(0) as usize;
     capture.overwrite = output.overwrite;
     let level = |chosen: Option<i32>| chosen.unwrap_or(default_compression(unwinds));
-    storage.compression = output.compression_level.map(level).filter(|&it| it > 0);
+    let compression = output.compression_level.or(capture.wall.then_some(None));
+    storage.compression = compression.map(level).filter(|&it| it > 0);
     storage.directory = output.multi || rings.threads.is_some();
     storage.timestamped = output.timestamp_filename;
     storage.max_size = output.max_size;

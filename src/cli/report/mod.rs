@@ -27,6 +27,7 @@ use crate::cli::weight_args::WeightArgs;
 use crate::cli::zoom_args::ZoomArgs;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
+use crate::event::wall;
 use crate::profile::{Inlines, Latency, Retention};
 use crate::sample::{Filter, has_call_chains};
 use crate::view::report::{self, BranchFigure, Figure, Figures};
@@ -227,7 +228,10 @@ impl Args {
             Some(_) if self.json => Shape::Folded,
             _ => asked.unwrap_or_default(),
         };
-        let children = has_chains && self.text.children().unwrap_or(!self.no_children);
+        // Waits are named by their callers already, and those would only push them down.
+        let is_wall = recording.events().iter().any(wall::is);
+        let with_children = self.children || !(self.no_children || is_wall);
+        let children = has_chains && self.text.children().unwrap_or(with_children);
         let style = self.call_graph.unwrap_or_default();
         let usual = if children || self.inverted { Direction::Caller } else { Direction::Callee };
         let threshold = style.threshold.or(self.percent_limit).unwrap_or(DEFAULT_THRESHOLD);

@@ -1,7 +1,7 @@
 //! Which events share a thread's track. A track has one unit, so each other event gets its own.
 
 use crate::export::selection::Selection;
-use crate::profile::{Measure, Scale};
+use crate::profile::{Event, Measure, Scale};
 
 const DEFAULT_INTERVAL: u64 = 1_000_000;
 
@@ -38,13 +38,21 @@ impl Layout {
         let only_tracepoints = first.is_some_and(|it| it.measure == Measure::Tracepoint);
         let shares_with_off_cpu = first.is_some_and(|it| it.as_time().is_some())
             && selection.sampled().any(|it| it.measure == Measure::OffCpu);
+        let has_wall = first.is_some_and(|it| it.measure == Measure::Wall);
+        let repeats_wall = |it: &Event| {
+            has_wall
+                && !selection.is_named
+                && matches!(it.measure, Measure::CpuTime | Measure::Cycles)
+        };
         let (mut list, mut roles) = (Vec::new(), Vec::new());
         for event in &selection.events {
             let is_off_cpu = event.measure == Measure::OffCpu;
-            let cpu = event.as_time().filter(|_| !is_off_cpu);
+            let is_wall = event.measure == Measure::Wall;
+            let cpu = event.as_time().filter(|_| !is_off_cpu && !is_wall);
             let is_twin = first.is_some_and(|first| event.is_twin_of(first));
             let is_shared = shares_with_off_cpu && (list.is_empty() || is_off_cpu || is_twin);
             let kind = if event.samples() == 0
+                || repeats_wall(event)
                 || (event.measure == Measure::Tracepoint && !only_tracepoints)
             {
                 None
@@ -52,7 +60,9 @@ impl Layout {
                 Some(0)
             } else {
                 let (event, is_time) = (event.label.clone(), is_shared || event.is_time());
-                list.push(TrackKind { event, is_time, has_cpu_use: is_time || cpu.is_some() });
+                // A graph of CPU use would have no height for the colours of waits.
+                let has_cpu_use = !is_wall && (is_time || cpu.is_some());
+                list.push(TrackKind { event, is_time, has_cpu_use });
                 Some(list.len() - 1)
             };
             let weight = cpu.filter(|_| is_shared).unwrap_or(Scale::Exact);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::categories::{CATEGORIES, LOSS};
+use super::categories::{CATEGORIES, LOSS, RUNNABLE};
 use super::fields::MarkerFields;
 use super::layout::Layout;
 use super::tracks::Tracks;
@@ -23,7 +23,12 @@ pub(super) fn describe(
     let (selection, facts) = (job.selection, &job.selection.profile.facts);
     let milliseconds = |nanoseconds: f64| nanoseconds / 1e6;
     let has_languages = selection.profile.frames().iter().any(|it| language_of(it).is_some());
-    let used = if has_languages { &CATEGORIES[..] } else { &CATEGORIES[..=LOSS as usize] };
+    let has_waits = selection.profile.threads.is_some();
+    let used = match has_languages {
+        _ if has_waits => &CATEGORIES[..],
+        true => &CATEGORIES[..RUNNABLE as usize],
+        false => &CATEGORIES[..=LOSS as usize],
+    };
     let categories =
         Value::from_iter(used.iter().map(
             |(name, color)| json!({ "name": name, "color": color, "subcategories": ["Other"] }),
@@ -56,6 +61,15 @@ pub(super) fn describe(
         "initialSelectedThreads": [(0..tracks.list.len()).rev().max_by_key(activity)],
         "extra": [{ "label": "Recording", "entries": entries(selection) }],
     });
+    if let Some(schema) = meta["markerSchema"].as_array_mut().filter(|_| has_waits) {
+        schema.push(json!({
+            "name": "wait",
+            "display": ["marker-chart", "marker-table", "timeline-overview"],
+            "chartLabel": "{marker.data.call}",
+            "tableLabel": "{marker.data.call}",
+            "fields": [{ "key": "call", "label": "Call", "format": "unique-string" }],
+        }));
+    }
     for (key, value) in [
         ("oscpu", facts.kernel_release.as_ref().map(|release| format!("Linux {release}").into())),
         ("abi", facts.architecture.clone().map(Value::from)),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use prec_kernel_abi::side_band::BuildId;
 use serde_json::json;
 
-use super::categories::{OFF_CPU, category_index};
+use super::categories::{CATEGORIES, OFF_CPU, RUNNABLE, category_index};
 use crate::export::code::{Category, name_of};
 use crate::export::json::Json;
 use crate::export::selection::Selection;
@@ -55,6 +55,10 @@ pub(super) struct Tables<'a> {
     /// Indices of strings, by event.
     pub event_names: Vec<u32>,
     pub loss_name: u32,
+    /// Those of the states, from `RUNNABLE` on, if the profile has waits.
+    pub wait_names: Vec<u32>,
+    /// By frame.
+    line_of: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -124,7 +128,11 @@ impl<'a> Tables<'a> {
             stack_of.push(event.stacks().iter().map(add).collect());
             event_names.push(builder.strings.id(event.label.clone().into()));
         }
+        let waits = CATEGORIES[RUNNABLE as usize..].iter();
+        let waits = waits.filter(|_| selection.profile.threads.is_some());
         Self {
+            wait_names: waits.map(|it| builder.strings.id(it.0.into())).collect(),
+            line_of,
             loss_name: builder.strings.id("Lost samples".into()),
             strings: builder.strings.into_values(),
             libraries: builder.libraries.into_values(),
@@ -136,6 +144,11 @@ impl<'a> Tables<'a> {
             stack_of,
             event_names,
         }
+    }
+
+    /// The index of the string that is a frame's name.
+    pub fn name_of(&self, frame: u32) -> u32 {
+        self.functions[self.lines[self.line_of[frame as usize] as usize].function as usize].name
     }
 
     pub fn write(&self, selection: &Selection, json: &mut Json) {

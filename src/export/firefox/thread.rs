@@ -3,16 +3,18 @@
 use prec_kernel_abi::attr::SampleType;
 use rustc_hash::FxHashMap;
 
-use super::categories::{LOSS, TRACEPOINT};
+use super::categories::{LOSS, RUNNABLE, TRACEPOINT, category_index};
 use super::fields::MarkerFields;
 use super::layout::Layout;
 use super::tables::Tables;
 use super::tracks::{Marker, Task, Track, Tracks};
-use crate::export::code::pool_name;
+use crate::export::code::{Category, pool_name};
 use crate::export::json::Json;
 use crate::export::selection::Selection;
+use crate::profile::{Frame, Tick};
 
 const INSTANT: &str = "0";
+const INTERVAL: &str = "1";
 
 pub(super) struct Context<'a> {
     selection: &'a Selection<'a>,
@@ -112,7 +114,7 @@ impl<'a> Context<'a> {
                 None => json.key(key).raw("null"),
             };
         }
-        if track.markers.iter().any(|marker| matches!(marker.1, Marker::Loss { .. })) {
+        if track.markers.iter().any(|marker| !matches!(marker.1, Marker::Trace { .. })) {
             json.key("showMarkersInTimeline").raw("true");
         }
     }
@@ -148,6 +150,10 @@ impl<'a> Context<'a> {
         let kinds = markers.iter().map(|marker| match marker.1 {
             Marker::Trace { event, .. } => (tables.event_names[event], TRACEPOINT),
             Marker::Loss { .. } => (tables.loss_name, LOSS),
+            Marker::Wait { event, tick } => {
+                let category = category_index(Category::of(self.wait(event, tick).1));
+                (tables.wait_names[(category - RUNNABLE) as usize], category)
+            }
         });
         json.column("name", kinds.clone(), |json, kind| json.integer(kind.0))
             .column("category", kinds, |json, kind| json.integer(kind.1))
@@ -156,6 +162,14 @@ impl<'a> Context<'a> {
             json.object(|json| match marker.1 {
                 Marker::Loss { count } => {
                     _ = json.key("type").string("loss").key("count").integer(count)
+                }
+                Marker::Wait { event, tick } => {
+                    let stack = self.wait(event, tick).0.stack as usize;
+                    let frame = self.selection.events[event].stacks[stack].frames[0];
+                    json.key("type").string("wait").key("call").integer(tables.name_of(frame));
+                    json.key("cause").object(|json| {
+                        _ = json.key("stack").integer(tables.stack_of[event][stack])
+                    });
                 }
                 Marker::Trace { event: index, tick } => {
                     let (stack_of, event) = (&tables.stack_of[index], self.selection.events[index]);
@@ -173,6 +187,29 @@ impl<'a> Context<'a> {
                 }
             })
         });
-        json.constants(markers.len(), &[("endTime", "null"), ("phase", INSTANT)]);
+        let end_of = |marker: &(u64, Marker)| match marker.1 {
+            Marker::Wait { event, tick } => {
+                Some(marker.0.saturating_add(self.wait(event, tick).0.period))
+            }
+            _ => None,
+        };
+        json.column("endTime", markers.iter().map(end_of), |json, end| match end {
+            Some(end) => json.milliseconds(self.since_start(end)),
+            None => json.raw("null"),
+        });
+        json.column("phase", markers.iter().map(end_of), |json, end| {
+            json.raw(if end.is_some() { INTERVAL } else { INSTANT })
+        });
+        json.constants(markers.len(), &[]);
+    }
+
+    /// A wait's sample, and the frame that stands for it.
+    fn wait(&self, event: usize, tick: usize) -> (Tick, &Frame) {
+        let event = self.selection.events[event];
+        let tick = event.timeline.ticks[tick];
+        (
+            tick,
+            &self.selection.profile.frames()[event.stacks[tick.stack as usize].frames[0] as usize],
+        )
     }
 }

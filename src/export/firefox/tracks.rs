@@ -29,6 +29,7 @@ pub(super) struct Point {
 pub(super) enum Marker {
     Trace { event: usize, tick: usize },
     Loss { count: u64 },
+    Wait { event: usize, tick: usize },
 }
 
 /// A process or thread id, and when that life of it began.
@@ -116,6 +117,12 @@ impl Sorter<'_> {
                 self.track(origin.pid, origin.tid, time, 0).markers.push(marker);
             }
             let Some(kind) = role.kind else { continue };
+            let is_wait =
+                event.stacks[tick.stack as usize].frames().take(1).any(|it| it.wait.is_some());
+            if is_wait {
+                let marker = (tick.time, Marker::Wait { event: index, tick: number });
+                self.track(origin.pid, origin.tid, time, kind).markers.push(marker);
+            }
             let points = &mut self.track(origin.pid, origin.tid, time, kind).points;
             let next = || points.last().map_or(first, |it| it.time.saturating_add(layout.interval));
             let point = Point {
@@ -125,7 +132,10 @@ impl Sorter<'_> {
                 event: index as u32,
                 stack: tick.stack,
             };
-            if event.measure == Measure::OffCpu && time.is_some() && tick.period > layout.interval {
+            if (is_wait || event.measure == Measure::OffCpu)
+                && time.is_some()
+                && tick.period > layout.interval
+            {
                 points.extend(pieces_of(
                     point,
                     (tick.period / piece).saturating_add(2).min(MAX_PIECES),

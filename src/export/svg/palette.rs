@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::export::code::Category;
 use crate::export::tree::Node;
+use crate::sample::schedule::State;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Colour([u8; 3]);
@@ -17,6 +18,7 @@ const KERNEL: Range = [Colour([0xb9, 0x9c, 0xf0]), Colour([0xdc, 0xaf, 0xee])];
 const JIT: Range = [Colour([0x6c, 0xc9, 0x8a]), Colour([0xb0, 0xdc, 0x72])];
 const LANGUAGE: Range = [Colour([0x4f, 0xc9, 0xb8]), Colour([0x8f, 0xe0, 0xc0])];
 const BLOCKED: Range = [Colour([0x6a, 0xb0, 0xf0]), Colour([0x86, 0xd8, 0xe6])];
+const RUNNABLE: Range = [Colour([0xf4, 0x7c, 0xa8]), Colour([0xf8, 0xa8, 0xc4])];
 const OTHER: Colour = Colour([0xcd, 0xd1, 0xd7]);
 const WHITE: Colour = Colour([0xff; 3]);
 const UNCHANGED: Colour = Colour([0xe2, 0xe2, 0xe2]);
@@ -45,6 +47,8 @@ fn kind(node: &Node, is_off_cpu: bool) -> (&'static str, Range) {
         Category::Kernel => ("kernel", KERNEL),
         Category::Jit => ("JIT", JIT),
         Category::Language(language) => (language.name(), LANGUAGE),
+        Category::Wait(State::Runnable) => ("waiting for a CPU", RUNNABLE),
+        Category::Wait(_) => ("blocked", BLOCKED),
     }
 }
 

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::profile::field_choice::FieldChoice;
 use crate::profile::label::{Label, Labels};
 use crate::profile::latency::PARALLELISM;
+use crate::profile::wall_labels::{WallLabels, WallTag};
 use crate::sample::{Machine, Symbols};
 use crate::tracepoint::FieldKind;
 
@@ -19,7 +20,7 @@ pub(super) struct Labeller<'m> {
     choices: &'m [(&'static str, FieldChoice<'m>)],
     machine: &'m Machine,
     symbols: Symbols<'m>,
-    /// The event, the parallelism, and the length and the bytes of each field.
+    /// The event, the parallelism, a wait, and the length and the bytes of each field.
     key: Vec<u8>,
     known: FxHashMap<Box<[u8]>, Tag>,
 }
@@ -30,13 +31,23 @@ impl<'m> Labeller<'m> {
         Self { choices, machine, symbols: Symbols::new(machine), key, known }
     }
 
-    pub fn tag(&mut self, event: usize, raw: &[u8], parallelism: Option<u32>) -> Tag {
-        if self.choices.is_empty() && parallelism.is_none() {
+    pub fn tag(
+        &mut self,
+        event: usize,
+        raw: &[u8],
+        parallelism: Option<u32>,
+        wall: Option<(&WallLabels, WallTag)>,
+    ) -> Tag {
+        if self.choices.is_empty() && parallelism.is_none() && wall.is_none() {
             return Tag::default();
         }
         self.key.clear();
         self.key.extend(event.to_le_bytes());
         self.key.extend(parallelism.unwrap_or(0).to_le_bytes());
+        if let Some((_, (state, waker))) = wall {
+            self.key.push(state as u8);
+            self.key.extend(waker.unwrap_or(u32::MAX).to_le_bytes());
+        }
         for field in self.choices.iter().filter_map(|it| it.1.fields[event]) {
             let bytes = field.bytes(raw);
             self.key.extend(bytes.map_or(u32::MAX, |it| it.len() as u32).to_le_bytes());
@@ -48,6 +59,7 @@ impl<'m> Labeller<'m> {
         let labels = (self.choices.iter())
             .filter_map(|(name, choice)| Some((*name, self.label(choice, event, raw)?)))
             .chain(parallelism.map(|it| (PARALLELISM, Label::Signed(it.into()))))
+            .chain(wall.into_iter().flat_map(|(labels, tag)| labels.labels(tag)))
             .collect();
         let tag = Tag { number: self.known.len() as u32 + 1, labels };
         self.known.insert(self.key[..].into(), tag.clone());

@@ -62,7 +62,9 @@ impl<'m> Collector<'m> {
         if weighed.is_left_out {
             return self.add_left_out(sample.event, &weighed);
         }
-        self.stacks.tag = self.labeller.tag(sample.event, raw, weighed.parallelism);
+        let wall = self.plan.wall.as_ref().zip(sample.moment);
+        let wall = wall.map(|(labels, it)| (labels, labels.tag(sample.fields.identity.tid, it)));
+        self.stacks.tag = self.labeller.tag(sample.event, raw, weighed.parallelism, wall);
         for (offset, period) in weighed.parts.into_iter().flatten() {
             self.add(sample, sample.event + offset, period);
         }
@@ -85,7 +87,7 @@ impl<'m> Collector<'m> {
         *squares = squares.saturating_add(u128::from(period) * u128::from(period));
         if self.detail >= Detail::Ticks {
             let (timeline, cpu) = (&mut self.timelines[event], fields.identity.cpu);
-            timeline.ticks.push(Tick { time: sample.time(), stack, cpu, period });
+            timeline.ticks.push(Tick { time: sample.start(), stack, cpu, period });
             if self.detail >= Detail::Fields
                 && self.events[sample.event].attr.event_type == event_type::TRACEPOINT
             {

@@ -4,6 +4,7 @@ mod duplicates;
 mod handoff;
 mod horizon;
 mod layout;
+mod outsiders;
 mod peek;
 mod pinning;
 mod samples;

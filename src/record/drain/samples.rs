@@ -5,6 +5,7 @@ use prec_kernel_abi::sample::SampleId;
 
 use super::duplicates::Duplicates;
 use super::handoff::Drainer;
+use super::outsiders::Outsiders;
 use super::peek::{LEADING_FIELDS, lost_in};
 use super::pinning::Pinning;
 use super::staging::Staging;
@@ -80,6 +81,7 @@ struct Passage {
     sink: Batcher,
     duplicates: Option<Duplicates>,
     staging: Option<Staging>,
+    outsiders: Option<Outsiders>,
     tally: RingTally,
 }
 
@@ -112,6 +114,9 @@ impl Passage {
     fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
         let filtered = self.duplicates.as_mut().map(|duplicates| duplicates.filter(runs));
         let runs = filtered.as_deref().unwrap_or(runs);
+        if let Some(outsiders) = &mut self.outsiders {
+            runs.iter().for_each(|run| outsiders.note(run));
+        }
         if let Some(staging) = &mut self.staging {
             return if staging.take_in(runs)? { self.write_staged() } else { Ok(()) };
         }
@@ -141,7 +146,8 @@ impl SampleDrain {
         staging: Option<Staging>,
     ) -> Self {
         let sink = Batcher { sink, least: 0, held: Vec::new() };
-        let passage = Passage { sink, duplicates, staging, tally: RingTally::default() };
+        let passage =
+            Passage { sink, duplicates, staging, outsiders: None, tally: RingTally::default() };
         Self { ring, passage, pinning: None }
     }
 
@@ -154,6 +160,17 @@ impl SampleDrain {
     pub fn writing_at_least(mut self, bytes: usize) -> Self {
         self.passage.sink.least = bytes;
         self
+    }
+
+    /// Looks out for the samples of threads that are no targets.
+    pub fn meeting_outsiders(mut self, is_wanted: bool) -> Self {
+        self.passage.outsiders = is_wanted.then(Outsiders::default);
+        self
+    }
+
+    /// The first sample of each such thread that is new since the last call.
+    pub fn take_outsiders(&mut self) -> Result<Vec<SampleId>> {
+        Ok(self.passage.outsiders.iter_mut().flat_map(|it| it.met.drain(..)).collect())
     }
 
     /// Gives the sink what a stage has collected for it.

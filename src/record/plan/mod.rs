@@ -3,6 +3,7 @@
 mod notices;
 mod precision;
 mod trial;
+mod wall;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -41,14 +42,21 @@ impl Plan {
         if capture.off_cpu {
             groups.extend(event::off_cpu::groups()?);
         }
+        let mut notices = Notices::new(observer);
+        let mut kept = Vec::new();
+        if capture.wall {
+            if !event::wall::samples_running_time(&groups[0].events[0]) {
+                groups.splice(..0, default_groups()?);
+            }
+            kept.extend(wall::add(&mut groups, capture, &mut notices)?);
+        }
         event::set_cgroups(&mut groups, &capture.cgroups, capture.target.tasks == Tasks::All)?;
         leave_out_absent_cores(&mut groups, cpus)?;
-        let mut notices = Notices::new(observer);
         groups.iter_mut().try_for_each(|group| configure(group, capture, &mut notices))?;
-        if capture.context_switches && !capture.off_cpu {
+        if capture.context_switches && !capture.off_cpu && !capture.wall {
             record_switches(&mut groups, capture)?;
         }
-        let mut trials = Trials { capture, cpus, notices, kept: Vec::new() };
+        let mut trials = Trials { capture, cpus, notices, kept };
         groups.iter_mut().try_for_each(|group| trials.settle(&mut group.events))?;
         merge_clocks(&mut groups);
         let events = groups.iter().flat_map(|group| &group.events);

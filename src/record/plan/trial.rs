@@ -3,9 +3,9 @@
 use prec_kernel_abi::attr::{Attr, Flags, SampleType, config, event_type};
 
 use super::notices::Notices;
-use crate::error::Result;
-use crate::event::Event;
+use crate::error::{Result, advice};
 use crate::event::open::{self, Privilege};
+use crate::event::{Event, wall};
 use crate::record::options::Capture;
 use crate::record::target::Tasks;
 use crate::record::update::Update;
@@ -105,7 +105,12 @@ fn accept(mut event: Event, place: Place, leader: Option<&PerfEvent>) -> Result<
     if privilege == Privilege::UserOnly {
         let level = limits::kernel_setting("perf_event_paranoid").unwrap_or(2);
         notices.push(format!("kernel.perf_event_paranoid is {level}: recording user space only"));
-        if happens_in_kernel(&event.attr) {
+        if wall::is_named(&event.name) {
+            notices.push(advice(
+                "threads leave their CPU in the kernel, so waits will have their times and no stacks",
+                "run as root, or with CAP_PERFMON",
+            ));
+        } else if happens_in_kernel(&event.attr) {
             notices.push(format!(
                 "{} happens only in the kernel, and will have no samples",
                 event.name

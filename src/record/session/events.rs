@@ -130,11 +130,15 @@ impl OpenEvents {
     }
 
     /// What each id stands for, if some thread may hold an event twice.
-    pub fn origins_if_late(&self) -> Option<Arc<FxHashMap<u64, OpenedAs>>> {
+    pub fn origins_if_late(&self, plan: &Plan) -> Option<Arc<FxHashMap<u64, OpenedAs>>> {
+        // These also fire for the thread that they are about, so two ids in a row prove nothing.
+        let crosses = |event: &Event| {
+            ["sched:sched_wak", "sched:sched_stat"].iter().any(|it| event.name.starts_with(it))
+        };
+        let crossing: Vec<_> = plan.events().map(crosses).chain([false]).collect();
+        let own = self.opened.iter().filter(|opened| !crossing[opened.origin.event]);
         let any_late = self.opened.iter().any(|opened| opened.origin.late);
-        any_late.then(|| {
-            Arc::new(self.opened.iter().map(|opened| (opened.id, opened.origin)).collect())
-        })
+        any_late.then(|| Arc::new(own.map(|opened| (opened.id, opened.origin)).collect()))
     }
 
     /// Opens every sampling event, for one ring.

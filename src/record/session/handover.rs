@@ -8,11 +8,9 @@ use prec_kernel_abi::side_band::SideBand;
 use super::events::Loss;
 use super::{Drain, Session};
 use crate::error::Result;
-use crate::event::off_cpu;
 use crate::record::drain::SampleTimes;
 use crate::record::sink::Sink;
 use crate::record::update::Counts;
-use crate::sys::clock;
 
 /// What a completed sink got.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +25,9 @@ impl Session {
     /// Completes the current sink and goes on with `next`, which gets the context that it needs.
     /// Every sample goes to one or the other.
     pub fn switch(&mut self, next: &mut dyn Sink) -> Result<Delivery> {
-        self.hand_over(Some(next))
+        let start = self.watch_start();
+        let delivery = self.hand_over(Some(next))?;
+        self.mark_targets(start).map(|()| delivery)
     }
 
     /// Stops the events and completes the sink.
@@ -37,6 +37,7 @@ impl Session {
     }
 
     fn hand_over(&mut self, mut next: Option<&mut dyn Sink>) -> Result<Delivery> {
+        let stop = self.stop_mark(|_| true);
         let sinks = self
             .drains
             .iter()
@@ -54,7 +55,7 @@ impl Session {
         let reported = self.reported_counts()?;
         let mut counts = reported - std::mem::replace(&mut self.handed_over, reported);
         let closing =
-            [self.settle_losses(&mut counts)?, self.off_cpu_stop(|_| true), self.describe_end()?]
+            [self.settle_losses(&mut counts)?, stop, self.name_outsiders()?, self.describe_end()?]
                 .concat();
         self.plan.stage.iter().for_each(|stage| stage.settle(next.is_none()));
         let side_band = next.map(|next| next.side_band());
@@ -66,26 +67,6 @@ impl Session {
             .reduce(|a, b| SampleTimes { first: a.first.min(b.first), last: a.last.max(b.last) });
         let clock_offset = self.drains.iter().filter_map(|drain| drain.tally.clock_offset).min();
         Ok(Delivery { counts, times, clock_offset })
-    }
-
-    /// If the `off-cpu` event is among those that stop, a record that tells readers when. Threads
-    /// that are blocked then have no other record to end their time.
-    pub(super) fn off_cpu_stop(&self, stops: impl Fn(usize) -> bool) -> Vec<u8> {
-        let mut record = Vec::new();
-        let mut events = self.plan.events().enumerate();
-        if let Some((index, event)) = events.find(|(_, event)| event.name == off_cpu::NAME)
-            && stops(index)
-            && let Some(opened) = self.events.all().iter().find(|it| it.origin.event == index)
-            && let Some(time) = clock::now(event.attr.clockid)
-        {
-            let identity = SampleId { id: opened.id, time, ..SampleId::default() };
-            SideBand::LostSamples { count: 0 }.encode(
-                &identity,
-                event.attr.sample_type,
-                &mut record,
-            );
-        }
-        record
     }
 
     /// Corrects the losses that the rings reported with the events' own counts, where the kernel

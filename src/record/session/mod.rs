@@ -12,10 +12,12 @@ mod rings;
 pub(crate) mod simulation;
 mod sizes;
 mod switching;
+mod waits;
 
 use std::sync::Arc;
 
 use prec_kernel_abi::feature::EventDesc;
+use rustc_hash::FxHashSet;
 
 use self::events::{OpenEvents, Outlet};
 pub(crate) use self::handover::Delivery;
@@ -55,6 +57,8 @@ pub(crate) struct Session {
     scope: Watched,
     /// What the rings had reported when the last sink was completed.
     handed_over: Counts,
+    /// With `--wall`, threads whose names need no record of their own.
+    named: FxHashSet<u32>,
 }
 
 struct Drain {
@@ -117,7 +121,7 @@ impl Session {
         )?;
         let tracker = Arc::new(tracker);
         let enabled = plan.events().map(|_| !capture.start_disabled).chain([true]).collect();
-        let origins = events.origins_if_late();
+        let origins = events.origins_if_late(&plan);
         let (drains, tracked, maker, handed_over) =
             (Vec::new(), Vec::new(), rings.maker, Counts::default());
         let mut this = Self {
@@ -135,6 +139,7 @@ impl Session {
             repeats: None,
             scope,
             handed_over,
+            named: FxHashSet::default(),
         };
         this.add_tracking_rings(rings.tracking)?;
         rings.samples.into_iter().try_for_each(|ring| {
@@ -149,7 +154,9 @@ impl Session {
         this.describe_start(observer)?;
         this.pass_on_notices(observer);
         if !waits_for_exec {
+            let start = this.watch_start();
             this.apply_switch()?;
+            this.mark_targets(start)?;
         }
         Ok(this)
     }
@@ -195,6 +202,7 @@ impl Session {
         let mask = producer.cpu().and_then(|cpu| self.capture.layout.mask_of(cpu));
         let job = SampleDrain::new(ring, sink.ring()?, duplicates, staging)
             .pinnable_to(producer.cpu().filter(|_| mask.is_none()))
+            .meeting_outsiders(self.meets_outsiders())
             .writing_at_least(self.maker.least_write);
         let shares_thread = |other: &&Drain| {
             let pair = mask.as_ref().zip(other.outlet.producer.cpu());
@@ -262,6 +270,10 @@ impl Session {
             drain.tally = reply.wait()?;
         }
         self.retire_duplicates()?;
+        let names = self.name_outsiders()?;
+        if !names.is_empty() {
+            self.tracker.ask(move |tracker| tracker.write(&names)).wait()?;
+        }
         self.reported_counts()
     }
 

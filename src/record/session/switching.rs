@@ -22,9 +22,11 @@ impl Session {
             return Err(Error::usage(format!("no event is called `{name}`"))
                 .remedy(format!("use one of: {}", names.join(", "))));
         }
+        let start = self.watch_start().filter(|_| enabled);
         self.apply_switch()?;
-        let marker = if enabled { Vec::new() } else { self.off_cpu_stop(|event| chosen[event]) };
-        self.tracker.ask(move |tracker| tracker.write(&marker)).wait()
+        let mark = self.stop_mark(|event| !enabled && chosen[event]);
+        self.tracker.ask(move |tracker| tracker.write(&mark)).wait()?;
+        self.mark_targets(start)
     }
 
     /// When [`Self::repeat_switch`] next has something to do.

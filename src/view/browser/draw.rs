@@ -15,12 +15,14 @@ use super::sheet::Sheet;
 use super::state::Browser;
 use super::{lines, text};
 use crate::escape::printable;
+use crate::view::threads;
 
 pub(crate) fn draw(frame: &mut Frame, browser: &mut Browser, has_colour: bool) {
     let line = Constraint::Length(1);
     let [status, tabs, page, detail, footer] =
         Layout::vertical([line, line, Constraint::Fill(1), line, line]).areas(frame.area());
     let (buffer, keys) = (frame.buffer_mut(), browser.keys());
+    let page = draw_threads(browser, page, buffer);
     browser.size = (page.width.into(), usize::from(page.height).saturating_sub(1));
     let position = draw_page(browser, page, buffer, has_colour);
     put(&title(browser), &warnings(browser), status, buffer, Style::new().bold());
@@ -39,6 +41,22 @@ pub(crate) fn draw(frame: &mut Frame, browser: &mut Browser, has_colour: bool) {
 fn put(left: &str, right: &str, area: Rect, buffer: &mut Buffer, style: Style) {
     let room = usize::from(area.width).saturating_sub(text::width(right));
     Line::styled(text::fit(&text::squeeze(left, room), room) + right, style).render(area, buffer);
+}
+
+/// Above the table of a recording of wall time, its threads get a third of the page. Gives the rest.
+fn draw_threads(browser: &Browser, area: Rect, buffer: &mut Buffer) -> Rect {
+    let all = &browser.model.status.threads;
+    if all.is_empty() || !matches!(browser.place.page, Page::Table) {
+        return area;
+    }
+    let lines = threads::lines(all, usize::from(area.height / 3).saturating_sub(2), "w lists all");
+    let height = Constraint::Length(lines.len() as u16 + 1);
+    let [above, rest] = Layout::vertical([height, Constraint::Fill(1)]).areas(area);
+    for (index, (line, row)) in lines.iter().zip(above.rows()).enumerate() {
+        let style = if index == 0 { Style::new().bold().underlined() } else { Style::new() };
+        Line::styled(line, style).render(row, buffer);
+    }
+    rest
 }
 
 /// Gives the cursor's position, as text.

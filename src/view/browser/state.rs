@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::profile::Frame;
 use crate::sample::UNKNOWN;
 use crate::units::percentage;
-use crate::view::annotate;
+use crate::view::{annotate, threads};
 
 /// Why a key did nothing.
 type Hint = String;
@@ -218,6 +218,13 @@ impl Browser {
             Action::Menu => self.overlay = Some(Overlay::menu(&choice, self.has_callers())),
             Action::Info => {
                 self.overlay = Some(Overlay::info(&choice, &self.place.page, &self.model))
+            }
+            Action::Threads if self.model.status.threads.is_empty() => {
+                return Err("there is no wall time: record with --wall".into());
+            }
+            Action::Threads => {
+                let lines = threads::lines(&self.model.status.threads, usize::MAX, "");
+                self.overlay = Some(Overlay::Text { lines, scroll: 0 });
             }
             Action::Help => {
                 self.overlay = Some(Overlay::Text { lines: self.keys().help(), scroll: 0 });

@@ -9,6 +9,7 @@ use crate::analysis::report::{Report, ReportOptions, Section};
 use crate::analysis::rows::{Row, percent};
 use crate::profile::Weight;
 use crate::view::table::json_row;
+use crate::view::threads;
 
 pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
     let event = |section: Section| {
@@ -30,6 +31,9 @@ pub(crate) fn json(report @ Report { profile, options, .. }: &Report) -> Value {
     };
     let mut fields =
         json!({ "complete": profile.is_complete(), "lost_samples": profile.lost_samples() });
+    if let Some(threads) = &profile.threads {
+        fields["threads"] = threads::json(threads);
+    }
     fields["events"] = report.sections().map(event).collect();
     fields
 }

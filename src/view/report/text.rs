@@ -10,6 +10,10 @@ use crate::analysis::report::{Report, Section};
 use crate::analysis::rows::{Row, percent};
 use crate::escape::printable;
 use crate::view::table::Table;
+use crate::view::threads;
+
+/// More would push the rows off the screen.
+const MOST_THREADS: usize = 40;
 
 const MARGIN: &str = "            ";
 /// The indent under a branch that has a sibling below it, and under one that has none.
@@ -24,6 +28,12 @@ pub(crate) fn write(out: &mut impl Write, report: &Report, style: &Style) -> io:
     let (figures, shown) = (style.shown(options.children, options.prefers_latency), style.figures);
     if !style.is_quiet {
         writeln!(out, "# Total Lost Samples: {}", profile.lost_samples())?;
+        if let Some(threads) = &profile.threads {
+            writeln!(out, "#")?;
+            threads::lines(threads, MOST_THREADS, "--json lists all")
+                .iter()
+                .try_for_each(|it| writeln!(out, "#{it}"))?;
+        }
     }
     for section in report.sections() {
         let Section { rows, trees, .. } = &section;

@@ -50,7 +50,7 @@ pub(crate) fn write(
 ) -> Result<Written, Stopped> {
     let callers = script.columns.iter().any(|columns| columns.has_chain);
     let pass =
-        Pass { machine: &script.machine, filter: Some(&script.filter), callers, periods: true };
+        Pass { filter: Some(&script.filter), callers, periods: true, ..Pass::new(&script.machine) };
     let out = &mut Rebased { out, since: script.since, nanoseconds: script.nanoseconds, base: 0 };
     let visited = pass.in_order::<_, Stopped>(recording, || Printer::new(script), out, progress)?;
     let mut warnings = warnings(script, &visited.visitors);
