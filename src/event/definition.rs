@@ -62,6 +62,8 @@ pub(crate) struct Event {
     pub pmu: Option<String>,
     /// Its PMU serves a whole package, and cannot follow a thread.
     pub uncore: bool,
+    /// It is opened for each CPU, whatever the target is.
+    pub whole_cpu: bool,
     /// How to show its count.
     pub unit: Option<Unit>,
     /// Counting may break up its group if that does not fit the PMU.
@@ -114,6 +116,11 @@ pub(crate) enum Timer {
 }
 
 impl Event {
+    /// A probe's program chooses the threads, so its events are for whole CPUs too.
+    pub fn is_for_cpus(&self) -> bool {
+        self.whole_cpu || self.probe.is_some()
+    }
+
     pub fn runs_on(&self, cpu: Option<u32>) -> bool {
         self.cpus.as_ref().zip(cpu).is_none_or(|(cpus, cpu)| cpus.contains(cpu))
     }

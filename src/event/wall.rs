@@ -31,7 +31,7 @@ pub(crate) fn switches() -> Result<Group> {
 
 /// The wake-ups that a target causes, with its user stack.
 ///
-/// It belongs in the group of [`switches`]. The kernel also hands a wake-up to the events of the
+/// It belongs in the group of [`switches`]. Some kernels also hand a wake-up to the events of the
 /// thread that is woken, but since Linux 6.2 only to groups that a tracepoint leads.
 pub(crate) fn wake_ups_by_targets(unwinds: bool) -> Result<Event> {
     let mut event = waking(&format!("!(common_flags & {HARD_INTERRUPT})"))?;
@@ -43,14 +43,17 @@ pub(crate) fn wake_ups_by_targets(unwinds: bool) -> Result<Event> {
     Ok(event)
 }
 
-/// Every wake-up of a target. Its waker may be any thread, so no user stack is recorded. Only an
-/// interrupt needs the kernel's, whose walk is most of the cost of a sample.
-pub(crate) fn wake_ups_of_targets() -> Result<[Group; 2]> {
+/// Every wake-up on a CPU, since newer kernels hand none to the events of a sleeping thread.
+///
+/// The waker may be any thread, so no user stack is recorded. Only an interrupt needs the kernel's,
+/// whose walk is most of the cost of a sample.
+pub(crate) fn wake_ups_on_cpus() -> Result<[Group; 2]> {
     let in_interrupt = format!("common_flags & {}", HARD_INTERRUPT | SOFT_INTERRUPT);
     let mut by_interrupts = waking(&in_interrupt)?;
     by_interrupts.attr.flags |= Flags::EXCLUDE_CALLCHAIN_USER;
     by_interrupts.call_graph = Some(CallGraph::FramePointer { max_depth: None });
-    Ok([by_interrupts, waking(&format!("!({in_interrupt})"))?].map(Group::from))
+    Ok([by_interrupts, waking(&format!("!({in_interrupt})"))?]
+        .map(|it| Event { whole_cpu: true, ..it }.into()))
 }
 
 /// Tracepoints name threads by their ids outside any container. These samples have both ids.

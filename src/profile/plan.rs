@@ -11,7 +11,6 @@ use super::weigher::FieldWeigher;
 use crate::data::read::{Events, Recording};
 use crate::error::Result;
 use crate::escape::printable;
-use crate::event::wall;
 use crate::sample::{Machine, Parallelism};
 use crate::tracepoint::Formats;
 
@@ -124,5 +123,5 @@ impl<'f> Plan<'f> {
 
 /// The running time of a recording of `--wall` is also in its first event.
 fn counts_waits(event: &EventDesc) -> bool {
-    Measure::of(event) == Measure::OffCpu || wall::is(event)
+    matches!(Measure::of(event), Measure::Wall | Measure::OffCpu)
 }

@@ -25,11 +25,11 @@ pub(super) fn configure(
     attr.sample_type |= capture.fields;
     attr.read_format |= ReadFormat::ID | ReadFormat::LOST | capture.read_format;
     attr.flags |= Flags::SAMPLE_ID_ALL | capture.flags;
-    attr.flags.set(Flags::INHERIT, inherits(capture));
+    attr.flags.set(Flags::INHERIT, inherits(capture) && !event.whole_cpu);
     attr.flags.set(Flags::WRITE_BACKWARD, capture.overwrite);
     attr.flags.set(Flags::DISABLED, position == 0);
     let starts_at_exec = capture.target.tasks == Tasks::Command && !capture.start_disabled;
-    attr.flags.set(Flags::ENABLE_ON_EXEC, position == 0 && starts_at_exec);
+    attr.flags.set(Flags::ENABLE_ON_EXEC, position == 0 && starts_at_exec && !event.whole_cpu);
     if capture.target.tasks == Tasks::All || capture.target.cpus.is_some() {
         attr.sample_type |= SampleType::CPU;
     }

@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use prec_kernel_abi::record::{Record, Records, record_type};
+use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::sample::SampleId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -40,21 +40,7 @@ impl Duplicates {
 
     /// Cuts the duplicate samples out of `runs`.
     pub fn filter<'a>(&mut self, runs: &[&'a [u8]]) -> Vec<&'a [u8]> {
-        let mut kept = Vec::new();
-        for run in runs {
-            let (mut start, mut end) = (0, 0);
-            for record in Records::new(run) {
-                let next = end + record.bytes().len();
-                if self.is_duplicate(record) {
-                    kept.push(&run[start..end]);
-                    start = next;
-                }
-                end = next;
-            }
-            kept.push(&run[start..end]);
-        }
-        kept.retain(|run| !run.is_empty());
-        kept
+        super::peek::without(runs, |record| self.is_duplicate(record))
     }
 
     fn is_duplicate(&mut self, record: Record) -> bool {
@@ -86,7 +72,7 @@ impl Duplicates {
 #[cfg(test)]
 mod tests {
     use prec_kernel_abi::attr::SampleType;
-    use prec_kernel_abi::record;
+    use prec_kernel_abi::record::{self, Records};
 
     use super::*;
 

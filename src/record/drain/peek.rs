@@ -23,3 +23,25 @@ pub(super) fn lost_in(record: Record) -> u64 {
         _ => 0,
     }
 }
+
+/// Cuts the unwanted records out of `runs`.
+pub(super) fn without<'a>(
+    runs: &[&'a [u8]],
+    mut is_unwanted: impl FnMut(Record) -> bool,
+) -> Vec<&'a [u8]> {
+    let mut kept = Vec::new();
+    for run in runs {
+        let (mut start, mut end) = (0, 0);
+        for record in Records::new(run) {
+            let next = end + record.bytes().len();
+            if is_unwanted(record) {
+                kept.push(&run[start..end]);
+                start = next;
+            }
+            end = next;
+        }
+        kept.push(&run[start..end]);
+    }
+    kept.retain(|run| !run.is_empty());
+    kept
+}

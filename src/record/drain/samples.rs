@@ -5,10 +5,10 @@ use prec_kernel_abi::sample::SampleId;
 
 use super::duplicates::Duplicates;
 use super::handoff::Drainer;
-use super::outsiders::Outsiders;
 use super::peek::{LEADING_FIELDS, lost_in};
 use super::pinning::Pinning;
 use super::staging::Staging;
+use super::wake_ups::WakeUps;
 use crate::error::{Error, Result};
 use crate::record::sink::RecordSink;
 use crate::record::update::Counts;
@@ -81,7 +81,7 @@ struct Passage {
     sink: Batcher,
     duplicates: Option<Duplicates>,
     staging: Option<Staging>,
-    outsiders: Option<Outsiders>,
+    wake_ups: Option<WakeUps>,
     tally: RingTally,
 }
 
@@ -114,9 +114,8 @@ impl Passage {
     fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
         let filtered = self.duplicates.as_mut().map(|duplicates| duplicates.filter(runs));
         let runs = filtered.as_deref().unwrap_or(runs);
-        if let Some(outsiders) = &mut self.outsiders {
-            runs.iter().for_each(|run| outsiders.note(run));
-        }
+        let filtered = self.wake_ups.as_mut().map(|it| it.filter(runs)).transpose()?;
+        let runs = filtered.as_deref().unwrap_or(runs);
         if let Some(staging) = &mut self.staging {
             return if staging.take_in(runs)? { self.write_staged() } else { Ok(()) };
         }
@@ -147,7 +146,7 @@ impl SampleDrain {
     ) -> Self {
         let sink = Batcher { sink, least: 0, held: Vec::new() };
         let passage =
-            Passage { sink, duplicates, staging, outsiders: None, tally: RingTally::default() };
+            Passage { sink, duplicates, staging, wake_ups: None, tally: RingTally::default() };
         Self { ring, passage, pinning: None }
     }
 
@@ -162,15 +161,14 @@ impl SampleDrain {
         self
     }
 
-    /// Looks out for the samples of threads that are no targets.
-    pub fn meeting_outsiders(mut self, is_wanted: bool) -> Self {
-        self.passage.outsiders = is_wanted.then(Outsiders::default);
+    pub fn keeping(mut self, wake_ups: Option<WakeUps>) -> Self {
+        self.passage.wake_ups = wake_ups;
         self
     }
 
-    /// The first sample of each such thread that is new since the last call.
+    /// The first sample of each waker that is no target, and is new since the last call.
     pub fn take_outsiders(&mut self) -> Result<Vec<SampleId>> {
-        Ok(self.passage.outsiders.iter_mut().flat_map(|it| it.met.drain(..)).collect())
+        Ok(self.passage.wake_ups.iter_mut().flat_map(|it| it.outsiders.drain(..)).collect())
     }
 
     /// Gives the sink what a stage has collected for it.

@@ -1,7 +1,7 @@
 //! The one thread that drains every CPU's side-band ring.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
@@ -11,10 +11,12 @@ use prec_kernel_abi::side_band::SideBand;
 
 use super::handoff::Drainer;
 use super::peek::lost_in;
+use super::targets::Targets;
 use crate::error::Result;
 use crate::record::context::{BuildIds, Encoder, History, Recovery, Tracked};
 use crate::record::sink::RecordSink;
 use crate::record::stage::Stage;
+use crate::sys::poison::IgnorePoison;
 use crate::sys::ring::Ring;
 
 /// How much history a flight recorder keeps. Older samples can lose the names of dead processes.
@@ -44,6 +46,7 @@ pub(in crate::record) struct Tracker {
     sink: Box<dyn RecordSink>,
     stage: Option<Arc<dyn Stage>>,
     listener: Option<Sender<Vec<u8>>>,
+    targets: Option<Arc<RwLock<Targets>>>,
     /// With a stage, every record wakes the tracker. Writes cost too much for that.
     unwritten: Vec<u8>,
     written: Instant,
@@ -72,6 +75,7 @@ impl Tracker {
             sink,
             stage: None,
             listener: None,
+            targets: None,
             unwritten: Vec::new(),
             written: Instant::now(),
             history: (retention != TrackerMemory::Nothing).then(|| History::new(encoder)),
@@ -90,6 +94,11 @@ impl Tracker {
         Self { listener, ..self }
     }
 
+    /// Adds each new thread to these.
+    pub fn with_targets(self, targets: Option<Arc<RwLock<Targets>>>) -> Self {
+        Self { targets, ..self }
+    }
+
     pub fn add_ring(&mut self, ring: Ring) {
         self.rings.push(ring);
     }
@@ -100,6 +109,9 @@ impl Tracker {
             let _ = listener.try_send(records.to_vec());
         }
         self.recovery.note(records);
+        if let Some(targets) = self.targets.as_ref().filter(|_| !records.is_empty()) {
+            targets.write().ignore_poison().note(records);
+        }
         if let Some(history) = &mut self.history {
             history.add(records);
             history.limit(MAX_HELD_BACK);

@@ -51,6 +51,12 @@ impl Plan {
             kept.extend(wall::add(&mut groups, capture, &mut notices)?);
         }
         event::set_cgroups(&mut groups, &capture.cgroups, capture.target.tasks == Tasks::All)?;
+        // A waker need not be in the cgroup of the thread that it wakes.
+        groups
+            .iter_mut()
+            .map(|it| &mut it.events[0])
+            .filter(|it| it.whole_cpu)
+            .for_each(|it| it.cgroup = None);
         leave_out_absent_cores(&mut groups, cpus)?;
         groups.iter_mut().try_for_each(|group| configure(group, capture, &mut notices))?;
         if capture.context_switches && !capture.off_cpu && !capture.wall {

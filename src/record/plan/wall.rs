@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::event::{Event, Group, open, wall};
 use crate::record::options::Capture;
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
-use crate::sys::procfs;
+use crate::sys::{CpuMap, procfs};
 
 /// Gives an event to keep open, since closing the last one of a tracepoint takes long.
 pub(super) fn add(
@@ -37,12 +37,14 @@ pub(super) fn add(
 
 fn wake_ups(capture: &Capture) -> Result<(Event, Vec<Group>, PerfEvent)> {
     let by_targets = wall::wake_ups_by_targets(capture.stage.is_some())?;
-    let mut others = Vec::from(wall::wake_ups_of_targets()?);
+    let mut others = Vec::from(wall::wake_ups_on_cpus()?);
     if procfs::in_pid_namespace() {
         others.push(wall::outer_ids()?);
     }
-    let (mut event, place) =
-        (by_targets.clone(), Place { subject: Subject::ThisThread, cpu: None });
+    let (mut event, place) = (
+        by_targets.clone(),
+        Place { subject: Subject::Everything, cpu: CpuMap::online()?.iter().next() },
+    );
     event.attr.flags -= Flags::EXCLUDE_CALLCHAIN_KERNEL;
     let tried = open::open_settled(&mut event, Flags::DISABLED, place, None);
     let (tried, _) = tried.map_err(|error| open::explain(&event, place, error))?;

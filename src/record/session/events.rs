@@ -44,7 +44,7 @@ pub(super) enum Whom {
 pub(super) struct Opened {
     pub origin: OpenedAs,
     pub id: u64,
-    cpu: Option<u32>,
+    pub cpu: Option<u32>,
     handle: Handle,
     is_leader: bool,
     retired: bool,
@@ -144,7 +144,7 @@ impl OpenEvents {
     /// Opens every sampling event, for one ring.
     pub fn open_samples(&mut self, plan: &Plan, whom: Whom, outlet: &Outlet) -> Result<()> {
         for (group, indices) in plan.indexed_groups() {
-            if group.events[0].probe.is_some() && !matches!(whom, Whom::System) {
+            if group.events[0].is_for_cpus() && !matches!(whom, Whom::System) {
                 continue;
             }
             let start = self.opened.len();
@@ -162,10 +162,9 @@ impl OpenEvents {
         Ok(())
     }
 
-    /// Opens the probes' events for a target of threads. They are for whole CPUs all the same,
-    /// since the probes' programs choose the threads.
-    pub fn open_probes(&mut self, plan: &Plan, outlets: &[Outlet]) -> Result<()> {
-        for (index, event) in plan.events().enumerate().filter(|it| it.1.probe.is_some()) {
+    /// For a target of threads, opens the events that are for whole CPUs all the same.
+    pub fn open_for_cpus(&mut self, plan: &Plan, outlets: &[Outlet]) -> Result<()> {
+        for (index, event) in plan.events().enumerate().filter(|it| it.1.is_for_cpus()) {
             let online = CpuMap::online()?;
             let is_online =
                 |it: &&Outlet| it.producer.cpu().is_some_and(|cpu| online.contains(cpu));

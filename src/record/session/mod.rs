@@ -13,17 +13,18 @@ pub(crate) mod simulation;
 mod sizes;
 mod switching;
 mod waits;
+mod wake_ups;
 
 use std::sync::Arc;
 
 use prec_kernel_abi::feature::EventDesc;
-use rustc_hash::FxHashSet;
 
 use self::events::{OpenEvents, Outlet};
 pub(crate) use self::handover::Delivery;
 pub(crate) use self::prepare::Prepared;
 use self::prepare::Watched;
 use self::rings::{MappedRing, Producer, RingMaker};
+use self::wake_ups::WakeUpFilters;
 use super::context::{Encoder, Tracked};
 use super::drain::{
     Duplicates, Failure, Horizon, Reply, RingTally, SampleDrain, SampleRing, Staging, Tracker,
@@ -57,8 +58,8 @@ pub(crate) struct Session {
     scope: Watched,
     /// What the rings had reported when the last sink was completed.
     handed_over: Counts,
-    /// With `--wall`, threads whose names need no record of their own.
-    named: FxHashSet<u32>,
+    /// Only with `--wall`, and a target of threads.
+    wake_ups: Option<WakeUpFilters>,
 }
 
 struct Drain {
@@ -111,11 +112,13 @@ impl Session {
         }
         events.show_to_stage(&plan, 0);
         let failure = Failure::default();
+        let wake_ups = WakeUpFilters::new(&plan, &scope)?;
         let tracker = Worker::spawn(
             "prec-tracker".into(),
             Affinity::Inherited,
             Tracker::new(encoder, sink.side_band(), retention, followed)
                 .with_stage(plan.stage.clone())
+                .with_targets(wake_ups.as_ref().map(|it| Arc::clone(&it.targets)))
                 .with_listener(capture.side_band_listener.clone()),
             &failure,
         )?;
@@ -139,7 +142,7 @@ impl Session {
             repeats: None,
             scope,
             handed_over,
-            named: FxHashSet::default(),
+            wake_ups,
         };
         this.add_tracking_rings(rings.tracking)?;
         rings.samples.into_iter().try_for_each(|ring| {
@@ -157,6 +160,10 @@ impl Session {
             let start = this.watch_start();
             this.apply_switch()?;
             this.mark_targets(start)?;
+        } else if !this.capture.start_disabled {
+            // No exec starts the events of whole CPUs.
+            let is_for_cpu = |event| this.plan.events().nth(event).is_some_and(|it| it.whole_cpu);
+            this.events.set_enabled(0, true, is_for_cpu)?;
         }
         Ok(this)
     }
@@ -202,7 +209,7 @@ impl Session {
         let mask = producer.cpu().and_then(|cpu| self.capture.layout.mask_of(cpu));
         let job = SampleDrain::new(ring, sink.ring()?, duplicates, staging)
             .pinnable_to(producer.cpu().filter(|_| mask.is_none()))
-            .meeting_outsiders(self.meets_outsiders())
+            .keeping(self.wake_up_filter(producer))
             .writing_at_least(self.maker.least_write);
         let shares_thread = |other: &&Drain| {
             let pair = mask.as_ref().zip(other.outlet.producer.cpu());

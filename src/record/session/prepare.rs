@@ -235,7 +235,7 @@ fn open_events(
         }
     }
     if !matches!(scope, Watched::System(_)) {
-        events.open_probes(plan, samples)?;
+        events.open_for_cpus(plan, samples)?;
     }
     events.require_any(plan)?;
     Ok(events)

@@ -2,7 +2,7 @@
 
 use prec_kernel_abi::attr::{Attr, Flags, event_type};
 
-use crate::event::Event;
+use crate::event::{Event, wall};
 use crate::record::attributes;
 use crate::record::options::Capture;
 use crate::record::plan::Plan;
@@ -49,6 +49,7 @@ pub(super) fn default_size(
 fn burst_of(event: &Event) -> usize {
     let attr = &event.attr;
     let is_counted = event.probe.is_some()
+        || wall::is_named(&event.name)
         || matches!(attr.event_type, event_type::TRACEPOINT | event_type::BREAKPOINT);
     let has_copies = attr.sample_stack_user > 0 && attr.sample_regs_user != 0;
     let has_bursts = is_counted && has_copies && !attr.flags.contains(Flags::FREQ);

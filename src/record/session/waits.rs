@@ -1,15 +1,14 @@
 //! What readers need to time waits, and the kernel does not write: when the recorder starts and
-//! stops watching, and the names of wakers that are no targets.
+//! stops watching.
 
 use prec_kernel_abi::record::{self, misc, record_type};
 use prec_kernel_abi::sample::SampleId;
-use prec_kernel_abi::side_band::{Comm, SideBand};
+use prec_kernel_abi::side_band::SideBand;
 
 use super::Session;
 use super::prepare::Watched;
 use crate::error::Result;
 use crate::event::{Event, off_cpu, wall};
-use crate::record::drain::{Reply, SampleDrain};
 use crate::sys::procfs::{self, StatFile};
 use crate::sys::{Thread, clock};
 
@@ -44,10 +43,10 @@ impl Session {
 
     /// Says of each target that it is watched from `start` on, since one that never switches has
     /// no other record. That is a made-up switch, in the name of the tracking event.
-    pub(super) fn mark_targets(&mut self, start: Option<u64>) -> Result<()> {
+    pub(super) fn mark_targets(&self, start: Option<u64>) -> Result<()> {
         let Some(time) = start else { return Ok(()) };
-        let (mut records, targets) = (Vec::new(), self.targets());
-        for &Thread { pid, tid } in &targets {
+        let mut records = Vec::new();
+        for Thread { pid, tid } in self.targets() {
             let stat = StatFile::open(tid).and_then(|file| file.read());
             let Some(stat) = stat.filter(|stat| !stat.exited) else { continue };
             let bits =
@@ -58,7 +57,6 @@ impl Session {
                 identity.encode_trailer(self.encoder.sample_type(), out)
             });
         }
-        self.named = targets.iter().map(|thread| thread.tid).collect();
         self.tracker.ask(move |tracker| tracker.write(&records)).wait()
     }
 
@@ -76,30 +74,5 @@ impl Session {
             }
         };
         pids.into_iter().flat_map(procfs::threads_of).collect()
-    }
-
-    /// Whether samples can be of threads that the tracking event does not see.
-    pub(super) fn meets_outsiders(&self) -> bool {
-        self.capture.wall && !matches!(self.scope, Watched::System(_))
-    }
-
-    /// The names of the threads that have woken a target since the last call, and are none.
-    pub(super) fn name_outsiders(&mut self) -> Result<Vec<u8>> {
-        let mut records = Vec::new();
-        if let Watched::Command { pid, .. } = self.scope {
-            self.named.insert(pid);
-        }
-        let drains = self.drains.iter().filter(|_| self.meets_outsiders());
-        let replies: Vec<_> = drains.map(|drain| drain.ask(SampleDrain::take_outsiders)).collect();
-        let met = replies.into_iter().map(Reply::wait).collect::<Result<Vec<_>>>()?;
-        for SampleId { pid, tid, time, .. } in met.into_iter().flatten() {
-            if self.named.insert(tid as u32)
-                && let Some(stat) = StatFile::open(tid as u32).and_then(|file| file.read())
-            {
-                let comm = SideBand::Comm(Comm { pid, tid, exec: false, name: &stat.name });
-                self.encoder.push_at(time.saturating_sub(1), &comm, &mut records);
-            }
-        }
-        Ok(records)
     }
 }

@@ -29,7 +29,7 @@ pub(crate) enum ChangeKind {
         is_asleep: bool,
     },
     Born,
-    /// In a recording of `--wall`, one wake-up is reported up to three times.
+    /// In a recording of `--wall`, one wake-up can be reported several times.
     Woken,
     /// It got a CPU.
     Entered,
