@@ -117,11 +117,15 @@ fn stacks_at_an_entry_are_whole_and_those_under_a_return_probe_are_marked() {
         ]);
         assert_eq!([stacks(&scratch, "prec"), stacks(&scratch, "perf")], [whole.clone(), whole]);
     }
-    let events = "uprobe:./probed:leaf,uretprobe:./probed:framed";
+    // Where the kernel adds the caller too, a function that calls itself has it once all the same.
+    scratch.sh("prec -g -e uprobe:./probed:nested ./probed nested 1");
+    let depths = [("uprobe:nested: nested main", 1), ("uprobe:nested: nested nested main", 1)];
+    assert_eq!(stacks(&scratch, "prec"), expected(&depths));
+
+    let events = "uprobe:./probed:leaf,uretprobe:./probed:framed/throws=no,name=back/";
     let ended = scratch.run(&format!("prec --call-graph unwind -e {events} ./probed plain 5"));
     ended.success().says("5 end in [broken] (a uretprobe hides");
-    let marked =
-        [("uprobe:leaf: leaf framed [broken]", 5), ("uretprobe:framed: middle work main", 5)];
+    let marked = [("uprobe:leaf: leaf framed [broken]", 5), ("back: middle work main", 5)];
     assert_eq!(stacks(&scratch, "prec"), expected(&marked));
 }
 
@@ -172,6 +176,7 @@ fn what_cannot_be_probed_is_refused_with_its_cause() {
         ("uprobe:./probed:shop::Cart::~Cart", "would count twice"),
         ("uprobe:libc:realpath@GLIBC_0", "has no function"),
         ("uretprobe:libc:vfork", "would harm"),
+        ("uretprobe:./probed:leaf", "throws exceptions"),
         ("uprobe:no-such-thing:main", "neither a program"),
         ("uprobe:/etc/passwd:main", "ELF"),
         ("{uprobe:./probed:leaf,cs}", "cannot be in a group"),

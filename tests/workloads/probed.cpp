@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noipa))
@@ -106,17 +105,10 @@ int main(int, char **argv)
 			TICK();
 			TICK();
 		}
+	} else if (!strcmp(mode, "throw")) {
+		throw count;
 	} else if (!strcmp(mode, "nested")) {
 		nested(count);
-	} else if (!strcmp(mode, "paced")) {
-		// A call every ten microseconds.
-		struct timespec now;
-		for (long i = 0, due = 0; i < count;) {
-			clock_gettime(CLOCK_MONOTONIC, &now);
-			long time = now.tv_sec * 1000000000 + now.tv_nsec;
-			if (time >= due)
-				middle(), i++, due = time + 10000;
-		}
 	} else if (!strcmp(mode, "forever")) {
 		for (;;)
 			work(NULL), usleep(1000);

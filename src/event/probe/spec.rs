@@ -49,6 +49,8 @@ pub(crate) struct Probe {
     pub binary: String,
     /// A function, or `PROVIDER:NAME`.
     pub point: String,
+    /// The user vouches that no exception passes the function.
+    pub never_throws: bool,
     /// Events know no symbols, so whoever does has to set this.
     pub locator: Option<Locator>,
 }

@@ -5,7 +5,7 @@ use prec_kernel_abi::attr::Attr;
 use super::Resolver;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::probe::{Probe, ProbeKind};
-use crate::event::syntax::Spec;
+use crate::event::syntax::{Spec, Term};
 use crate::event::{Event, Rate};
 
 impl Resolver<'_> {
@@ -27,13 +27,21 @@ impl Resolver<'_> {
                 .remedy(format!("use one built with CONFIG_{}_EVENTS", name.to_uppercase()))
         })?;
         let attr = Attr { sample_period: 1, ..Attr::new(pmu.event_type, kind.is_return().into()) };
-        let event = self.event(spec, attr, spec.text)?;
+        let mut terms = spec.terms.clone().unwrap_or_default();
+        let vouches = |it: &mut Term| (it.key, it.value) == ("throws", Some("no"));
+        let never_throws = kind == ProbeKind::Return && terms.extract_if(.., vouches).count() > 0;
+        let event = self.event(&Spec { terms: Some(terms), ..*spec }, attr, spec.text)?;
         if event.attr != attr || matches!(event.rate, Some(Rate::Frequency(_))) {
             let error = self.argument.error(spec.text, "a probe takes no frequency and no config");
             return Err(error.remedy("use the terms name, period and call-graph"));
         }
-        let probe =
-            Probe { kind, binary: binary.to_owned(), point: point.to_owned(), locator: None };
+        let probe = Probe {
+            kind,
+            binary: binary.to_owned(),
+            point: point.to_owned(),
+            never_throws,
+            locator: None,
+        };
         Ok(Event { probe: Some(probe), ..event })
     }
 }

@@ -139,7 +139,7 @@ impl Probed {
             return Err(self.lacks("function", &probe.point, known, otherwise));
         }
         if probe.kind == ProbeKind::Return {
-            self.check_return(&functions, &found, notices)?;
+            self.check_return(&functions, &found, probe.never_throws, notices)?;
         }
         let (layout, is_go) = (Layout::of(&self.binary.elf), self.is_go());
         let site = |function: &&FunctionSymbol| {
@@ -162,6 +162,7 @@ impl Probed {
         &self,
         all: &[FunctionSymbol],
         found: &[&FunctionSymbol],
+        never_throws: bool,
         notices: &mut Vec<String>,
     ) -> Result<()> {
         let is_delicate = |it: &FunctionSymbol| {
@@ -179,11 +180,19 @@ impl Probed {
             );
             return Err(Error::new(ErrorKind::Unsupported, cause).remedy("use `uprobe:`"));
         }
-        if all.iter().any(|it| it.raw.starts_with("_Z") || it.raw.starts_with("_R")) {
-            notices.push(
-                "an exception or a panic that passes a function with a uretprobe ends its program"
-                    .into(),
-            );
+        const HARM: &str =
+            "an exception or a panic that passes a function with a uretprobe ends its program";
+        let linked = self.binary.elf.section(".dynstr");
+        let linked = linked.as_deref().unwrap_or_default().split(|&byte| byte == 0);
+        let mut names =
+            linked.chain(all.iter().map(|it| it.raw.as_bytes())).filter(|_| !never_throws);
+        if names.clone().any(|name| name == b"__cxa_throw") {
+            let cause =
+                format!("{} throws exceptions, and {HARM}", printable_path(&self.binary.path));
+            return Err(Error::new(ErrorKind::Unsupported, cause)
+                .remedy("use `uprobe:`, or add /throws=no/ if none passes this function"));
+        } else if names.any(|name| name.starts_with(b"_Z") || name.starts_with(b"_R")) {
+            notices.push(HARM.to_owned());
         }
         Ok(())
     }
