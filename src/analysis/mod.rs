@@ -15,6 +15,7 @@ pub(crate) mod neighbours;
 pub(crate) mod report;
 pub(crate) mod rows;
 pub(crate) mod runs;
+pub(crate) mod sched;
 pub(crate) mod tasks;
 pub(crate) mod time_ranges;
 pub(crate) mod unmatched;

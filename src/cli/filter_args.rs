@@ -85,7 +85,7 @@ impl FilterArgs {
 }
 
 /// Unlike a target to record, these may name the idle task, 0.
-fn task_ids(list: &str) -> Result<Ids> {
+pub(super) fn task_ids(list: &str) -> Result<Ids> {
     let (idle, others): (Vec<_>, Vec<_>) = values::items(list).partition(|&item| item == "0");
     let only_idle = others.is_empty() && !idle.is_empty();
     let mut ids = if only_idle { Ids(Vec::new()) } else { values::ids(&others.join(","))? };
@@ -93,7 +93,7 @@ fn task_ids(list: &str) -> Result<Ids> {
     Ok(ids)
 }
 
-fn cpus(list: &str) -> Result<CpuMap> {
+pub(super) fn cpus(list: &str) -> Result<CpuMap> {
     Some(list.parse::<CpuMap>()?)
         .filter(|cpus| !cpus.is_empty())
         .ok_or_else(|| Error::usage("the list is empty").remedy("write one such as 0,2-3"))

@@ -15,6 +15,7 @@ const ORDER: &[&str] = &[
     "stat",
     "diff",
     "script",
+    "sched",
     "archive",
     "bolt",
     "optimize",
@@ -83,6 +84,31 @@ fn examples_of(path: &str) -> Option<&'static str> {
             "
   prec version                   the version
   prec version --build-options   also the optional parts"
+        }
+        "prec sched" => {
+            "
+  prec sched record -- ./program args   record the scheduler while a command runs
+  prec sched latency                    how long each task waited for a CPU
+  prec sched timehist -w                each stay on a CPU, and each wake-up"
+        }
+        "prec sched record" => {
+            "
+  prec sched record -- ./program args   the whole system, while a command runs
+  prec sched record -g -p 21483         one process, with the stacks at which it waits"
+        }
+        "prec sched latency" => {
+            "
+  prec sched record -- sleep 1   make a recording
+  prec sched latency             a row for each name, the longest average delay first
+  prec sched latency -p -s max   a row for each thread, the longest delay first
+  prec sched latency --json      for a program"
+        }
+        "prec sched timehist" => {
+            "
+  prec sched record -g -- sleep 1   make a recording, with call graphs
+  prec sched timehist               a line each time that a thread leaves a CPU
+  prec sched timehist -wM --state   also wake-ups, migrations, and why each thread left
+  prec sched timehist -s            only each thread's totals"
         }
         "prec service run" => {
             "

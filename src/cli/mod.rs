@@ -27,6 +27,7 @@ mod record;
 mod refused;
 mod report;
 mod sample_args;
+mod sched;
 mod script;
 mod selection;
 mod service;
@@ -84,6 +85,9 @@ enum Command {
     Diff(Box<diff::Args>),
     /// Print each sample as text, in time order, as perf script does
     Script(Box<script::Args>),
+    /// Record the scheduler, and show how long threads waited for a CPU, as perf sched does
+    #[command(subcommand)]
+    Sched(sched::Action),
     /// Show the hottest functions, live
     #[command(after_help = top::EXAMPLES)]
     Top(Box<top::Args>),
@@ -140,6 +144,7 @@ fn run() -> Result<ExitCode> {
         Some(Command::Annotate(args)) => reading_files(|| annotate::run(&args).map(success)),
         Some(Command::Diff(args)) => reading_files(|| diff::run(&args)),
         Some(Command::Script(args)) => reading_files(|| script::run(&args)),
+        Some(Command::Sched(action)) => sched::run(action),
         Some(Command::Top(args)) => {
             // It loads a binary again once that has changed.
             mapped_file::survive_truncation();
@@ -175,9 +180,17 @@ fn parse(mut arguments: Vec<OsString>) -> Result<Cli> {
     let first = arguments.get(1).cloned().unwrap_or_default();
     first_word::check(&command, &first.to_string_lossy())?;
     command = record::accept_perf_spellings(command, &mut arguments);
-    let matches = command.try_get_matches_from_mut(arguments).map_err(|error| {
-        refused::explain(&command, &first.to_string_lossy(), &error).unwrap_or_else(|| error.exit())
-    })?;
+    command = sched::accept_perf_spellings(command, &mut arguments)?;
+    let mut matches_of = |arguments: &[OsString]| {
+        command.try_get_matches_from_mut(arguments).map_err(|error| {
+            refused::explain(&command, arguments, &error).unwrap_or_else(|| error.exit())
+        })
+    };
+    let mut matches = matches_of(&arguments)?;
+    if let Some(flags) = sched::implied_flags(&matches)? {
+        // They follow `prec sched record`.
+        matches = matches_of(&[&arguments[..3], &flags, &arguments[3..]].concat())?;
+    }
     verbose::start_log(&matches);
     Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
 }

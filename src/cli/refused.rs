@@ -1,5 +1,9 @@
 //! The flags that perf has and prec does not. The manual's table of them is the only list.
 
+use std::ffi::OsString;
+
+use clap::Command;
+
 use crate::error::Error;
 
 const TABLE: &str = include_str!("../../docs/refused-flags.md");
@@ -20,14 +24,33 @@ pub(super) fn refusal(subcommand: &str, flag: &str) -> Option<Error> {
     Some(Error::usage(format!("prec does not have perf's {names}")).remedy(remedy))
 }
 
-/// Replaces clap's complaint about a flag that it does not know and perf does. `first` is the
-/// first argument.
-pub(super) fn explain(prec: &clap::Command, first: &str, error: &clap::Error) -> Option<Error> {
+/// Why `parent` does not have the subcommand `name`, if it is listed.
+pub(super) fn subcommand_refusal(parent: &str, name: &str) -> Option<Error> {
+    let (_, remedy) = refused(parent).find(|&(it, _)| it == name)?;
+    Some(Error::usage(format!("prec does not have perf's `{parent} {name}`")).remedy(remedy))
+}
+
+/// The subcommand that `arguments` call, and its name in the table.
+fn called<'c>(prec: &'c Command, arguments: &[OsString]) -> Option<(&'c Command, String)> {
+    let under = |parent: &'c Command, at: usize| parent.find_subcommand(arguments.get(at)?);
+    let first = under(prec, 1).or_else(|| prec.find_subcommand("record"))?;
+    Some(match under(first, 2).filter(|_| first.get_name() == "sched") {
+        Some(action) if action.get_name() == "record" => (action, "record".to_owned()),
+        Some(action) => (action, format!("sched {}", action.get_name())),
+        None => (first, first.get_name().to_owned()),
+    })
+}
+
+/// Replaces clap's complaint about a flag that it does not know and perf does.
+pub(super) fn explain(
+    prec: &Command,
+    arguments: &[OsString],
+    error: &clap::Error,
+) -> Option<Error> {
     let is_unknown = error.kind() == clap::error::ErrorKind::UnknownArgument;
     let word = error.get(clap::error::ContextKind::InvalidArg).filter(|_| is_unknown)?.to_string();
     let flag = word.split('=').next()?;
-    let command = prec.find_subcommand(first).or_else(|| prec.find_subcommand("record"))?;
-    let name = command.get_name();
+    let (command, name) = &called(prec, arguments)?;
     refusal(name, flag).or_else(|| {
         // perf takes the opposite of every long flag.
         let long = flag.strip_prefix("--")?;

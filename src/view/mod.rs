@@ -8,6 +8,7 @@ pub(crate) mod diff;
 pub(crate) mod evlist;
 pub(crate) mod info;
 pub(crate) mod report;
+pub(crate) mod sched;
 pub(crate) mod script;
 pub(crate) mod service;
 pub(crate) mod stat;

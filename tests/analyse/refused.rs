@@ -36,8 +36,8 @@ fn each_listed_flag_is_refused_by_name_with_its_remedy() {
     assert!(table.len() > 150);
     for (subcommand, names, remedy) in table {
         for flag in names.split('/') {
-            let output =
-                scratch.command(crate::support::PREC).args([subcommand, flag, "-h"]).output();
+            let words = subcommand.split(' ').chain([flag, "-h"]);
+            let output = scratch.command(crate::support::PREC).args(words).output();
             let (output, cause) = (output.unwrap(), format!("prec does not have perf's {names}\n"));
             let text = String::from_utf8(output.stderr).unwrap();
             assert!(text.contains(&cause) && text.contains(remedy), "{subcommand} {flag}: {text}");

@@ -1,15 +1,16 @@
 //! What the scheduler's records say of each thread.
 
-use prec_kernel_abi::attr::{Flags, event_type};
+use prec_kernel_abi::attr::Flags;
 use prec_kernel_abi::feature::{EventDesc, bit};
 use prec_kernel_abi::record::{Record, misc, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId};
 use prec_kernel_abi::side_band::SideBand;
 
+use super::roles::{Known, Role, keep_one_of_each};
 use crate::data::read::{Events, Recording};
 use crate::event::wall;
 use crate::sample::twins::are_twins;
-use crate::tracepoint::{Formats, IntegerField};
+use crate::tracepoint::Formats;
 
 /// Changes sort by thread, and then by time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,16 +51,34 @@ pub(crate) enum ChangeKind {
     },
     /// The recorder stopped watching. It is not of any thread.
     Stopped,
-}
 
-/// What the samples of one event say.
-#[derive(Clone, Copy)]
-enum Role {
-    Nothing,
-    Clock,
-    Wall,
-    Waking { own: IntegerField, woken: IntegerField },
-    Switch { previous: IntegerField, state: IntegerField, next: IntegerField },
+    // Only [`Decoder::detailed`] gives the rest.
+    /// In place of `Left` and `Entered`. `state` is the low byte of the tracepoint's.
+    Switched {
+        state: u8,
+        next: i32,
+    },
+    /// In place of `Woken`, and of the thread that was running. `event` is the one that says so.
+    Woke {
+        woken: i32,
+        event: u16,
+    },
+    /// It sent a thread to another CPU.
+    Moved {
+        moved: i32,
+        from: u16,
+        to: u16,
+    },
+    /// The kernel added to its run time.
+    Ran {
+        time: u64,
+    },
+    /// The ring of the CPU had no room for some records.
+    Lost {
+        count: u64,
+    },
+    /// A sample is damaged, or of no listed event.
+    Unreadable,
 }
 
 pub(crate) struct Decoder<'r> {
@@ -67,6 +86,7 @@ pub(crate) struct Decoder<'r> {
     roles: Vec<Role>,
     /// The event whose records of context switches count. Without one, tracepoints stand in.
     switches: Option<usize>,
+    is_detailed: bool,
 }
 
 impl<'r> Decoder<'r> {
@@ -79,10 +99,23 @@ impl<'r> Decoder<'r> {
         let role = |(index, event): (usize, &EventDesc)| match wall {
             Some(wall) if index == wall => Role::Wall,
             Some(_) if is_clock(events, index) => Role::Clock,
-            _ => role_of_tracepoint(event, &formats).unwrap_or(Role::Nothing),
+            _ => Role::of_tracepoint(event, &formats).unwrap_or(Role::Nothing),
         };
         let roles = events.iter().enumerate().map(role).collect();
-        Self { events, roles, switches: wall.or_else(|| events.iter().position(has_switches)) }
+        let switches = wall.or_else(|| events.iter().position(has_switches));
+        Self { events, roles, switches, is_detailed: false }
+    }
+
+    /// One that gives all that each tracepoint says, for those who show single changes. A switch
+    /// can then be reported both by its tracepoint and by its records.
+    pub fn detailed(recording: &'r Recording) -> Self {
+        let mut this = Self { is_detailed: true, ..Self::of(recording) };
+        keep_one_of_each(&mut this.roles);
+        this
+    }
+
+    pub fn known(&self) -> Known {
+        Known::of(&self.roles, self.switches)
     }
 
     /// Whether the recording says when threads were on a CPU.
@@ -105,6 +138,10 @@ impl<'r> Decoder<'r> {
         let mut push = |pid, tid, kind| changes.push(Change { tid, time, kind, pid, cpu });
         let (bits, is_switches) = (record.header.misc, event == self.switches);
         match record.header.record_type {
+            record_type::SAMPLE if self.is_detailed => {
+                let read = event.and_then(|it| self.decode_detail(record, it, identity, &mut push));
+                read.unwrap_or_else(|| push(pid, tid, ChangeKind::Unreadable));
+            }
             record_type::SAMPLE => {
                 event.and_then(|event| self.decode_sample(record, event, identity, push));
             }
@@ -123,6 +160,11 @@ impl<'r> Decoder<'r> {
                 }
             }
             _ if time == 0 => {}
+            record_type::LOST if self.is_detailed => {
+                if let Ok(Some(SideBand::Lost { count, .. })) = SideBand::decode(record) {
+                    push(0, 0, ChangeKind::Lost { count });
+                }
+            }
             record_type::LOST_SAMPLES if is_switches => push(0, 0, ChangeKind::Stopped),
             record_type::FORK | record_type::EXIT | record_type::COMM => {
                 match SideBand::decode(record).ok().flatten() {
@@ -154,14 +196,15 @@ impl<'r> Decoder<'r> {
             }
         };
         match self.roles[event] {
-            Role::Nothing => {}
+            Role::Nothing | Role::Runtime { .. } | Role::Migration { .. } => {}
             Role::Clock => push(pid, tid, ChangeKind::Sampled { period: fields()?.period }),
             Role::Wall => push(pid, tid, ChangeKind::Leaving),
-            Role::Waking { own, woken } => {
+            Role::Waking { own, woken, .. } => {
                 let raw = fields()?.raw;
                 note_alias(own.read(raw)?);
                 push(0, woken.read(raw)? as i32, ChangeKind::Woken);
             }
+            Role::Ids { own } => note_alias(own.read(fields()?.raw)?),
             Role::Switch { previous, .. } if self.switches.is_some() => {
                 note_alias(previous.read(fields()?.raw)?)
             }
@@ -175,26 +218,58 @@ impl<'r> Decoder<'r> {
         }
         Some(())
     }
+
+    #[inline]
+    fn decode_detail(
+        &self,
+        record: Record,
+        event: usize,
+        SampleId { pid, tid, .. }: SampleId,
+        mut push: impl FnMut(i32, i32, ChangeKind),
+    ) -> Option<()> {
+        let raw = match self.roles[event] {
+            Role::Nothing | Role::Clock => return Some(()),
+            _ => Sample::decode(record.body(), &self.events[event].attr).ok()?.raw,
+        };
+        // A thread outside the pid namespace has the id 0, and one that is exiting has -1.
+        let mut note_alias = |outer_tid: i64| {
+            if outer_tid != i64::from(tid) && tid >= 0 {
+                push(pid, tid, ChangeKind::Aliased { outer_tid: outer_tid as i32 });
+            }
+        };
+        match self.roles[event] {
+            Role::Nothing | Role::Clock => {}
+            Role::Wall => push(pid, tid, ChangeKind::Leaving),
+            Role::Ids { own } => note_alias(own.read(raw)?),
+            Role::Waking { own, woken, .. } => {
+                note_alias(own.read(raw)?);
+                let woken = woken.read(raw)? as i32;
+                push(pid, tid, ChangeKind::Woke { woken, event: event as u16 });
+            }
+            Role::Switch { previous, state, next } => {
+                let (previous, state, next) =
+                    (previous.read(raw)?, state.read(raw)?, next.read(raw)?);
+                note_alias(previous);
+                push(
+                    pid,
+                    previous as i32,
+                    ChangeKind::Switched { state: state as u8, next: next as i32 },
+                );
+            }
+            Role::Runtime { thread, time } => {
+                push(0, thread.read(raw)? as i32, ChangeKind::Ran { time: time.read(raw)? as u64 });
+            }
+            Role::Migration { thread, from, to } => {
+                let (from, to) = (from.read(raw)? as u16, to.read(raw)? as u16);
+                push(pid, tid, ChangeKind::Moved { moved: thread.read(raw)? as i32, from, to });
+            }
+        }
+        Some(())
+    }
 }
 
 /// In a recording of `--wall`, whether an event samples the running time.
 pub(in crate::sample) fn is_clock(events: &Events, index: usize) -> bool {
     let [first, event] = [&events[0], &events[index]].map(|it| (it.name.as_str(), &it.attr));
     index == 0 || are_twins(first, event)
-}
-
-fn role_of_tracepoint(event: &EventDesc, formats: &Formats) -> Option<Role> {
-    let id = Some(event.attr.config).filter(|_| event.attr.event_type == event_type::TRACEPOINT)?;
-    let field = |name| formats.integer_field(id, name);
-    Some(match event.name.split(':').nth(1)? {
-        "sched_waking" | "sched_wakeup" | "sched_wakeup_new" => {
-            Role::Waking { own: field("common_pid")?, woken: field("pid")? }
-        }
-        "sched_switch" => Role::Switch {
-            previous: field("prev_pid")?,
-            state: field("prev_state")?,
-            next: field("next_pid")?,
-        },
-        _ => return None,
-    })
 }

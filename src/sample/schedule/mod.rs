@@ -5,6 +5,7 @@
 //! tracepoints of wake-ups, a thread counts as blocked until it runs.
 
 mod changes;
+mod roles;
 mod spans;
 
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::changes::is_clock;
 pub(crate) use self::changes::{Change, ChangeKind, Decoder};
+pub(crate) use self::roles::Known;
 use self::spans::spans_of;
 pub(crate) use self::spans::{Span, State};
 use crate::data::read::{ChunkBuffer, NO_REAL_TIME, Recording};

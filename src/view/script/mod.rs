@@ -12,7 +12,7 @@ mod registers;
 mod settings;
 mod shown;
 mod side_band;
-mod text;
+pub(super) mod text;
 
 use std::io::Write;
 

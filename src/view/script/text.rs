@@ -5,7 +5,7 @@ use crate::tracepoint::Digits;
 
 const NANOSECONDS: u64 = 1_000_000_000;
 
-pub(super) trait Text {
+pub(in crate::view) trait Text {
     fn add(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
 
     fn spaces(&mut self, count: usize) -> &mut Self;
