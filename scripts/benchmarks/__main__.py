@@ -18,6 +18,7 @@ from . import (
     python,
     reading,
     recording,
+    scheduling,
     serving,
     unwinding,
 )
@@ -40,6 +41,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "hotspot-memory": hotspot.memory,
     "read": reading.small,
     "read-large": reading.large,
+    "sched-latency": scheduling.latency,
+    "wall": scheduling.wall_time,
     "browse": browsing.browser,
     "annotate": annotating.hottest_function,
     "export": exporting.firefox,

@@ -105,7 +105,7 @@ fn examples_of(path: &str) -> Option<&'static str> {
         }
         "prec sched timehist" => {
             "
-  prec sched record -g -- sleep 1   make a recording, with call graphs
+  prec sched record -- sleep 1      make a recording
   prec sched timehist               a line each time that a thread leaves a CPU
   prec sched timehist -wM --state   also wake-ups, migrations, and why each thread left
   prec sched timehist -s            only each thread's totals"

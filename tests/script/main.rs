@@ -1,8 +1,9 @@
-//! `prec script`, against stock `perf script`.
+//! `prec script` and `prec sched`, against those of stock perf.
 
 mod behaviour;
 mod corpus;
 mod like_perf;
+mod sched;
 #[path = "../support/mod.rs"]
 mod support;
 mod tracepoints;

@@ -78,7 +78,8 @@ impl History {
             (cpu, active.contains(&cpu).then(|| idle.copied().unwrap_or_default()))
         };
         let idle = (0..cpus).filter(|&cpu| choice.has_cpu(cpu)).map(idle_on).collect();
-        if switches.is_some() && totals.iter().all(|it| it.stays == 0) {
+        let stays = totals.iter().map(|it| it.stays).sum();
+        if switches.is_some() && stays == 0 {
             replayed.warnings.push("no stay on a CPU matches -p, -t, -C and --time".to_owned());
         }
         let threads = replayed.threads.all.into_iter().map(|(thread, _)| thread).zip(totals);
@@ -87,7 +88,7 @@ impl History {
         let (first, last) = switches.unwrap_or_default();
         let duration =
             last.min(*choice.times.end()).saturating_sub(first.max(*choice.times.start()));
-        let summary = Summary { threads, idle, duration, is_filtered };
+        let summary = Summary { threads, idle, switches: stays, duration, is_filtered };
         Ok(Self { summary, warnings: replayed.warnings })
     }
 }

@@ -36,6 +36,20 @@ pub(crate) struct Stay {
     pub(super) sampled_at: u64,
 }
 
+impl Stay {
+    /// `left` says when and how the thread last left a CPU, and `ready` since when it could run.
+    #[inline]
+    fn starting(start: u64, left: Option<(u64, u8)>, ready: Option<u64>) -> Self {
+        Self {
+            start: Some(start),
+            wait: left.map_or(0, |left| start.saturating_sub(left.0)),
+            delay: ready.map_or(0, |ready| start.saturating_sub(ready)),
+            waited_as: left.map_or(RUNNABLE, |left| left.1),
+            ..Self::default()
+        }
+    }
+}
+
 /// What the replay finds. Each is of one thread, at one time, on one CPU.
 pub(super) enum Step {
     /// It got the CPU after this time in the run queue.
@@ -79,7 +93,7 @@ pub(super) struct Whereabouts {
 #[derive(Clone, Copy, Default)]
 struct Cpu {
     current: Option<ThreadNumber>,
-    has_switched: bool,
+    last_switch: Option<u64>,
     last_loss: u64,
     last_wake_up: Option<WakeUp>,
 }
@@ -127,7 +141,10 @@ struct Replay<'t, O> {
     /// Whether anything has happened since the recorder last stopped.
     is_watching: bool,
     stays: u64,
+    /// The stays whose start is in no record, without those after a loss.
     unknown_starts: u64,
+    /// The idle task got a CPU twice in a row, so its stays are not recorded.
+    misses_idle: bool,
     unreadable: u64,
 }
 
@@ -152,6 +169,7 @@ pub(super) fn replay<E: From<Error> + Send>(
         is_watching: false,
         stays: 0,
         unknown_starts: 0,
+        misses_idle: false,
         unreadable: 0,
     };
     let take = |change: &Change| {
@@ -163,7 +181,8 @@ pub(super) fn replay<E: From<Error> + Send>(
     in_order(trace.recording, &trace.decoder, &trace.turns, take, progress)?;
     tasks.try_for_each(|(at, task)| this.take_task(at, &task))?;
     this.stop(this.newest)?;
-    let is_whole = !trace.follows_threads && this.unknown_starts * 2 <= this.stays;
+    let is_whole =
+        !trace.follows_threads && !this.misses_idle && this.unknown_starts * 2 <= this.stays;
     Ok(Replayed { warnings: this.warnings(), threads: this.threads, is_whole })
 }
 
@@ -178,7 +197,7 @@ impl<O> Replay<'_, O> {
             return Ok(());
         }
         let (at, trace) = (Place { time, cpu }, self.trace);
-        // The tracepoint says all of the whole system, and says it first.
+        // In the whole system the tracepoint comes first, and records only fill its gaps.
         let needs_records = trace.follows_threads || !trace.known.has_switch_fields;
         self.newest = time;
         match kind {
@@ -205,7 +224,7 @@ impl<O> Replay<'_, O> {
                 let (by, moved) = (self.sampled(pid, tid, cpu), self.traced(moved, cpu));
                 self.tell(moved, at, Step::Moved { by, from: from.into(), to: to.into() })?;
             }
-            ChangeKind::Entered if needs_records && tid >= 0 => {
+            ChangeKind::Entered if tid > 0 || tid == 0 && needs_records => {
                 let thread = self.followed(pid, tid, cpu);
                 let known = &self.threads.all[thread].1;
                 if known.is_hearsay || known.stay.is_none() || known.cpu != Some(cpu) {
@@ -332,6 +351,7 @@ impl<O> Replay<'_, O> {
     {
         let (Thread { tid, .. }, known) = &mut self.threads.all[thread];
         let (is_idle, last_cpu) = (*tid == 0, known.cpu.replace(at.cpu));
+        self.misses_idle |= is_idle && known.stay.is_some_and(|it| it.start > Some(self.last_loss));
         // A thread that /proc called awake has been waiting for a CPU.
         let waiting = known.stay.filter(|_| known.is_hearsay).and_then(|stay| stay.start);
         // As in perf, one that was not heard of before counts as having had no delay.
@@ -339,14 +359,7 @@ impl<O> Replay<'_, O> {
         // What was lost may have ended a wait.
         let ready = ready.filter(|&ready| ready >= self.last_loss && !is_idle);
         let left = known.left.take().filter(|left| left.0 >= self.last_loss);
-        let since = |start: u64| at.time.saturating_sub(start);
-        known.stay = Some(Stay {
-            start: Some(at.time),
-            wait: left.map_or(0, |left| since(left.0)),
-            delay: ready.map_or(0, since),
-            waited_as: left.map_or(RUNNABLE, |left| left.1),
-            ..Stay::default()
-        });
+        known.stay = Some(Stay::starting(at.time, left, ready));
         (known.is_seen, known.is_hearsay, self.is_watching) = (true, false, true);
         known.arrivals += 1;
         self.cpus[at.cpu as usize].current = Some(thread);
@@ -374,16 +387,23 @@ impl<O> Replay<'_, O> {
             known.cpu.is_none_or(|cpu| cpu == at.cpu) && stay.start >= Some(cpu.last_loss)
         });
         self.stays += 1;
-        self.unknown_starts += u64::from(stay.is_none() && cpu.has_switched && !known.is_hearsay);
-        let mut stay = Stay { left_as: state, next, ..stay.unwrap_or_default() };
+        let known_start = stay.and_then(|stay| stay.start);
+        let before = cpu.last_switch.filter(|&time| stay.is_none() && time >= cpu.last_loss);
+        self.unknown_starts += u64::from(before.is_some());
+        // perf takes it to have run since the switch before, but it cannot have before its wake-up.
+        let guess = before.filter(|_| !self.trace.follows_threads).map(|before| {
+            let earliest = known.ready.or(known.left.map(|left| left.0)).unwrap_or(0);
+            Stay::starting(before.max(earliest), known.left, known.ready)
+        });
+        let mut stay = Stay { left_as: state, next, ..stay.or(guess).unwrap_or_default() };
         if next.is_some() {
             stay.sampled_at = at.time;
         }
         (known.cpu, known.left) = (Some(at.cpu), Some((at.time, state)));
         known.ready = (state == RUNNABLE).then_some(at.time);
         (known.is_seen, known.is_hearsay, known.is_followed) = (true, false, true);
-        (cpu.current, cpu.has_switched, self.is_watching) = (None, true, true);
-        if let Some(start) = stay.start.filter(|_| !self.has_run_times()) {
+        (cpu.current, cpu.last_switch, self.is_watching) = (None, Some(at.time), true);
+        if let Some(start) = known_start.filter(|_| !self.has_run_times()) {
             self.tell(thread, at, Step::Ran(at.time.saturating_sub(start)))?;
         }
         self.tell(thread, at, Step::Left(stay))
@@ -481,13 +501,13 @@ impl<O> Replay<'_, O> {
 
     fn warnings(&self) -> Vec<String> {
         let (count, stays) = (self.unknown_starts, self.stays);
-        let remedy = if self.trace.follows_threads || self.last_loss > 0 {
-            ""
+        let effect = if self.trace.follows_threads {
+            "their times are 0"
         } else {
-            "; if only some threads were recorded, add --switch-events"
+            "their run times may be too long; to record the starts, add --switch-events"
         };
         let starts = (count > 0).then(|| {
-            format!("{count} of {stays} stays on a CPU have no recorded start, so their times are 0{remedy}")
+            format!("{count} of {stays} stays on a CPU have no recorded start, so {effect}")
         });
         let wake_ups = (!self.trace.has_wake_ups()).then(|| {
             "the recording has no wake-ups, so delays are known only after preemption; record as \

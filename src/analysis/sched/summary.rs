@@ -54,6 +54,8 @@ pub(crate) struct Summary {
     /// The idle task of each chosen CPU, or `None` for a CPU that made no switch. It is empty if
     /// only some threads were recorded or chosen.
     pub idle: Vec<(u32, Option<Totals>)>,
+    /// The stays of all threads, and of the idle task.
+    pub switches: u64,
     /// From the first switch to the last.
     pub duration: u64,
     /// Whether only some threads were chosen.

@@ -39,9 +39,14 @@ pub(in crate::cli) fn implied_flags(prec: &ArgMatches) -> Result<Option<Vec<OsSt
     }
     // A thread's own events say when it leaves a CPU, and only switch records say when it is back.
     let follows_threads = ["pid", "tid", "uid", "per_thread"].into_iter().any(has);
-    let target = if follows_threads { "--switch-events" } else { "--all-cpus" };
-    let flags = [target, "--mmap-pages=4M", "--event", &events(&Tracefs::open()?)];
-    Ok(Some(flags.map(OsString::from).into()))
+    let events = format!("--event={}", events(&Tracefs::open()?));
+    let flags = [
+        (!follows_threads).then_some("--all-cpus"),
+        (follows_threads || has("cgroup")).then_some("--switch-events"),
+        Some("--mmap-pages=4M"),
+        Some(&events),
+    ];
+    Ok(Some(flags.into_iter().flatten().map(OsString::from).collect()))
 }
 
 /// Each has a period of its own, so that -F and -c are for the events that the user adds.

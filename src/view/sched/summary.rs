@@ -72,12 +72,10 @@ fn foot(summary: &Summary, cpus: Option<u32>) -> Vec<u8> {
         let share = 100.0 * idle.run_time as f64 / summary.duration.max(1) as f64;
         text.add(format!(" msec  ({share:6.2}%)\n"));
     }
-    let threads = || summary.threads.iter().map(|(_, totals)| totals);
-    let idle = summary.idle.iter().filter_map(|(_, idle)| idle.as_ref());
-    let switches: u64 = threads().chain(idle).map(|totals| totals.stays).sum();
+
     text.add(format!("\n    Total number of unique tasks: {}\n", summary.threads.len()));
-    text.add(format!("Total number of context switches: {switches}\n"));
-    let run_time = threads().fold(0u64, |sum, totals| sum.saturating_add(totals.run_time));
+    text.add(format!("Total number of context switches: {}\n", summary.switches));
+    let run_time = summary.threads.iter().fold(0u64, |sum, it| sum.saturating_add(it.1.run_time));
     milliseconds(text.add("           Total run time (msec): "), 2, run_time);
     milliseconds(text.add("\n    Total scheduling time (msec): "), 2, summary.duration);
     text.add(cpus.map(|cpus| format!(" (x {cpus})")).unwrap_or_default()).add("\n");
