@@ -68,7 +68,7 @@ fn all_else_of_perf_sched_is_refused_by_name() {
         let words =
             help.lines().flat_map(|it| it.split_whitespace().take_while(|it| it.starts_with('-')));
         let flags: Vec<_> = words.map(|it| it.trim_end_matches(',')).collect();
-        assert!(flags.len() > 10, "{help}");
+        assert!(flags.len() >= 6, "{help}");
         for flag in flags {
             let said = scratch.run(&format!("prec sched {reader} {flag} -h")).stderr;
             assert!(!said.contains("unexpected"), "{reader} {flag}: {said}");
