@@ -17,6 +17,7 @@ mod prompt;
 mod refused;
 mod report;
 mod stream;
+mod wall;
 mod zoom;
 
 use std::collections::BTreeMap;

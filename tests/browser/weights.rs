@@ -1,4 +1,4 @@
-//! The fields of tracepoints, and latency, in the browser.
+//! The fields of tracepoints, latency and wall time, in the browser.
 
 use crate::pane::Pane;
 use crate::shares;
@@ -26,4 +26,18 @@ fn latency_is_an_event_that_the_flag_opens() {
     pane.start("exec prec report --latency -s sym");
     let screen = pane.wait_for("cpu-clock by latency");
     assert_eq!(shares(&screen, "serial"), shares(&text, "serial")[..1]);
+}
+
+#[test]
+fn wall_time_opens_with_the_split_of_each_thread() {
+    let scratch = Scratch::new();
+    let waits = crate::support::compile("waits.c", &["-O2", "-fomit-frame-pointer", "-pthread"]);
+    scratch.sh(&format!("prec -q --wall {waits:?} lock"));
+    let text = scratch.sh("prec report");
+    let pane = Pane::new(&scratch);
+    pane.start("exec prec report");
+    let screen = pane.wait_for("[blocked] futex in wait_for_lock");
+    assert!(screen.contains("Runnable"), "{screen}");
+    assert_eq!(shares(&screen, " waiter"), shares(&text, " waiter"));
+    pane.after("w", &["any other key goes back", " waiter"]);
 }

@@ -14,6 +14,7 @@ mod library;
 mod outputs;
 mod recorded;
 mod stream;
+mod wall;
 
 use std::collections::BTreeMap;
 

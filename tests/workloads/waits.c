@@ -31,14 +31,14 @@ KEEP void take_nap(int milliseconds) {
     AFTER_CALL();
 }
 
-// Prints the thread's id, how long it has been here, and how long it waited for a CPU meanwhile.
+// Prints the thread's id, and by the kernel's own count how long it ran and waited for a CPU.
 static void *timed(void *(*work)(void), const char *name) {
     pthread_setname_np(pthread_self(), name);
-    long long start = now(CLOCK_MONOTONIC), ran, waited = 0;
+    long long ran, waited;
     work();
     FILE *file = fopen("/proc/thread-self/schedstat", "r");
-    if (!file || fscanf(file, "%lld %lld", &ran, &waited) != 2) waited = -1;
-    printf("%d %lld %lld %lld\n", gettid(), now(CLOCK_MONOTONIC) - start, now(CLOCK_THREAD_CPUTIME_ID), waited);
+    if (!file || fscanf(file, "%lld %lld", &ran, &waited) != 2) _exit(1);
+    printf("%d %lld %lld\n", gettid(), ran, waited);
     return NULL;
 }
 
@@ -66,7 +66,7 @@ KEEP void *waiter(void) {
     return NULL;
 }
 
-// Whether the thread with this id is inside the futex call.
+// Whether the thread with this id is asleep.
 static int is_waiting(int tid) {
     char path[64], state = 0;
     snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);

@@ -14,7 +14,7 @@ use crate::sys::{arch, mapped_file};
 const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
 
 /// A thread can switch a hundred times as often as it is sampled, and each copy delays it.
-const WAIT_STACK_SIZE: u32 = 4096;
+const WAIT_STACK_SIZE: u32 = 8192;
 
 pub(super) fn from_args(args: &Args) -> Result<Options> {
     let mut options =

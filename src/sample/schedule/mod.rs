@@ -8,6 +8,7 @@ mod changes;
 mod roles;
 mod spans;
 
+use prec_kernel_abi::attr::Flags;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -56,10 +57,11 @@ impl Schedule {
         let (parts, newest): (Vec<_>, Vec<_>) = parts.collect::<Result<_>>()?;
         let mut changes = Vec::with_capacity(parts.iter().map(Vec::len).sum());
         parts.into_iter().for_each(|part| changes.extend(part));
-        Ok(Some(Self::from_changes(changes, newest.into_iter().max().unwrap_or(0))))
+        let has_command = recording.events()[0].attr.flags.contains(Flags::ENABLE_ON_EXEC);
+        Ok(Some(Self::from_changes(changes, newest.into_iter().max().unwrap_or(0), has_command)))
     }
 
-    fn from_changes(mut changes: Vec<Change>, newest: u64) -> Self {
+    fn from_changes(mut changes: Vec<Change>, newest: u64, has_command: bool) -> Self {
         let (mut this, mut stops) = (Self::default(), vec![newest]);
         for change in &changes {
             match change.kind {
@@ -80,7 +82,8 @@ impl Schedule {
         changes.par_sort_unstable();
         let mut execs: Vec<_> = changes.iter().filter(|it| it.kind == ChangeKind::Execed).collect();
         // A command can be over before it has a sample or a switch.
-        let command = execs.iter().min_by_key(|exec| exec.time).map(|exec| exec.tid);
+        let command =
+            execs.iter().min_by_key(|exec| exec.time).filter(|_| has_command).map(|exec| exec.tid);
         execs.retain(|exec| exec.pid == exec.tid);
         let thread = |changes: &[Change]| {
             let tid = changes[0].tid;
