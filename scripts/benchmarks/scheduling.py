@@ -20,7 +20,7 @@ def latency(bench: Bench) -> None:
     def wall(command: list[str]) -> float:
         return bench.run(command).wall_seconds * 1000
 
-    record(bench, ["perf", "sched", "record", "-m", "64M", "--", *pipe(READ_ROUNDS)])
+    record(bench, ["perf", "sched", "record", "--", *pipe(READ_ROUNDS)])
     samples, *_ = bench.counts("perf.data")
     commands = {
         "prec": [bench.prec, "sched", "latency"],

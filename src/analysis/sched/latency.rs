@@ -60,7 +60,8 @@ struct Tally<'c> {
 }
 
 impl Observer<Error> for Tally<'_> {
-    #[inline]
+    // Each caller has one kind of step, so little is left of this.
+    #[inline(always)]
     fn take(&mut self, _: &Followed, thread: ThreadNumber, at: Place, step: Step) -> Result<()> {
         if !self.cpus.is_empty() && !self.cpus.contains(at.cpu) {
             return Ok(());

@@ -158,7 +158,8 @@ pub(super) fn replay<E: From<Error> + Send>(
         let task = SideBand::decode(record).ok()?.filter(|it| !matches!(it, SideBand::Mmap(_)))?;
         Some((Place { time: identity.time, cpu: identity.cpu.min(MAX_CPUS - 1) }, task))
     });
-    let mut tasks = Vec::from_iter(tasks).into_iter().peekable();
+    let tasks = Vec::from_iter(tasks);
+    let mut tasks = &tasks[..];
     let mut this = Replay {
         trace,
         observer,
@@ -173,13 +174,16 @@ pub(super) fn replay<E: From<Error> + Send>(
         unreadable: 0,
     };
     let take = |change: &Change| {
-        while let Some((at, task)) = tasks.next_if(|(at, _)| at.time <= change.time) {
-            this.take_task(at, &task)?;
+        while let [(at, task), later @ ..] = tasks
+            && at.time <= change.time
+        {
+            this.take_task(*at, task)?;
+            tasks = later;
         }
         this.take(change)
     };
     in_order(trace.recording, &trace.decoder, &trace.turns, take, progress)?;
-    tasks.try_for_each(|(at, task)| this.take_task(at, &task))?;
+    tasks.iter().try_for_each(|(at, task)| this.take_task(*at, task))?;
     this.stop(this.newest)?;
     let is_whole =
         !trace.follows_threads && !this.misses_idle && this.unknown_starts * 2 <= this.stays;
@@ -336,7 +340,7 @@ impl<O> Replay<'_, O> {
         self.trace.known.has_run_times && !self.trace.follows_threads
     }
 
-    #[inline]
+    #[inline(always)]
     fn tell<E>(&mut self, thread: ThreadNumber, at: Place, step: Step) -> Result<(), E>
     where
         O: Observer<E>,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::order::Turn;
-use crate::data::read::{Chunk, ChunkBuffer, Recording};
+use crate::data::read::{Chunk, ChunkBuffer, Events, Recording};
 use crate::error::{Error, ErrorKind, Result};
 use crate::escape::printable_path;
 use crate::sample::has_call_chains;
@@ -36,6 +36,7 @@ pub(crate) struct Trace<'r> {
 #[derive(Default)]
 struct Survey {
     earliest: u64,
+    /// At least this many exist.
     cpus: u32,
     follows_threads: bool,
     /// Each outer id, with the inner one, or 0 for a thread that has none.
@@ -62,8 +63,8 @@ impl<'r> Trace<'r> {
         let aliases = || surveys.iter().flat_map(|it| &it.aliases).map(|(&a, &b)| (a, b));
         let inner_tids = aliases().next().map(|_| aliases().filter(|it| it.1 > 0).collect());
         let counts = recording.features().raw(bit::NRCPUS).map(|it| Cursor::new(it).read());
-        let [_, online]: [u32; 2] = counts.and_then(Result::ok).unwrap_or_default();
-        let cpus = surveys.iter().map(|it| it.cpus).fold(online.min(MAX_CPUS), u32::max);
+        let [present, _]: [u32; 2] = counts.and_then(Result::ok).unwrap_or_default();
+        let cpus = surveys.iter().map(|it| it.cpus).fold(present.min(MAX_CPUS), u32::max);
         Ok(Self {
             recording,
             decoder,
@@ -105,6 +106,15 @@ fn no_switches(recording: &Recording) -> Error {
     Error::new(ErrorKind::InvalidData, cause).remedy(RECORD)
 }
 
+/// Where a sample's time is, if that is the same for all events.
+fn time_offset(events: &Events) -> Option<usize> {
+    let front = SampleType::IDENTIFIER | SampleType::IP | SampleType::TID | SampleType::TIME;
+    let fields = events[0].attr.sample_type & front;
+    let is_shared = events.iter().all(|event| event.attr.sample_type & front == fields);
+    (is_shared && fields.contains(SampleType::TIME))
+        .then(|| 8 * (fields.bits().count_ones() as usize - 1))
+}
+
 fn survey(
     recording: &Recording,
     decoder: &Decoder,
@@ -113,8 +123,14 @@ fn survey(
 ) -> Result<Survey> {
     let (mut this, events) =
         (Survey { earliest: u64::MAX, ..Survey::default() }, recording.events());
-    let (mut changes, mut has_own_ids) = (Vec::new(), false);
+    let (mut changes, mut has_own_ids, time_offset) = (Vec::new(), false, time_offset(events));
     recording.read_records(chunk, buffer, |record| {
+        if has_own_ids
+            && record.header.record_type == record_type::SAMPLE
+            && let Some(time) = time_offset.and_then(|at| record.body().get(at..)?.first_chunk())
+        {
+            return this.earliest = this.earliest.min(u64::from_le_bytes(*time));
+        }
         let identity = events.identity(record);
         // Records that were made up at the start have no time, and are no changes.
         if identity.time != 0 {

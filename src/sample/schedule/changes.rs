@@ -133,15 +133,25 @@ impl<'r> Decoder<'r> {
     #[inline]
     pub fn decode(&self, record: Record, changes: &mut Vec<Change>) -> u64 {
         let event = self.events.index_of(record);
+        if self.is_detailed && record.header.record_type == record_type::SAMPLE {
+            return event
+                .and_then(|event| self.decode_detail(record, event, changes))
+                .unwrap_or_else(|| {
+                    changes.push(Change {
+                        tid: 0,
+                        time: 0,
+                        kind: ChangeKind::Unreadable,
+                        pid: 0,
+                        cpu: 0,
+                    });
+                    0
+                });
+        }
         let identity @ SampleId { pid, tid, time, cpu, .. } =
             self.events.identity_in(record, event);
         let mut push = |pid, tid, kind| changes.push(Change { tid, time, kind, pid, cpu });
         let (bits, is_switches) = (record.header.misc, event == self.switches);
         match record.header.record_type {
-            record_type::SAMPLE if self.is_detailed => {
-                let read = event.and_then(|it| self.decode_detail(record, it, identity, &mut push));
-                read.unwrap_or_else(|| push(pid, tid, ChangeKind::Unreadable));
-            }
             record_type::SAMPLE => {
                 event.and_then(|event| self.decode_sample(record, event, identity, push));
             }
@@ -219,18 +229,17 @@ impl<'r> Decoder<'r> {
         Some(())
     }
 
+    /// Gives the sample's time.
     #[inline]
     fn decode_detail(
         &self,
         record: Record,
         event: usize,
-        SampleId { pid, tid, .. }: SampleId,
-        mut push: impl FnMut(i32, i32, ChangeKind),
-    ) -> Option<()> {
-        let raw = match self.roles[event] {
-            Role::Nothing | Role::Clock => return Some(()),
-            _ => Sample::decode(record.body(), &self.events[event].attr).ok()?.raw,
-        };
+        changes: &mut Vec<Change>,
+    ) -> Option<u64> {
+        let Sample { identity: SampleId { pid, tid, time, cpu, .. }, raw, .. } =
+            Sample::decode(record.body(), &self.events[event].attr).ok()?;
+        let mut push = |pid, tid, kind| changes.push(Change { tid, time, kind, pid, cpu });
         // A thread outside the pid namespace has the id 0, and one that is exiting has -1.
         let mut note_alias = |outer_tid: i64| {
             if outer_tid != i64::from(tid) && tid >= 0 {
@@ -264,7 +273,7 @@ impl<'r> Decoder<'r> {
                 push(pid, tid, ChangeKind::Moved { moved: thread.read(raw)? as i32, from, to });
             }
         }
-        Some(())
+        Some(time)
     }
 }
 
