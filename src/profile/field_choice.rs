@@ -8,6 +8,7 @@ use prec_kernel_abi::feature::bit;
 use crate::data::read::{Events, Recording};
 use crate::error::{Error, Result};
 use crate::escape::printable;
+use crate::event::wall;
 use crate::sample::plain_name;
 use crate::tracepoint::{Formats, TraceField};
 
@@ -36,7 +37,9 @@ pub(super) struct Tracepoints<'f> {
 
 impl<'f> Tracepoints<'f> {
     pub fn of(events: &'f Events, formats: &'f Formats) -> Self {
-        let traced = events.iter().enumerate().filter(|(_, it)| {
+        // Those that follow `wall` only serve it, and their samples are in no profile.
+        let own = events.iter().take_while(|it| !wall::is(it));
+        let traced = own.enumerate().filter(|(_, it)| {
             it.attr.event_type == event_type::TRACEPOINT
                 && it.attr.sample_type.contains(SampleType::RAW)
                 && formats.has(it.attr.config)

@@ -97,7 +97,7 @@ fn exports_are_weighed_by_latency() {
 /// The latency of each function, from the switches and samples that stock perf lists.
 fn replay(scratch: &Scratch) -> Counts {
     let script =
-        "perf script --ns -F tid,time,period,ip,sym --show-switch-events --show-task-events";
+        "perf script -G --ns -F tid,time,period,ip,sym --show-switch-events --show-task-events";
     let (mut running, mut latency) = (BTreeSet::new(), Counts::new());
     for line in scratch.sh(script).lines() {
         let words: Vec<_> = line.split_whitespace().collect();
@@ -139,6 +139,22 @@ fn a_real_job_has_the_latency_that_its_switches_give() {
 
     scratch.sh("taskset -c 0 prec record --latency -e cpu-clock -- ./phases 0.02");
     assert!(!scratch.sh("prec report").contains("Latency"));
+}
+
+#[test]
+fn the_running_time_of_a_wall_recording_has_a_latency() {
+    let scratch = Scratch::new().with_workload("phases");
+    scratch.sh("prec record --wall -e cpu-clock -c 600000 -- ./phases 0.1");
+    let report =
+        scratch.json("prec report --json --latency -e cpu-clock -s sym -S serial,parallel");
+    let expected = replay(&scratch);
+    assert_eq!(expected.len(), 2);
+    assert_eq!(sums(&report, "sym", "latency_period"), expected);
+    let folded = "prec export --latency --no-inline -o - --format folded | grep ';serial '";
+    let serial = scratch.run(folded).success().says("wall is left out").stdout;
+    let weights = serial.lines().map(|it| it.rsplit(' ').next().unwrap().parse::<u64>().unwrap());
+    assert_eq!(weights.sum::<u64>(), expected["serial"]);
+    scratch.run("prec report -s prio").exits(2).says("record a tracepoint");
 }
 
 #[test]
