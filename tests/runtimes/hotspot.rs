@@ -17,7 +17,7 @@ fn with_class(name: &str) -> Scratch {
 }
 
 /// The stacks of the thread that runs `function`, from when it first does, as `outer;inner;`.
-fn stacks_since(scratch: &Scratch, function: &str) -> Vec<String> {
+fn stacks_since(scratch: &Scratch, function: &str, least: usize) -> Vec<String> {
     let script = scratch.sh("prec script -F tid,ip,sym");
     let samples = script.split("\n\n").filter_map(|sample| {
         let (thread, frames) = sample.trim().split_once('\n')?;
@@ -27,7 +27,7 @@ fn stacks_since(scratch: &Scratch, function: &str) -> Vec<String> {
     let samples: Vec<_> = samples.skip_while(|it| !it.1.contains(function)).collect();
     let own = samples.iter().filter(|it| it.0 == samples[0].0).map(|it| it.1.clone());
     let stacks: Vec<_> = own.collect();
-    assert!(stacks.len() > 300, "{} stacks since {function}", stacks.len());
+    assert!(stacks.len() > least, "{} stacks since {function}", stacks.len());
     stacks
 }
 
@@ -37,7 +37,7 @@ fn percent(stacks: &[String], part: &str) -> f64 {
 
 #[track_caller]
 fn assert_split(scratch: &Scratch) {
-    let stacks = stacks_since(scratch, "Split.descend");
+    let stacks = stacks_since(scratch, "Split.descend", 300);
     // At first the three are not in the same tier.
     let stacks = &stacks[stacks.len() / 3..];
     let whole = "Split.main;Split.worker;Split.descend;Split.leaf_";
@@ -93,7 +93,7 @@ fn calls_from_java_to_c_and_back() {
     fs::copy(library, scratch.path("bridge.so")).unwrap();
     for java in VERSIONS {
         scratch.sh(&format!("{RECORD} {java} Bridge $PWD/bridge.so 2000"));
-        let stacks = stacks_since(&scratch, "Bridge.across");
+        let stacks = stacks_since(&scratch, "Bridge.across", 300);
         let native = "Bridge.main;Bridge.across;Java_Bridge_across;";
         let [in_c, back] =
             ["in_c;", "Bridge.back;"].map(|it| percent(&stacks, &format!("{native}{it}")));
@@ -107,22 +107,47 @@ fn calls_from_java_to_c_and_back() {
 #[test]
 fn code_that_takes_the_place_of_other_code_has_its_own_name() {
     let scratch = with_class("Churn");
-    for java in VERSIONS {
-        let flags = "-XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
-        let record = "prec --stacks -e cpu-clock:u -F 1000";
-        let line = format!("{record} sh -c '{LIMITED} {java} {flags} Churn 600; true'");
-        assert!(!scratch.run(&line).success().stderr.contains("safepoint"));
-        let (stacks, mut numbers) = (stacks_since(&scratch, ".applyAsLong"), Vec::new());
-        // While it loads libjvm's tables, the recorder can be behind by the whole life of a class.
-        let stacks = &stacks[stacks.len() / 2..];
+    let flags = "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
+    let want = |number| fs::write(scratch.path("wanted"), vec![0; number]).unwrap();
+    for java in [
+        "java17 -XX:+UseSerialGC",
+        "java21 -XX:+UseSerialGC -XX:-UsePerfData",
+        "java21 -XX:+UseG1GC -XX:+ExplicitGCInvokesConcurrent",
+    ] {
+        scratch.sh("rm -f perf.data wanted ended");
+        let prec = scratch.spawn(&format!(
+            "exec prec --stacks -e cpu-clock:u -F 500 sh -c '{java} {flags} Churn 10; touch ended'"
+        ));
+        let wait_for_name = |number: usize| {
+            let name = format!("Churn$Made{number:07}.applyAsLong");
+            let recording = || fs::read(scratch.path("perf.data")).unwrap_or_default();
+            wait_until(&name, || String::from_utf8_lossy(&recording()).contains(&name));
+        };
+        for number in 1..=2 {
+            want(number);
+            wait_for_name(number);
+        }
+        // Classes come and go unseen, first while the JVM lives on, and then before it ends.
+        prec.stalled(|| {
+            want(7);
+            wait_until("class 7", || prec.stdout_so_far().lines().any(|it| it == "7"));
+        });
+        wait_for_name(7);
+        prec.stalled(|| {
+            want(11);
+            wait_until("the JVM's end", || scratch.path("ended").exists());
+        });
+        assert!(!prec.wait().success().stderr.contains("safepoint"));
+
+        let (stacks, mut numbers) = (stacks_since(&scratch, ".applyAsLong", 50), Vec::new());
         for (callers, rest) in stacks.iter().filter_map(|it| it.split_once("Churn$Made")) {
             let number: u32 = rest[..7].parse().unwrap();
             let other = if number.is_multiple_of(2) { "Churn.odd" } else { "Churn.even" };
             assert!(!callers.contains(other), "{java}: {callers}{rest}");
             numbers.push(number);
         }
-        assert!(numbers.is_sorted() && numbers.len() > 100, "{java}: {stacks:#?}");
         numbers.dedup();
-        assert!(numbers.len() >= 3, "{java}: {numbers:?}");
+        assert_eq!(numbers, [1, 2, 7], "{java}");
+        assert!(percent(&stacks, "[unsure]") > 0.0, "{java}: {stacks:#?}");
     }
 }

@@ -1,5 +1,8 @@
 // Makes classes, has them compiled and has them unloaded, so that their addresses are used again.
-// even() calls only those with an even number, and odd() the others. Usage: java Churn SECONDS
+// even() calls only those with an even number, and odd() the others.
+// A class runs, and its number is printed, until the file "wanted" has more bytes than that number.
+// Usage: java Churn CLASSES
+import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.util.function.LongUnaryOperator;
 
@@ -33,10 +36,13 @@ public class Churn {
     public static void main(String[] args) throws Exception {
         var bytes = Churn.class.getResourceAsStream("Churn$Made0000000.class").readAllBytes();
         var template = new String(bytes, StandardCharsets.ISO_8859_1);
-        long end = System.nanoTime() + (long) (Double.parseDouble(args[0]) * 1e9), x = 1;
-        for (int number = 1; System.nanoTime() < end; number++) {
+        long x = 1;
+        for (int number = 1; number <= Integer.parseInt(args[0]); number++) {
             var made = new Loader().make(template, number);
-            x = number % 2 == 0 ? even(made, x) : odd(made, x);
+            do {
+                x = number % 2 == 0 ? even(made, x) : odd(made, x);
+                System.out.println(number);
+            } while (new File("wanted").length() <= number);
             made = null;
             System.gc();
         }

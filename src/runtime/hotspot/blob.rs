@@ -107,18 +107,18 @@ impl Blob {
         Some(Self { start, bytes, code, frame_size: 8 * frame_words, kind })
     }
 
-    /// Whether other code has taken its place. A process that has ended replaces nothing.
-    pub fn is_replaced(&self, memory: &impl Memory, layout: &Layout) -> bool {
+    /// Whether the JVM still has it.
+    pub fn is_present(&self, memory: &impl Memory, layout: &Layout) -> bool {
         let at = &layout.offsets;
         let size = at.nmethod_size.min(self.bytes.len() as u64);
         let id = if let Kind::Compiled(_) = self.kind { at.compile_id } else { at.blob_size };
-        // A merged free block keeps the headers of its parts, so the block is looked up again.
+        // A free block keeps its header while its end is used again, so it is looked up too.
         memory.bytes(self.start, size).is_some_and(|now| {
-            let differs =
-                |offset, size| now.number(0, offset, size) != self.bytes.number(0, offset, size);
-            differs(id, 4)
-                || differs(at.blob_name, 8)
-                || Self::find(memory, layout, self.start).is_some_and(|it| it != self.start)
+            let is_same =
+                |offset, size| now.number(0, offset, size) == self.bytes.number(0, offset, size);
+            is_same(id, 4)
+                && is_same(at.blob_name, 8)
+                && Self::find(memory, layout, self.start) == Some(self.start)
         })
     }
 

@@ -1,7 +1,8 @@
 //! What has been read of a JVM's code and methods, for as long as it can be trusted.
 //!
 //! The JVM frees both, and uses their addresses again. A sample is unwound some time after it was
-//! taken, so what was seen both before and after is right for it. Times are on the samples' clock.
+//! taken. What was seen both before and after is right for it, and so is what is seen afterwards
+//! if nothing can have been freed in between. Times are on the samples' clock.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::blob::{Blob, Compiled};
+use super::collections::Collections;
 use super::layout::Layout;
 use super::memory::Memory;
 use super::method::Method;
@@ -33,20 +35,34 @@ struct Checked<T> {
 }
 
 impl<T> Checked<T> {
-    /// `predecessor` is when something else was last seen in its place.
-    fn new(value: T, times: Times, predecessor: Option<u64>) -> Self {
+    /// `predecessor` is when something else was last seen in its place. Version 17 also frees code
+    /// between collections, and only a predecessor shows that.
+    fn new(value: T, times: Times, calm_since: u64, predecessor: Option<u64>) -> Self {
         let is_in_doubt =
             predecessor.is_some_and(|last| times.sample.saturating_sub(last) < SETTLED);
-        let sure_from = if is_in_doubt { times.now().saturating_add(1) } else { 0 };
+        let sure_from = if is_in_doubt { times.now().saturating_add(1) } else { calm_since };
         Self { value, first: times.present, last: times.present, sure_from }
     }
 
-    fn is_due(&self, time: u64) -> bool {
-        time.saturating_sub(self.last) > if self.last - self.first > SETTLED { TRUST } else { 0 }
+    fn is_settled(&self) -> bool {
+        self.last - self.first > SETTLED
+    }
+
+    fn is_due(&self, time: u64, calm_since: u64) -> bool {
+        let is_trusted = self.is_settled() && self.last >= calm_since;
+        time.saturating_sub(self.last) > if is_trusted { TRUST } else { 0 }
     }
 
     fn at(&mut self, time: u64) -> Option<&mut T> {
         (time >= self.sure_from).then_some(&mut self.value)
+    }
+
+    /// The last samples of a process are read after it has ended, when nothing can be checked.
+    /// They get only what had lasted, or was seen in a JVM that had long freed nothing.
+    fn after_the_end(&mut self, time: u64, calm_since: u64) -> Option<&mut T> {
+        let was_calm = calm_since == 0 || time.saturating_sub(calm_since) > SETTLED;
+        let has_stayed = self.last >= calm_since && (was_calm || self.is_settled());
+        if time <= self.last || has_stayed { self.at(time) } else { None }
     }
 }
 
@@ -69,6 +85,8 @@ struct Code {
     blob: Arc<Blob>,
     /// By scope.
     frames: FxHashMap<u32, Box<[Frame]>>,
+    /// No sample had shown it running when it was copied, so it may have been half written.
+    is_draft: bool,
 }
 
 pub(super) struct Cache<M> {
@@ -78,6 +96,9 @@ pub(super) struct Cache<M> {
     blobs: BTreeMap<u64, Checked<Code>>,
     methods: FxHashMap<u64, Checked<Method>>,
     times: Times,
+    collections: Collections,
+    /// When the collections were last counted for a sample's sake.
+    counted: u64,
     swept: u64,
     /// At least the weight of all entries.
     pub bytes: usize,
@@ -85,8 +106,8 @@ pub(super) struct Cache<M> {
 
 impl<M: Memory> Cache<M> {
     pub fn new(memory: M, layout: Layout) -> Self {
-        let (blobs, methods, times) = Default::default();
-        Self { memory, layout, blobs, methods, times, swept: 0, bytes: 0 }
+        let (blobs, methods, times, collections) = Default::default();
+        Self { memory, layout, blobs, methods, times, collections, counted: 0, swept: 0, bytes: 0 }
     }
 
     /// Takes a sample's time, and its clock if that can be read.
@@ -96,6 +117,10 @@ impl<M: Memory> Cache<M> {
             self.times = Times { present: times.now(), ..times };
         }
         let present = self.times.present;
+        if sample > self.counted {
+            self.counted = present;
+            self.collections.update(&self.memory, &self.layout, || self.times.now());
+        }
         if self.bytes > MAX_BYTES || present - self.swept > LIFE {
             self.swept = present;
             for life in [LIFE, SECOND, SECOND / 10, 0] {
@@ -112,20 +137,30 @@ impl<M: Memory> Cache<M> {
 
     /// The blob whose code holds `pc`.
     pub fn blob(&mut self, pc: u64) -> Option<Arc<Blob>> {
-        let Self { memory, layout, blobs, times, .. } = self;
+        let Self { memory, layout, blobs, times, collections, .. } = self;
         let Times { sample: time, present, .. } = *times;
+        let copy = |it: &mut Code| Arc::clone(&it.blob);
         layout.heap_of(pc)?;
-        if let Some((_, known)) = blobs.range_mut(..=pc).next_back()
+        if let Some((&start, known)) = blobs.range_mut(..=pc).next_back()
             && known.value.blob.code.contains(&pc)
         {
-            let is_due = known.is_due(time);
-            if !is_due || !known.value.blob.is_replaced(memory, layout) {
-                known.last = if is_due { present } else { known.last };
-                return known.at(time).map(|it| Arc::clone(&it.blob));
+            if !known.is_due(time, collections.calm_since) {
+                return known.at(time).map(copy);
+            }
+            let whole = known.value.is_draft.then(|| Blob::read(memory, layout, start));
+            if known.value.blob.is_present(memory, layout) {
+                if let Some(blob) = whole {
+                    known.value = Code::new(blob.filter(|it| it.end() == known.value.blob.end())?);
+                }
+                known.last = present;
+                return known.at(time).map(copy);
+            } else if has_ended(memory, layout) {
+                return known.after_the_end(time, collections.calm_since).map(copy);
             }
         }
         let blob = Blob::read(memory, layout, Blob::find(memory, layout, pc)?)?;
-        let blob = Arc::new(Some(blob).filter(|it| it.code.contains(&pc))?);
+        let blob = Some(blob).filter(|it| it.code.contains(&pc))?;
+        collections.update(memory, layout, || times.now())?;
         let mut predecessor = None;
         while let Some((&start, old)) = blobs.range(..blob.end()).next_back()
             && old.value.blob.end() > blob.start
@@ -135,24 +170,28 @@ impl<M: Memory> Cache<M> {
         }
         self.bytes += blob.weight();
         let entry = blobs.entry(blob.start);
-        let new = Checked::new(Code { blob, frames: FxHashMap::default() }, *times, predecessor);
-        entry.or_insert(new).at(time).map(|it| Arc::clone(&it.blob))
+        let mut new = Checked::new(Code::new(blob), *times, collections.calm_since, predecessor);
+        new.value.is_draft = time < new.sure_from;
+        entry.or_insert(new).at(time).map(copy)
     }
 
     pub fn method(&mut self, address: u64) -> Option<&mut Method> {
-        let Self { memory, layout, methods, times, .. } = self;
+        let Self { memory, layout, methods, times, collections, .. } = self;
         let Times { sample: time, present, .. } = *times;
         let known = methods.get_mut(&address);
-        if known.as_ref().is_none_or(|it| it.is_due(time)) {
+        if known.as_ref().is_none_or(|it| it.is_due(time, collections.calm_since)) {
             match (Method::read(memory, layout, address), known) {
                 (Some(now), Some(known)) if now.is_same(&known.value) => known.last = present,
                 (Some(now), known) => {
+                    collections.update(memory, layout, || times.now())?;
                     self.bytes += now.weight();
-                    let new = Checked::new(now, *times, known.map(|it| it.last));
+                    let predecessor = known.map(|it| it.last);
+                    let new = Checked::new(now, *times, collections.calm_since, predecessor);
                     methods.insert(address, new);
                 }
-                // The last samples of a process are read after it has ended.
-                (None, _) if memory.word(layout.interpreter, 0).is_none() => {}
+                (None, _) if has_ended(memory, layout) => {
+                    return methods.get_mut(&address)?.after_the_end(time, collections.calm_since);
+                }
                 (None, _) => return None,
             }
         }
@@ -188,7 +227,15 @@ impl<M: Memory> Cache<M> {
     }
 }
 
+fn has_ended(memory: &impl Memory, layout: &Layout) -> bool {
+    memory.word(layout.interpreter, 0).is_none()
+}
+
 impl Code {
+    fn new(blob: Blob) -> Self {
+        Self { blob: Arc::new(blob), frames: FxHashMap::default(), is_draft: false }
+    }
+
     fn weight(&self) -> usize {
         self.blob.weight() + self.frames.values().map(|it| weight_of(it)).sum::<usize>()
     }

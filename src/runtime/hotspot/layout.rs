@@ -75,6 +75,7 @@ offsets! {
     class_name: "Klass::_name",
     symbol_length: "Symbol::_length",
     symbol_body: "Symbol::_body",
+    collections: "CollectedHeap::_total_collections",
 }
 
 /// A part of the code cache.
@@ -92,6 +93,9 @@ pub(super) struct Layout {
     pub call_stub_return: u64,
     /// The address of the pointer to the interpreter's queue of codelets.
     pub interpreter: u64,
+    /// The addresses of the pointers to the counters for `jstat`, and to the heap of objects.
+    pub statistics: u64,
+    pub java_heap: u64,
     pub stream_bias: u8,
     /// The compilers describe all of their code, and not only calls and safepoints.
     pub is_exact: bool,
@@ -124,6 +128,8 @@ impl Layout {
             heaps: tables.heaps(memory).ok_or(Unreadable::Lacks("CodeCache::_heaps"))?,
             call_stub_return,
             interpreter: tables.get("AbstractInterpreter::_code")?,
+            statistics: tables.get("PerfMemory::_prologue")?,
+            java_heap: tables.get("Universe::_collectedHeap")?,
             stream_bias,
             is_exact: is_set("DebugNonSafepoints") || !is_set("UseCompiler"),
         })

@@ -1,10 +1,12 @@
 //! HotSpot 17 and 21 on x86-64: Java's frames, from the copy of the stack and the JVM's own tables.
 //!
 //! `layout` reads those tables. `blob` and `method` read code and names, which `cache` keeps.
+//! `collections` says since when the JVM can have freed neither.
 //! `step` finds each frame's caller, and `x86` knows the code that builds and removes frames.
 
 mod blob;
 mod cache;
+mod collections;
 mod layout;
 mod memory;
 mod method;

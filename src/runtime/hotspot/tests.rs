@@ -22,7 +22,7 @@ const FIELDS: &str = "HeapBlock=16 HeapBlock::Header:_used=8 \
     ConstantPool=72 ConstantPool:_length=60,_pool_holder=24,_source_file_name_index=54 \
     Klass:_name=24 Symbol:_length=4,_body=6 GrowableArrayBase:_len=0 GrowableArray<int>:_data=8 \
     CodeHeap:_memory=8,_segmap=120,_log2_segment_size=256 \
-    VirtualSpace:_low_boundary=0,_high_boundary=8";
+    VirtualSpace:_low_boundary=0,_high_boundary=8 CollectedHeap:_total_collections=0";
 const EXPORTS: &str = "Types TypeEntryArrayStride TypeEntryTypeNameOffset TypeEntrySizeOffset \
     Structs StructEntryArrayStride StructEntryTypeNameOffset StructEntryFieldNameOffset \
     StructEntryIsStaticOffset StructEntryOffsetOffset StructEntryAddressOffset";
@@ -30,6 +30,7 @@ const EXPORTS: &str = "Types TypeEntryArrayStride TypeEntryTypeNameOffset TypeEn
 /// The exports are at `BASE`, then comes the code cache, and then all else.
 const BASE: u64 = 0x10_0000;
 const VERSION: u64 = BASE + 0x100;
+const COLLECTIONS: u64 = BASE + 0x200;
 const HEAP: u64 = BASE + 0x400;
 const COMPILED: u64 = HEAP + 16;
 const CODE: u64 = COMPILED + 352;
@@ -121,6 +122,8 @@ impl Image {
             ("StubRoutines", "_call_stub_return_address", CALL_STUB),
             ("CodeCache", "_heaps", image.table(&[1, image.table(&[heap])])),
             ("AbstractInterpreter", "_code", image.table(&[0, INTERPRETER + 128])),
+            ("PerfMemory", "_prologue", 0),
+            ("Universe", "_collectedHeap", COLLECTIONS),
         ];
         let (mut types, mut fields) = (Vec::new(), Vec::new());
         for (offset, (owner, name, value)) in (0..).step_by(8).zip(statics) {
@@ -256,6 +259,45 @@ fn replaced_code_is_unsure_until_a_sample_is_known_to_be_later() {
     image.compile(2, "other");
     assert_eq!(walk_at(1000 * SECOND + 1), "[unsure]:0");
     assert_eq!(walk_at(2000 * SECOND), WHOLE.replace("outer", "other"));
+}
+
+fn walk_at(cache: &mut Cache<&Image>, stack: &[u64], time: u64) -> String {
+    cache.set_time(time, None);
+    walk(cache, stopped(stack, CODE + 12, 0))
+}
+
+#[test]
+fn what_is_first_seen_after_a_collection_is_unsure_for_earlier_samples() {
+    let (image, stack) = Image::new();
+    let cache = &mut image.cache().unwrap();
+    image.put(COLLECTIONS, &[1]);
+    assert_eq!(walk_at(cache, &stack, SECOND), "[unsure]:0");
+    // That copy may have been made before the JVM had written all of it.
+    image.set(COMPILED, &[(480, image.method("finished", 20).0)]);
+    assert_eq!(walk_at(cache, &stack, 2 * SECOND), WHOLE.replace("outer", "finished"));
+}
+
+#[test]
+fn a_collection_ends_the_trust_in_old_code_and_freed_code_has_no_name() {
+    let (image, stack) = Image::new();
+    let cache = &mut image.cache().unwrap();
+    (1..9).for_each(|second| assert_eq!(walk_at(cache, &stack, second * SECOND), WHOLE));
+    image.put(COLLECTIONS, &[1]);
+    image.put(HEAP + 8, &[0]);
+    assert_eq!(walk_at(cache, &stack, 8 * SECOND + 1), "[unsure]:0");
+}
+
+#[test]
+fn after_the_end_new_code_has_its_name_only_if_the_jvm_was_calm() {
+    for (collections, expected) in [(0, WHOLE), (1, "[unsure]:0")] {
+        let (image, stack) = Image::new();
+        let cache = &mut image.cache().unwrap();
+        image.put(COLLECTIONS, &[collections]);
+        cache.set_time(SECOND, None);
+        assert_eq!(walk_at(cache, &stack, 2 * SECOND), WHOLE);
+        image.bytes.take();
+        assert_eq!(walk_at(cache, &stack, 3 * SECOND), expected);
+    }
 }
 
 #[test]
