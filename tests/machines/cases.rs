@@ -67,7 +67,7 @@ fn zen_4_with_linux_6_1() {
         case(Right, "record ./hop", &[Samples(1), Stored(PRECISION, &["0"])]),
         case(Right, "record -a ./hop", &[Samples(1)]),
         case(Right, "record -a -e cycles:pp ./hop", &[Samples(1), Stored(PRECISION, &["2"])]),
-        case(Right, "record -a -b ./hop", &[Stored(PRECISION, &["0"])]),
+        case(Differs, "record -a -b ./hop", &[Stored(PRECISION, &["0"])]),
         case(Differs, "record -a -b -e cycles:p ./hop", &[Fails, Says("such samples have no branches")]),
         case(Right, "record -a -e cycles:P -G / ./hop", &[Samples(1), Stored(PRECISION, &["0"])]),
         case(Differs, "record -a -e '{cycles:P,instructions}' ./hop", &[Samples(2)]),

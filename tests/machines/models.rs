@@ -33,8 +33,19 @@ pub struct Model {
     pub name: &'static str,
     /// The minor version of Linux 6.
     linux: u32,
+    processor: Processor,
     pmus: &'static [Pmu],
 }
+
+/// What perf calls it, and what libpfm4 does. Both would otherwise ask the host's.
+#[derive(Clone, Copy)]
+struct Processor(&'static str, &'static str);
+
+const XEON: Processor = Processor("GenuineIntel-6-8F-8", "spr");
+const HYBRID_CORE: Processor = Processor("GenuineIntel-6-97-2", "unknown");
+const EPYC: Processor = Processor("AuthenticAMD-25-11-1", "amd64_fam19h_zen4");
+/// Built for x86, neither has Arm's tables.
+const ARM: Processor = Processor("0x00000000410fd0c0", "unknown");
 
 const X86_FORMAT: Files = &[
     ("event", "config:0-7"),
@@ -113,13 +124,22 @@ const POWER: Pmu = Pmu {
 const INTEL_PT: Pmu =
     Pmu { format: &[("pt", "config:0"), ("branch", "config:13")], ..plain("intel_pt", "trace", 8) };
 
-pub const SAPPHIRE_RAPIDS: Model =
-    Model { name: "Sapphire Rapids", linux: 1, pmus: &[GOLDEN_COVE, INTEL_PT, POWER] };
-pub const ALDER_LAKE: Model =
-    Model { name: "Alder Lake", linux: 1, pmus: &[LARGE_CORES, SMALL_CORES, INTEL_PT, POWER] };
+pub const SAPPHIRE_RAPIDS: Model = Model {
+    name: "Sapphire Rapids",
+    linux: 1,
+    processor: XEON,
+    pmus: &[GOLDEN_COVE, INTEL_PT, POWER],
+};
+pub const ALDER_LAKE: Model = Model {
+    name: "Alder Lake",
+    linux: 1,
+    processor: HYBRID_CORE,
+    pmus: &[LARGE_CORES, SMALL_CORES, INTEL_PT, POWER],
+};
 pub const ZEN_4_OLD: Model = Model {
     name: "Zen 4, Linux 6.1",
     linux: 1,
+    processor: EPYC,
     pmus: &[
         Pmu { driver: "zen4", events: &[&[("cpu-cycles", "event=0x76")]], ..X86 },
         plain("ibs_op", "ibs", 11),
@@ -129,27 +149,33 @@ pub const ZEN_4: Model = Model { name: "Zen 4, Linux 6.12", linux: 12, ..ZEN_4_O
 pub const GRAVITON: Model = Model {
     name: "Graviton",
     linux: 1,
+    processor: ARM,
     pmus: &[armv8("armv8_pmuv3_0", 8, Cpus::All), plain("arm_spe_0", "trace", 9)],
 };
 pub const BIG_LITTLE_OLD: Model = Model {
     name: "big.LITTLE, Linux 6.1",
     linux: 1,
+    processor: ARM,
     pmus: &[armv8("armv8_cortex_a55", 8, Cpus::First), armv8("armv8_cortex_a76", 9, Cpus::Others)],
 };
 pub const BIG_LITTLE: Model = Model { name: "big.LITTLE, Linux 6.12", linux: 12, ..BIG_LITTLE_OLD };
 pub const APPLE_M1: Model = Model {
     name: "Apple M1",
     linux: 12,
+    processor: ARM,
     pmus: &[
         apple("apple_icestorm_pmu", 8, Cpus::First),
         apple("apple_firestorm_pmu", 9, Cpus::Others),
     ],
 };
-pub const PARTIAL_PMU: Model = Model { name: "a guest with part of a PMU", linux: 1, pmus: &[X86] };
-pub const NO_PMU: Model = Model { name: "a guest with no PMU", linux: 1, pmus: &[] };
+pub const PARTIAL_PMU: Model =
+    Model { name: "a guest with part of a PMU", linux: 1, processor: XEON, pmus: &[X86] };
+pub const NO_PMU: Model =
+    Model { name: "a guest with no PMU", linux: 1, processor: XEON, pmus: &[] };
 pub const IDLE_HYBRID: Model = Model {
     name: "two kinds of core with no events",
     linux: 1,
+    processor: HYBRID_CORE,
     pmus: &[Pmu { driver: "broken", ..LARGE_CORES }, Pmu { driver: "broken", ..SMALL_CORES }],
 };
 
@@ -189,6 +215,7 @@ impl Model {
             format!("{}:{}:{cpu}", pmu.driver, pmu.event_type)
         };
         let pmus: Vec<_> = self.pmus.iter().map(describe).collect();
-        format!("MODEL_LINUX={} MODEL_PMUS='{}'", self.linux, pmus.join(" "))
+        let (linux, pmus, Processor(id, table)) = (self.linux, pmus.join(" "), self.processor);
+        format!("MODEL_LINUX={linux} MODEL_PMUS='{pmus}' PERF_CPUID={id} LIBPFM_FORCE_PMU={table}")
     }
 }

@@ -4,6 +4,7 @@
 //
 //   MODEL_LINUX=1 or 12                the minor version
 //   MODEL_PMUS='DRIVER:TYPE:CPU ...'   in the order of the kernel's list; CPU is -1 for all
+//   PERF_CPUID                         the processor, of which the vendor counts here
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -353,6 +354,17 @@ int close(int fd)
 				events[i].leader = NULL;
 	}
 	return syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+}
+
+// perf takes only its tables from PERF_CPUID. For the rest, such as its default event on AMD, it
+// runs the CPUID instruction, and keeps a copy of "VENDOR,FAMILY,MODEL,STEPPING".
+char *strdup(const char *text)
+{
+	static const char *const vendors[] = { "GenuineIntel,", "AuthenticAMD," };
+	for (size_t i = 0; i < sizeof vendors / sizeof *vendors; i++)
+		if (!strncmp(text, vendors[i], strlen(vendors[i])))
+			text = getenv("PERF_CPUID");
+	return strndup(text, strlen(text));
 }
 
 __attribute__((constructor)) static void read_model(void)
