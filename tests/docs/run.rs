@@ -45,9 +45,14 @@ pub fn run(world: &World, scratch: &Scratch, command: &str) -> Result<(), String
     }
 
     // Other people's stacks are not this test's to read.
-    let takes_stacks = has(&["-g", "-ag", "--call-graph", "--off-cpu"]);
-    if takes_stacks && has(&["-a"]) {
-        line = line.replacen(" -a", &format!(" -a -G {}", world.cgroup), 1);
+    let takes_stacks = has(&["-g", "-ag", "--call-graph", "--off-cpu", "--stacks", "--wall"]);
+    if takes_stacks && let Some([first, second]) = processes.as_ref().filter(|_| has(&["-a"])) {
+        // top takes no cgroup.
+        let own = match has(&["top"]) {
+            true => format!(" -p {},{}", first.pid(), second.pid()),
+            false => format!(" -a -G {}", world.cgroup),
+        };
+        line = line.replacen(" -a", &own, 1);
     } else if takes_stacks && has(&["top", "-ag", "--all-cpus", "-C", "-u"]) && !has(&["-p"]) {
         return Err("it takes the whole system's stacks: write it with -a, to be confined".into());
     }
