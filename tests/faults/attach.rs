@@ -35,8 +35,10 @@ fn stat_counts_each_thread_once_while_threads_are_being_started() {
     let scratch = Scratch::new().with_workload("relay");
     let relay = Held::start(&scratch, "./relay 40 500");
     scratch.sh("mkfifo done");
+    // Attaching is a race, for which prec raises its priority unless it was started with `nice`.
     let counter = scratch.spawn(&format!(
-        "exec prec stat -x, -o counts -e minor-faults:u -p {} sh -c 'echo; cat done'",
+        "renice 0 $$ > /dev/null
+         exec prec stat -x, -o counts -e minor-faults:u -p {} sh -c 'echo; cat done'",
         relay.pid
     ));
     wait_until("the attach", || !counter.stdout_so_far().is_empty());

@@ -1,6 +1,9 @@
 //! Names that are stored in the recording, and the advice to use `--stacks`.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rustix::process::Signal;
 
 use crate::support::{AS_NOBODY, Scratch, WITH_CGROUP, compile, wait_until};
 
@@ -17,14 +20,14 @@ fn with_program(function: &str) -> Scratch {
     scratch
 }
 
+fn misses_names(stderr: &str) -> bool {
+    stderr.contains("no symbols") || stderr.contains("lacks")
+}
+
 /// The share of a recording's samples that each function has. No name may be missed.
 fn shares(scratch: &Scratch, path: &str) -> BTreeMap<String, f64> {
     let ended = scratch.run(&format!("prec report -i {path} --json --sort sym")).success();
-    assert!(
-        !ended.stderr.contains("no symbols") && !ended.stderr.contains("lacks"),
-        "{}",
-        ended.stderr
-    );
+    assert!(!misses_names(&ended.stderr), "{}", ended.stderr);
     let report: serde_json::Value = serde_json::from_str(&ended.stdout).unwrap();
     let rows = report["events"][0]["rows"].as_array().unwrap().iter();
     rows.map(|row| (row["sym"].as_str().unwrap().to_owned(), row["percent"].as_f64().unwrap()))
@@ -80,8 +83,24 @@ fn names_are_in_every_piece_and_survive_a_kill() {
     pieces().lines().skip(early).for_each(|piece| assert_mostly(&scratch, piece, "generated loop"));
 
     let recorder = scratch.spawn(&format!("exec {RECORD} -o killed {container}"));
+    // Samples and their names are written apart, so the kill comes when the file has had both.
+    let has_both = || {
+        let ended = scratch.run("prec report -i killed --sort sym");
+        ended.stdout.contains("generated loop") && !misses_names(&ended.stderr)
+    };
     wait_until("a stored name", || scratch.run("grep -q PRECSITE killed").code == Some(0));
-    drop(recorder);
+    wait_until("the kill", || {
+        let mut is_killed = false;
+        std::thread::sleep(Duration::from_millis(100));
+        recorder.stalled(|| {
+            is_killed = has_both();
+            if is_killed {
+                recorder.signal(Signal::KILL);
+            }
+        });
+        is_killed
+    });
+    assert_eq!(recorder.wait().code, None);
     assert!(shares(&scratch, "killed").contains_key("generated loop"));
 }
 

@@ -45,7 +45,9 @@ impl Scratch {
     pub fn spawn(&self, line: &str) -> Running {
         let directory = Path::new(PREC).parent().unwrap().display();
         let path = format!("{directory}:{}", std::env::var("PATH").unwrap());
-        Running::start(self.command("bash").env("PATH", path).args(["-o", "pipefail", "-c", line]))
+        // Under `nohup`, or in a script's background, the tests inherit ignored signals.
+        let shell = ["--default-signal", "bash", "-o", "pipefail", "-c", line];
+        Running::start(self.command("env").env("PATH", path).args(shell))
     }
 
     /// Runs a line of shell to its end, whatever its status.

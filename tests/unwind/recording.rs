@@ -1,5 +1,7 @@
 //! `--call-graph unwind`: targets, layouts, and what happens when it cannot keep up.
 
+use std::time::Duration;
+
 use rustix::process::Signal;
 
 use crate::support::{WITH_CGROUP, wait_until};
@@ -145,21 +147,29 @@ fn tables_that_load_slowly_cost_no_samples() {
     let scratch = with_stacks(&["-g", "-fno-asynchronous-unwind-tables"]);
     scratch.sh("objcopy --only-keep-debug stacks stacks.debug
         objcopy --strip-all --add-gnu-debuglink stacks.debug stacks");
-    let record = |delay: u32, seconds: f32| {
-        let slow = format!(
-            "strace -f -qq -o /dev/null -P $PWD/stacks.debug -e inject=openat:delay_enter={delay}"
-        );
-        let program = scratch.spawn("exec ./stacks 1000 plain");
-        let target = format!("-p {} --duration {seconds}", program.pid());
-        let ended =
-            scratch.run(&format!("{slow} prec -e cpu-clock -F 250 -m 16M {UNWIND} {target}"));
-        assert_eq!(scratch.json("prec info --json")["lost"], 0);
-        (ended.success(), stacks(&scratch, "prec script"))
+    let slow = |delay: u32| {
+        format!(
+            "exec strace -f -qq -o /dev/null -P $PWD/stacks.debug -e inject=openat:delay_enter={delay} \
+             prec -e cpu-clock -F 250 -m 16M {UNWIND}"
+        )
     };
-    let (_, all) = record(100_000, 1.0);
-    assert_callers(&all, "burn", MAIN);
+    // The last samples wait for long, and a recorder that was stopped has no others.
+    let command = "sh -c 'kill -STOP $PPID; ./stacks 0.2 plain; kill -CONT $PPID'";
+    scratch.sh(&format!("{} {command}", slow(700_000)));
+    assert_eq!(scratch.json("prec info --json")["lost"], 0);
+    assert_callers(&stacks(&scratch, "prec script"), "burn", MAIN);
 
-    let (ended, all) = record(3_000_000, 2.5);
+    scratch.sh("rm perf.data; mkfifo done");
+    let program = scratch.spawn("exec ./stacks 1000 plain");
+    let recorder = scratch.spawn(&format!("{} -p {} cat done", slow(3_000_000), program.pid()));
+    wait_until("a whole stack", || {
+        std::thread::sleep(Duration::from_millis(250));
+        scratch.run("prec script -F ip,sym").stdout.contains(" _start\n")
+    });
+    scratch.sh("echo > done");
+    let ended = recorder.wait().success();
+    assert_eq!(scratch.json("prec info --json")["lost"], 0);
+    let all = stacks(&scratch, "prec script");
     let shortened = all.iter().filter(|stack| stack.starts_with("[shortened]")).count();
     assert!(shortened > 0 && all.last().is_some_and(is_whole), "{all:#?}");
     ended.says(&format!("{shortened} end in [shortened]"));

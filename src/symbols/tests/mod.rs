@@ -63,7 +63,8 @@ impl Workshop {
 
     /// The addresses of the symbol whose demangled name ends in `symbol`.
     fn extent(&self, name: &str, symbol: &str) -> std::ops::Range<u64> {
-        let line = self.sh(&format!("nm -SC {name} | grep '[ :]{symbol}$'"));
+        // Without a target, nm spends most of its time on loading the linkers' plugins.
+        let line = self.sh(&format!("nm --target=elf64-little -SC {name} | grep '[ :]{symbol}$'"));
         let mut numbers = line.split(' ').map(hex);
         let start = numbers.next().unwrap();
         start..start + numbers.next().unwrap()

@@ -192,3 +192,47 @@ impl Rewriter for RingUnwinder {
         self.report_ends();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use prec_kernel_abi::attr::SampleType;
+    use zerocopy::IntoBytes;
+
+    use super::*;
+    use crate::unwind::assistant::Stepped;
+    use crate::unwind::rules::Loading;
+
+    struct NeverReady;
+
+    impl Assistant for NeverReady {
+        fn capture(&mut self, _: Sampled) -> Vec<u8> {
+            Vec::new()
+        }
+
+        fn guides(&mut self, _: Sampled) -> Result<bool, Loading> {
+            Err(Loading)
+        }
+
+        fn step(&mut self, _: Sampled, _: &Registers, _: &mut Vec<U64>) -> Stepped {
+            Stepped::Unknown
+        }
+
+        fn complete(&mut self, _: Sampled, _: &[u8], _: &mut Vec<U64>, _: &[u64]) {}
+    }
+
+    #[test]
+    fn a_sample_waits_half_a_second_for_tables() {
+        let mut ring = RingUnwinder::new(Arc::default(), Some(Box::new(NeverReady)));
+        let since = Instant::now() - Duration::from_millis(300);
+        ring.backlog.push_back(Waiting {
+            record: [u64::from(record_type::SAMPLE) | 16 << 48, 0].as_bytes().to_vec(),
+            attr: Attr { sample_type: SampleType::IP, ..Attr::dummy() },
+            space: AddressSpace::default(),
+            captured: Vec::new(),
+            since,
+            followers: Vec::new(),
+        });
+        ring.rewrite(&[], &|_| false, &mut Vec::new());
+        assert!(ring.holds_samples() || since.elapsed() >= Duration::from_millis(500));
+    }
+}
