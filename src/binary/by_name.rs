@@ -51,7 +51,10 @@ pub(crate) fn find(name: &str, running: &[u32]) -> Result<NamedFile> {
         let entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
         entries.map(|entry| entry.path()).collect()
     };
-    let usual = ["/usr/local/lib", "/usr/lib", "/lib"].map(PathBuf::from).map(listed);
+    // A system may have no cache.
+    let own_kind = format!("/lib/{}-linux-gnu", std::env::consts::ARCH);
+    let usual = [&*own_kind, "/lib64", "/lib", "/usr/local/lib", "/usr/lib"];
+    let usual = usual.into_iter().map(PathBuf::from).map(listed);
     let own = directories("LD_LIBRARY_PATH").into_iter().map(listed);
     for paths in own.chain([cached_libraries()]).chain(usual) {
         let fits = |path: &PathBuf| {

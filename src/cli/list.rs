@@ -1,7 +1,7 @@
 //! `prec list`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -11,6 +11,7 @@ use crate::data::guard;
 use crate::error::{Error, Result};
 use crate::escape::{printable, printable_json};
 use crate::event::catalogue::{self, EventKind, ListedEvent};
+use crate::event::glob;
 use crate::event::probe::ProbeKind;
 use crate::symbols::probes::Probed;
 
@@ -99,25 +100,28 @@ fn probes(probed: &Probed, binary: &str, only: Option<&str>, words: &[String]) -
     found
 }
 
-/// A bare word is a binary only if it matches no event.
+/// The first word is a binary if it is a file's path, or else if it matches no event.
 fn find(patterns: &[String]) -> Result<Vec<Found>> {
     let Some((first, words)) = patterns.split_first() else { return events(patterns) };
     let kind = first.split_once(':').filter(|it| ["uprobe", "usdt"].contains(&it.0));
     let (only, binary) = kind.map_or((None, &**first), |(kind, binary)| (Some(kind), binary));
-    let is_path = ["/", "./", "../"].iter().any(|start| binary.starts_with(start));
-    if only.is_some() || is_path {
-        return Ok(probes(&Probed::open(binary, &[])?, binary, only, words));
+    let of_binary = || Probed::open(binary, &[]).map(|it| probes(&it, binary, only, words));
+    if binary.contains('/') && Path::new(binary).is_file() {
+        return of_binary();
     }
     let found = events(patterns)?;
-    let is_kind = KINDS.iter().flat_map(|it| it.words).any(|it| it.eq_ignore_ascii_case(first));
-    if is_kind || found.iter().any(|it| it.0.matches(first)) {
-        if !is_kind && Probed::open(binary, &[]).is_ok() {
+    if KINDS.iter().flat_map(|it| it.words).any(|it| it.eq_ignore_ascii_case(first)) {
+        Ok(found)
+    } else if found.iter().any(|it| it.0.matches(first)) {
+        if Probed::open(binary, &[]).is_ok() {
             message::note(format_args!("for the probes of that program, list uprobe:{binary}"));
         }
-        return Ok(found);
+        Ok(found)
+    } else if only.is_some() && !glob::is_pattern(binary) || binary.starts_with("./") {
+        of_binary()
+    } else {
+        Ok(of_binary().ok().filter(|it| !it.is_empty()).unwrap_or(found))
     }
-    let of_binary = Probed::open(binary, &[]).map(|probed| probes(&probed, binary, None, words));
-    Ok(of_binary.ok().filter(|it| !it.is_empty()).unwrap_or(found))
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {

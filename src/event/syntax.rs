@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
         let mut part = |is_needed: bool| {
             let text =
                 if is_needed { self.take_while(|c| c != ':' && !c.is_control()) } else { "" };
-            (!is_needed || !text.is_empty() && self.take(":")).then(|| (text, self.rest))
+            (!is_needed || !text.is_empty() && self.take(":")).then_some((text, self.rest))
         };
         let binary = part(!kind.is_in_kernel());
         let has_provider = binary.is_some() && part(kind == ProbeKind::Usdt).is_some();

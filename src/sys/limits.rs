@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use rustix::thread::{CapabilitySet, capabilities};
 
-use super::value_file;
+use super::{host, value_file};
 
 /// The value of the sysctl `kernel.NAME`.
 pub(crate) fn kernel_setting(name: &str) -> Option<i64> {
@@ -36,6 +36,14 @@ pub(crate) fn sees_all_mappings() -> bool {
 /// `RLIMIT_MEMLOCK` in bytes, if there is a limit.
 pub(crate) fn locked_memory() -> Option<u64> {
     getrlimit(Resource::Memlock).current
+}
+
+/// Before Linux 5.11, even root's BPF maps count as locked memory, but root may lift the limit.
+pub(crate) fn make_room_for_bpf() {
+    if host::kernel_version().is_some_and(|version| version < (5, 11)) {
+        // On failure, making a map fails, and that is reported.
+        let _ = setrlimit(Resource::Memlock, Rlimit { current: None, maximum: None });
+    }
 }
 
 static ORIGINAL_DESCRIPTORS: OnceLock<Rlimit> = OnceLock::new();

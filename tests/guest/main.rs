@@ -59,7 +59,6 @@ macro_rules! full_guest {
                 a_process_follows_onto_a_new_cpu_with_no_gap,
                 $($hotplug)*
             },
-            probes::{hits_in_the_kernel_and_in_a_program_are_exact},
             stacks::{the_whole_system_unwinds_when_read_and_while_recording},
             storage::{a_closed_pipe, a_file_size_limit, a_full_disk, a_write_error},
             system::{
@@ -90,6 +89,7 @@ guest!(
         losses_come_from_the_events_or_the_rings,
         newer_features_give_way_or_are_named,
     },
+    probes::{hits_in_the_kernel_and_in_a_program_are_exact},
     users::{cap_perfmon_is_enough_for_the_whole_system},
 );
 
@@ -104,6 +104,7 @@ full_guest!(
     Machine { kernel: "linux-6.12-amd64", cpus: 20, offline: "5,9,10", numa_nodes: 2 },
     hotplug::{a_program_that_starts_in_a_gap_has_names},
     kernels::{build_ids_come_from_the_kernel_or_the_file, newer_features_give_way_or_are_named},
+    probes::{hits_in_the_kernel_and_in_a_program_are_exact},
 );
 
 guest!(

@@ -201,6 +201,8 @@ fn a_binary_lists_its_probes_and_a_word_still_lists_events() {
         "usdt:./probed:demo:tick uprobe:./probed:shop::add(int) uprobe:./probed:shop::add(int, double)\n"
     );
     assert!(scratch.sh("prec list libc getppid").contains("uprobe:libc:getppid "));
+    scratch.run("prec list ./absent").exits(1).says("No such file");
+    scratch.run("prec list /absent/ 'usdt:*'").success().says("no event");
     // It is a program too.
     let ended = scratch.run("prec list sync").success().says("list uprobe:sync");
     assert!(ended.stdout.contains("[Tracepoint event]") && !ended.stdout.contains("uprobe"));

@@ -14,7 +14,7 @@ use crate::escape::printable;
 use crate::event::Event;
 use crate::sys::bpf::objects::{Map, MapKind, Program};
 use crate::sys::perf_event::{PerfEvent, Place, Subject};
-use crate::sys::{CpuMap, mapped_file};
+use crate::sys::{CpuMap, limits, mapped_file};
 
 /// The kernel's own errno for an instruction that it cannot step over.
 const ENOTSUPP: i32 = 524;
@@ -40,6 +40,7 @@ pub(crate) struct ArmedProbe {
 
 impl ArmedProbe {
     pub fn new(event: &Event, probe: &Probe, members: &Members, to: Delivery) -> Result<Self> {
+        limits::make_room_for_bpf();
         let roster = members.roster.as_ref();
         let per_cpu = |slots| Map::new(MapKind::ArrayPerCpu, 8, slots).map_err(refused);
         let (code, counts, outlet) = match to {

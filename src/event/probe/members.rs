@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::programs::Roster;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::bpf::objects::{Map, MapKind, Program};
-use crate::sys::procfs;
+use crate::sys::{limits, procfs};
 
 /// The most threads that can be members at once.
 const MAX_THREADS: u32 = 1 << 17;
@@ -48,6 +48,7 @@ impl Members {
     }
 
     fn follow(waits_for_exec: bool, mut list: impl FnMut() -> Vec<Seed>) -> Result<Self> {
+        limits::make_room_for_bpf();
         let namespace = procfs::own_pid_namespace().map_err(refused)?;
         let map = Map::with_wide_keys(MapKind::WholeHash, 8, MAX_THREADS).map_err(refused)?;
         let roster = Roster { map, namespace, waits_for_exec };
@@ -91,13 +92,13 @@ pub(super) fn refused(error: io::Error) -> Error {
     let code = error.raw_os_error();
     let error = Error::io("load the BPF programs that probes need", error);
     match code {
-        Some(libc::EPERM | libc::EACCES) if !crate::sys::limits::has_perf_capability() => Error::new(
+        Some(libc::EPERM | libc::EACCES) if !limits::has_perf_capability() => Error::new(
             ErrorKind::PermissionDenied,
             "cannot set a probe: that changes running code, so the kernel lets only root do it, whatever kernel.perf_event_paranoid is",
         )
         .remedy("run prec as root, with sudo; in a container, that needs --privileged"),
         Some(libc::EPERM | libc::EACCES) => error.remedy(
-            "run as root; check for kernel lockdown, a seccomp filter, or before Linux 5.11 a low `ulimit -l`",
+            "run as root; check for kernel lockdown or a seccomp filter",
         ),
         _ => error.or_remedy("use a kernel built with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS"),
     }
