@@ -400,7 +400,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__annotate)
-            opts="-i -f -s -e -l -n -c -d -C -k -h --input --force --jobs --symbol --event --percent-limit --source-dir --no-source --source --print-line --show-nr-samples --stdio --json --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --recording --help"
+            opts="-i -f -s -e -l -n -c -d -C -k -v -h --input --force --jobs --symbol --event --percent-limit --source-dir --no-source --source --print-line --show-nr-samples --stdio --json --pid --tid --comms --dsos --cpu --time --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --recording --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

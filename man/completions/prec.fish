@@ -328,6 +328,7 @@ complete -c prec -n "__fish_prec_using_subcommand annotate" -l signatures -d 'Te
 complete -c prec -n "__fish_prec_using_subcommand annotate" -l demangle -d 'Demangle names [default]'
 complete -c prec -n "__fish_prec_using_subcommand annotate" -l no-demangle -d 'Show names as the symbol table has them'
 complete -c prec -n "__fish_prec_using_subcommand annotate" -l native -d 'Also show an interpreter\'s own frames, in a recording made with --stacks'
+complete -c prec -n "__fish_prec_using_subcommand annotate" -s v -l verbose -d 'Say which files and events are tried, and why they are passed over; -vv says more'
 complete -c prec -n "__fish_prec_using_subcommand annotate" -s h -l help -d 'Print help'
 complete -c prec -n "__fish_prec_using_subcommand diff" -l old -d 'Several recordings of the old program, which show its noise from run to run' -r -F
 complete -c prec -n "__fish_prec_using_subcommand diff" -l new -d 'Several recordings of the new one' -r -F

@@ -9,8 +9,8 @@ const HEADING: &str = "Examples:";
 const ORDER: &[&str] = &[
     "record",
     "report",
-    "annotate",
     "export",
+    "annotate",
     "top",
     "stat",
     "diff",
