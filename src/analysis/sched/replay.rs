@@ -143,6 +143,9 @@ struct Replay<'t, O> {
     stays: u64,
     /// The stays whose start is in no record, without those after a loss.
     unknown_starts: u64,
+    /// The blocks that ended, and those among them that ended with no wake-up.
+    blocks: u64,
+    unwoken: u64,
     /// The idle task got a CPU twice in a row, so its stays are not recorded.
     misses_idle: bool,
     unreadable: u64,
@@ -170,6 +173,8 @@ pub(super) fn replay<E: From<Error> + Send>(
         is_watching: false,
         stays: 0,
         unknown_starts: 0,
+        blocks: 0,
+        unwoken: 0,
         misses_idle: false,
         unreadable: 0,
     };
@@ -363,6 +368,9 @@ impl<O> Replay<'_, O> {
         // What was lost may have ended a wait.
         let ready = ready.filter(|&ready| ready >= self.last_loss && !is_idle);
         let left = known.left.take().filter(|left| left.0 >= self.last_loss);
+        let was_blocked = known.is_followed && left.is_some_and(|left| left.1 != RUNNABLE);
+        self.blocks += u64::from(was_blocked);
+        self.unwoken += u64::from(was_blocked && ready.is_none());
         known.stay = Some(Stay::starting(at.time, left, ready));
         (known.is_seen, known.is_hearsay, self.is_watching) = (true, false, true);
         known.arrivals += 1;
@@ -503,6 +511,27 @@ impl<O> Replay<'_, O> {
         Ok(())
     }
 
+    fn wake_up_warning(&self) -> Option<String> {
+        if !self.trace.has_wake_ups() {
+            let text = "the recording has no wake-ups, so delays are known only after preemption; \
+                        record as root, with `prec sched record` or `prec --wall`";
+            return Some(text.to_owned());
+        }
+        // Newer kernels hand no sample to the events of a thread that is asleep.
+        let remedy = if self.trace.follows_threads && self.trace.known.waking_events == 1 {
+            "; `prec --wall` also records the wake-ups by interrupts and by other threads"
+        } else {
+            ""
+        };
+        // A few always come while their thread is still leaving its CPU.
+        let (count, blocks) = (self.unwoken, self.blocks);
+        (count * 10 > blocks).then(|| {
+            format!(
+                "{count} of {blocks} blocks have no wake-up, so their delays are left out{remedy}"
+            )
+        })
+    }
+
     fn warnings(&self) -> Vec<String> {
         let (count, stays) = (self.unknown_starts, self.stays);
         let effect = if self.trace.follows_threads {
@@ -513,13 +542,8 @@ impl<O> Replay<'_, O> {
         let starts = (count > 0).then(|| {
             format!("{count} of {stays} stays on a CPU have no recorded start, so {effect}")
         });
-        let wake_ups = (!self.trace.has_wake_ups()).then(|| {
-            "the recording has no wake-ups, so delays are known only after preemption; record as \
-             root, with `prec sched record` or `prec --wall`"
-                .to_owned()
-        });
         let none = (stays == 0).then(|| "no thread leaves a CPU in the recording".to_owned());
-        [none, wake_ups, starts, unreadable_warning(self.unreadable)]
+        [none, self.wake_up_warning(), starts, unreadable_warning(self.unreadable)]
             .into_iter()
             .flatten()
             .collect()

@@ -145,6 +145,13 @@ fn a_process_that_runs_already() {
 }
 
 #[test]
+fn blocks_with_no_wake_up_are_counted() {
+    let events = "--switch-events -e sched:sched_switch -e sched:sched_waking --filter 'pid < 0'";
+    let Turns { scratch, .. } = Turns::recorded(&format!("prec -q {events}"), "");
+    scratch.run("prec sched latency").success().says("blocks have no wake-up").says("prec --wall");
+}
+
+#[test]
 fn an_ordinary_user_is_told_that_wake_ups_are_missing() {
     let scratch = Scratch::new().with_workload("turns").open_to_all();
     scratch.sh(&format!("echo | {AS_NOBODY} ./prec --wall -q -- ./turns wait"));
