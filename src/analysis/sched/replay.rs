@@ -487,7 +487,9 @@ impl<O> Replay<'_, O> {
             }
         }
         let known = &mut all[leader].1;
-        if self.trace.follows_threads && self.trace.starts_at_exec && !known.is_seen {
+        if self.trace.follows_threads && self.trace.starts_at_exec && !known.is_followed {
+            // The recorder has woken it, before its own events began.
+            known.ready = None;
             known.stay = Some(Stay { start: Some(at.time), ..Stay::default() });
             (known.is_seen, known.is_followed, self.is_watching) = (true, true, true);
         }

@@ -1,6 +1,7 @@
 //! A recording, seen as a trace of the scheduler: what it can tell, and in which order to read it.
 
 use prec_kernel_abi::Cursor;
+use prec_kernel_abi::attr::event_type::TRACEPOINT;
 use prec_kernel_abi::attr::{Flags, SampleType};
 use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::record::record_type;
@@ -98,8 +99,9 @@ const RECORD: &str = "record with `prec sched record` or `prec --wall`";
 
 fn no_switches(recording: &Recording) -> Error {
     let path = printable_path(recording.path());
-    let cause = if recording.events().iter().any(|it| it.name.starts_with("sched:sched_switch")) {
-        format!("{path} has no format for the fields of sched:sched_switch")
+    let has_tracepoints = recording.events().iter().any(|it| it.attr.event_type == TRACEPOINT);
+    let cause = if has_tracepoints && recording.features().raw(bit::TRACING_DATA).is_none() {
+        format!("{path} lacks the formats of its tracepoints, so their fields cannot be read")
     } else {
         format!("{path} has no scheduler events: neither sched:sched_switch nor context switches")
     };

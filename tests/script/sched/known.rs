@@ -29,6 +29,8 @@ fn a_recording_of_wall_time() {
     let turns = Turns::recorded(WALL, "reuse");
     check(&turns);
     check_names(&turns);
+    // The command's first stay starts at its exec.
+    assert!(stays(&turns.scratch.sh("prec sched timehist --state"))[0].run > 0.0);
     let naps = turns.stays("sleeper", "");
     assert_eq!(
         naps.iter().filter(|it| it.rest.contains("do_nanosleep") && it.state == 'B').count(),
