@@ -44,6 +44,21 @@ fn gaps(scratch: &Scratch) -> Vec<(String, String)> {
     text.lines().filter_map(gap).collect()
 }
 
+/// The threads that get a CPU after nothing but an account of their run time, each as `:TID `. They
+/// left theirs before its events were on, and perf counts a delay from that account.
+fn first_seen_running(scratch: &Scratch) -> Vec<String> {
+    let (mut switched, mut running, mut found) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+    for line in scratch.sh("perf script -F trace | grep -a -e runtime= -e next_pid=").lines() {
+        let id = |name| Some(format!(":{} ", line.split(name).nth(1)?.split(' ').next()?));
+        running.extend(id(" pid="));
+        switched.extend(id(" prev_pid="));
+        found.extend(
+            id(" next_pid=").filter(|it| switched.insert(it.clone()) && running.contains(it)),
+        );
+    }
+    found
+}
+
 fn compare_latency(scratch: &Scratch) {
     // perf 6.1 records sched_waking, and then looks only for sched_wakeup, which has its fields.
     scratch.sh("sed s/sched_waking/sched_wakeup/g perf.data > renamed.data");
@@ -52,10 +67,11 @@ fn compare_latency(scratch: &Scratch) {
     let preempted =
         switches.lines().filter_map(|it| it.split("prev_pid=").nth(1)?.split(' ').next());
     let preempted: BTreeSet<_> = preempted.map(|tid| format!(":{tid} ")).collect();
+    let unseen = first_seen_running(scratch);
     let is_comparable = |line: &&str| {
         // Another test may be running `turns`, with its odd names and its reused id.
         !["TOTAL", "INFO", "swapper", "[1m", "first:", "second:"].iter().any(|it| line.contains(it))
-            && !preempted.iter().any(|tid| line.contains(tid))
+            && !preempted.iter().chain(&unseen).any(|tid| line.contains(tid))
     };
     let table = |line: &str| {
         Vec::from_iter(scratch.sh(line).lines().filter(is_comparable).map(str::to_owned))
