@@ -1,18 +1,18 @@
 #!/usr/bin/env python3
-"""Runs the queries of docs/fleet.md on a local Spark. It needs pyspark and Java."""
+"""Runs the fleet queries of docs/export.md on a local Spark. It needs pyspark and Java."""
 
 import argparse
 import os
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "fleet.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "export.md"
 
 
 def queries() -> list[tuple[str, str]]:
-    """Each query with its section's heading. The first block is DuckDB's set-up."""
-    pattern = r"^## ([^\n]+)\n.*?^```sql\n(.*?);\n```"
-    return re.findall(pattern, PAGE.read_text(), re.MULTILINE | re.DOTALL)[1:]
+    """Each query with its section's heading. DuckDB's set-up has no such heading."""
+    pattern = r"^### ([^\n]+)\n.*?^```sql\n(.*?);\n```"
+    return re.findall(pattern, PAGE.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def main() -> None:

@@ -10,29 +10,23 @@ pub enum Instead {
     NeedsPmu,
     /// Likewise, with libpfm4 made to see an Intel processor, whose tables it has only on x86.
     NeedsIntelNames,
-    /// A synopsis: run without its brackets and placeholders.
-    Synopsis,
     /// Run without this stage of its pipeline, a program that the tests do not install.
     Without(&'static str),
 }
 
-use Instead::{NeedsIntelNames, NeedsPmu, RunArguments, Skip, Synopsis, Without};
+use Instead::{NeedsIntelNames, NeedsPmu, RunArguments, Skip, Without};
 
 /// Each by a text that the command contains. An entry that matches nothing fails a test.
 pub const EXCEPTIONS: &[(&str, Instead)] = &[
     ("cargo run --release -- ", RunArguments),
     ("-j any,u", NeedsPmu),
     ("{cycles,instructions}", NeedsPmu),
-    ("--topdown", NeedsPmu),
     ("-e mem_load_retired", NeedsIntelNames),
     ("--pfm-events", NeedsIntelNames),
-    ("prec list [", Synopsis),
     ("inferno-flamegraph", Without("| inferno-flamegraph")),
     ("scripts/test", Skip("it runs this test")),
     ("scripts/build-deb", Skip("tests/package and scripts/check-first-use run it")),
-    ("scripts/check-first-use", Skip("it compiles everything")),
     ("cargo install --locked --path", Skip("scripts/check-first-use runs it")),
-    ("--example folded", Skip("scripts/check-install runs it")),
     ("scale::benchmark", Skip("it is a benchmark, and rebuilds prec")),
     ("fuzz", Skip("it needs a nightly toolchain")),
     ("sudo apt ", Skip("it changes the machine's packages; see scripts/check-first-use")),

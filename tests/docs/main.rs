@@ -1,10 +1,12 @@
 //! Every command in the manual and in the help is run, or is a listed exception.
 
 mod exceptions;
+mod links;
 mod pages;
 mod run;
 #[path = "../support/mod.rs"]
 mod support;
+mod tutorial;
 mod world;
 
 use std::path::Path;

@@ -22,7 +22,6 @@ pub fn run(world: &World, scratch: &Scratch, command: &str) -> Result<(), String
         Some(Instead::NeedsIntelNames) if cfg!(not(target_arch = "x86_64")) => return Ok(()),
         Some(Instead::NeedsIntelNames) => format!("LIBPFM_FORCE_PMU=spr {command}"),
         Some(Instead::RunArguments) => format!("prec {}", command.split_once(" -- ").unwrap().1),
-        Some(Instead::Synopsis) => command.replace("[PATTERN...]", "").replace(['[', ']'], ""),
         Some(Instead::Without(stage)) => command.replace(stage, ""),
         Some(Instead::NeedsPmu) | None => command.trim_end_matches(" &").to_owned(),
     };
@@ -34,7 +33,6 @@ pub fn run(world: &World, scratch: &Scratch, command: &str) -> Result<(), String
         line = line.replace("21485", &second).replace("21483", &first).replace("PID", &first);
     }
     line = line
-        .replace("--pid 4242", &format!("--pid {}", world.recorded_pid()))
         .replace("/etc/prec/service.toml", &format!("'{ROOT}/dist/service.toml'"))
         .replace("https://debuginfod.example.org", &world.server);
     if has(&["--debuginfod"]) {

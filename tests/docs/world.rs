@@ -10,17 +10,16 @@ use rustix::process::Signal;
 use crate::pages::ROOT;
 use crate::support::{Running, Scratch, wait_until};
 
-/// `app` is built as docs/bolt.md builds it, and `server` has the build id of docs/service.md.
+/// `app` is built as docs/bolt.md builds it, and `server` has the build id of docs/format.md.
 const FILES: &str = r#"
     cc -O2 -Wl,--emit-relocs,--build-id app.c -o app
     cc -O2 -Wl,--emit-relocs,--build-id=0x10e3455a8aee0b7a533e23a57011b64868fe4e33 app.c -o server
     cc -O2 -Wl,--emit-relocs,--build-id -DLIBRARY -shared -fPIC app.c -o libapp.so
     cp app program; cp app bench; touch input
 
-    prec -q -g --all-user -- sh -c 'echo $$ > pid; exec ./app'
+    prec -q -g --all-user ./app
     for name in main branch mon tue host; do cp perf.data $name.data; done
     prec convert -q -o dir/
-    head -c $(($(stat -c %s perf.data) * 3 / 4)) perf.data > killed.data
     prec -q --call-graph dwarf --all-user -F 500 -o dwarf.data ./app
 
     mkdir bin var-lib
@@ -43,7 +42,7 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let files = Scratch::new();
-        files.sh(&format!("set -e; cp '{ROOT}/tests/docs/app.c' .; {FILES}"));
+        files.sh(&format!("set -e; cp -r '{ROOT}/tests/docs/app.c' '{ROOT}/examples' .; {FILES}"));
         let cgroup = files.root().file_name().unwrap().to_str().unwrap().to_owned();
         let roots = files
             .run("findmnt -n -o TARGET -t cgroup -O perf_event; findmnt -n -o TARGET -t cgroup2");
@@ -71,11 +70,6 @@ impl World {
             wait_until(name, || fs::read_link(&exe).unwrap().ends_with(name));
             process
         })
-    }
-
-    /// The process that `perf.data` and its copies are of.
-    pub fn recorded_pid(&self) -> String {
-        fs::read_to_string(self.files.path("pid")).unwrap().trim().to_owned()
     }
 
     fn fill_stores(&self) {

@@ -1,4 +1,4 @@
-//! The queries of docs/fleet.md, on the files of several hosts.
+//! The fleet queries of docs/export.md, on the files of several hosts.
 
 use serde_json::json;
 
@@ -19,7 +19,7 @@ fn the_documented_queries_give_the_known_answers() {
         stream.samples(1, "off-cpu", 10, 900 * MS, "main parse sleep").save("perf.data");
         scratch.sh(&format!("prec export -o fleet/{host}.parquet"));
     }
-    let page = include_str!("../../docs/fleet.md");
+    let page = include_str!("../../docs/export.md");
     let blocks = page.split("```sql\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let queries: [&str; 6] = blocks.collect::<Vec<_>>().try_into().unwrap();
     let [_, hottest, with_callees, callers, builds, change] = duckdb(&scratch, queries);

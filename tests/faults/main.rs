@@ -1,4 +1,4 @@
-//! The promises of `docs/guarantees.md`, each under the fault that it is about.
+//! The promises of `docs/recording.md`, each under the fault that it is about.
 
 #[allow(dead_code, reason = "the recording tests use the rest")]
 #[path = "../record/harness.rs"]

@@ -40,6 +40,8 @@ fn the_package_installs_works_and_goes_away() {
         "share/doc/prec/changelog.gz",
         "share/doc/prec/README.md",
         "share/doc/prec/docs/recording.md",
+        "share/doc/prec/docs/words.svg",
+        "share/doc/prec/examples/words.c",
     ] {
         assert!(scratch.path("root/usr").join(file).is_file(), "{file}");
     }

@@ -56,27 +56,23 @@ fn long_flags(text: &str) -> BTreeSet<&str> {
 }
 
 #[test]
-fn the_table_of_perfs_flags_is_whole_and_true() {
+fn every_flag_of_perf_record_is_taken_or_refused() {
+    const NOT_IN_STOCK_PERF: &str =
+        "--data-mmap --latency --off-cpu-thresh --pfm-events --sample-mem-info --setup-filter";
     let scratch = Scratch::new();
-    let manual = std::fs::read_to_string(format!("{ROOT}/docs/perf-flags.md")).unwrap();
-    let rows: Vec<Vec<_>> = manual
-        .lines()
-        .filter(|line| line.starts_with("| `-"))
-        .map(|line| line.split(" | ").collect())
-        .collect();
-    let listed: BTreeSet<_> = rows.iter().flat_map(|row| long_flags(row[0])).collect();
+    let table = std::fs::read_to_string(format!("{ROOT}/docs/refused-flags.md")).unwrap();
+    let rows = table.lines().filter_map(|line| line.strip_prefix("| record | "));
+    let refused: BTreeSet<_> =
+        rows.flat_map(|row| long_flags(row.split(" | ").next().unwrap())).collect();
     let perfs =
         scratch.run("perf record -h 2>&1 | grep -E '^    (-., |    )--' | cut -c1-40").stdout;
     assert!(long_flags(&perfs).len() > 70);
-    assert_eq!(long_flags(&perfs).difference(&listed).collect::<Vec<_>>(), Vec::<&&str>::new());
 
     let help = scratch.sh("prec record --help");
-    for row in &rows {
-        for flag in long_flags(row[0]) {
-            assert_eq!(long_flags(&help).contains(flag), row[1] != "refused", "{flag}");
-            if row[1] == "refused" {
-                scratch.run(&format!("prec record {flag}=1 true")).exits(2).says(flag).says("fix:");
-            }
+    for flag in long_flags(&perfs).into_iter().chain(long_flags(NOT_IN_STOCK_PERF)) {
+        assert_eq!(long_flags(&help).contains(flag), !refused.contains(flag), "{flag}");
+        if refused.contains(flag) {
+            scratch.run(&format!("prec record {flag}=1 true")).exits(2).says(flag).says("fix:");
         }
     }
     scratch.run("prec -S true").exits(2).says("-S/--snapshot");

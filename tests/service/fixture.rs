@@ -35,7 +35,7 @@ fn a_store_of_version_1_is_read_and_carried_on() {
         json!(["/opt/serve", 46, 1_798_211_910_772_u64, 1_798_211_913_892_u64])
     );
     assert_eq!(lab.lacks(ID), ["samples"]);
-    // As docs/service.md reads it.
+    // As docs/format.md reads it.
     let sum = "zstd -dc store/builds/*/counts.zst | awk '$1 == \"A\" { n += $3 } END { print n }'";
     assert_eq!(lab.sh(sum), "46\n");
 
@@ -51,7 +51,7 @@ fn a_store_of_version_1_is_read_and_carried_on() {
 fn stored_branches_give_every_kind_of_profile() {
     let lab = Lab::new();
     let summary = r#"{"paths":["/opt/serve"],"at_path":false,"first_seen":1,"last_seen":1,"events":["cycles:u"],"samples":9,"branch_samples":9}"#;
-    // The loop of `often`, as docs/service.md has it.
+    // The loop of `often`, as docs/format.md has it.
     lab.sh(&format!(
         "cp -r '{STORE}' store
          printf '%s\n' '{summary}' 'B 17d 160 17d 70 3' | zstd -q > store/builds/{ID}/counts.zst"

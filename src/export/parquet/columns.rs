@@ -1,4 +1,4 @@
-//! The columns. docs/fleet.md describes them.
+//! The columns. docs/export.md describes them.
 
 use parquet::column::writer::{ColumnWriter, get_typed_column_writer_mut};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, Int32Type, Int64Type};

@@ -1,4 +1,4 @@
-//! The store: a directory for each build id. docs/service.md describes the format.
+//! The store: a directory for each build id. docs/format.md describes the format.
 //!
 //! Readers take no lock. Counts are appended in frames that have checksums, and every other
 //! change is a rename or a removal.
