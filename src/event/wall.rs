@@ -3,7 +3,7 @@
 //! They come last in a recording, and `wall` is the first of them. The recording's first event
 //! samples the running time.
 
-use prec_kernel_abi::attr::{Flags, SampleType, config, event_type};
+use prec_kernel_abi::attr::{Attr, Flags, SampleType, config, event_type};
 use prec_kernel_abi::feature::EventDesc;
 
 use super::{CallGraph, Event, Group, Rate, off_cpu, parse, set_filter};
@@ -41,6 +41,13 @@ pub(crate) fn wake_ups_by_targets(unwinds: bool) -> Result<Event> {
         false => CallGraph::FramePointer { max_depth: None },
     });
     Ok(event)
+}
+
+/// Whether an event copies only the little of a stack that names a waker.
+pub(crate) fn has_waker_stacks(attr: &Attr) -> bool {
+    attr.event_type == event_type::TRACEPOINT
+        && attr.sample_stack_user == WAKER_STACK_SIZE
+        && attr.flags.contains(Flags::EXCLUDE_CALLCHAIN_KERNEL)
 }
 
 /// Every wake-up on a CPU, since newer kernels hand none to the events of a sleeping thread.

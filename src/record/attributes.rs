@@ -5,7 +5,7 @@ use prec_kernel_abi::attr::{Attr, BranchSampleType, Flags, ReadFormat, SampleTyp
 use super::options::{Capture, Level};
 use super::target::Tasks;
 use crate::error::{Error, Result};
-use crate::event::{CallGraph, Event, Rate};
+use crate::event::{CallGraph, Event, Rate, wall};
 use crate::sys::arch;
 
 const DEFAULT_FREQUENCY: u64 = 4000;
@@ -47,7 +47,9 @@ pub(super) fn configure(
         attr.sample_type -= (SampleType::ADDR | SampleType::DATA_SRC) - capture.fields;
         attr.sample_regs_user = arch::all_registers();
         // Only the kernel's chain of frame pointers leads from Go's system stack to a goroutine's.
-        attr.flags.set(Flags::EXCLUDE_CALLCHAIN_USER, !cfg!(target_arch = "x86_64"));
+        // A goroutine makes its calls on its own stack, so a switch or a wake-up does without.
+        let is_for_wall = wall::is_named(&event.name) || wall::has_waker_stacks(&attr);
+        attr.flags.set(Flags::EXCLUDE_CALLCHAIN_USER, is_for_wall || !cfg!(target_arch = "x86_64"));
     }
     if event.sample_read {
         configure_reading(&mut attr, group_size);

@@ -57,7 +57,7 @@ pub(crate) struct Attributor<'m> {
     sieve: Option<Sieve<'m>>,
     /// It is made for the first sample that needs it.
     unwinder: Option<Box<Unwinder>>,
-    /// The events that the current record counts for, and their periods.
+    /// Room for the events that a record counts for. It is empty between records.
     members: Vec<Member>,
     /// The current sample's chain, in a recording that has frames of languages.
     edited: Vec<U64>,
@@ -116,25 +116,33 @@ impl<'m> Attributor<'m> {
         } else {
             (fields, Mode::of_record(record.header.misc))
         };
-        let (attr, members) = (&events[leader].attr, &mut self.members);
-        members.clear();
-        if !pass.periods {
-            members.push(Member::new(leader, fields.period));
-        } else if CounterValues::are_in(attr) {
+        let (attr, mut one, mut several) =
+            (&events[leader].attr, [Member::new(leader, fields.period)], None);
+        if pass.periods && CounterValues::are_in(attr) {
+            let members = several.insert(std::mem::take(&mut self.members));
             members.extend(CounterValues::read(fields, attr).filter_map(|(counter, value)| {
                 let period = growth(counter, value);
                 Some(Member::new(events.index_of_id(counter.id).filter(|_| period > 0)?, period))
             }));
-        } else if let Some(wall) = &pass.machine.wall {
-            wall.members(leader, fields, pass.moments, members);
-            if members.is_empty() {
-                return;
-            }
-        } else {
+        } else if let Some(wall) = pass.machine.wall.as_ref().filter(|_| pass.periods) {
+            wall.members(
+                leader,
+                fields,
+                pass.moments,
+                several.insert(std::mem::take(&mut self.members)),
+            );
+        } else if pass.periods {
             let Some(period) = pass.machine.off_cpu.period(leader, fields) else { return };
-            members.push(Member::new(leader, period));
+            one[0].period = period;
         }
-        self.deliver(record, leader, fields, mode, visitor);
+        let members = several.as_deref_mut().unwrap_or(&mut one);
+        if !members.is_empty() {
+            self.deliver(record, leader, fields, mode, members, visitor);
+        }
+        if let Some(mut members) = several {
+            members.clear();
+            self.members = members;
+        }
     }
 
     /// Makes up a sample for each stretch of wall time that has none.
@@ -148,8 +156,7 @@ impl<'m> Attributor<'m> {
         for (identity, member) in wall.stackless() {
             let ip = ShortStack::NoStack as u64;
             let fields = sample::Sample { identity, ip, ..sample::Sample::default() };
-            self.members.splice(.., [member]);
-            self.deliver(record, wall.event, &fields, Mode::User, visitor);
+            self.deliver(record, wall.event, &fields, Mode::User, &mut [member], visitor);
         }
     }
 
@@ -161,9 +168,10 @@ impl<'m> Attributor<'m> {
         leader: usize,
         fields: &sample::Sample,
         mode: Mode,
+        mut members: &mut [Member],
         visitor: &mut impl Visitor<'m>,
     ) {
-        let Self { pass, events, tasks, sieve, unwinder, members, edited, .. } = self;
+        let Self { pass, events, tasks, sieve, unwinder, edited, .. } = self;
         let attr = &events[leader].attr;
         let task = tasks.of(&fields.identity);
         let shown;
@@ -180,7 +188,12 @@ impl<'m> Attributor<'m> {
             &shown
         };
         if let Some(sieve) = sieve {
-            members.retain_mut(|member| sieve.filter.clip(member, &fields.identity));
+            let mut kept = 0;
+            for index in 0..members.len() {
+                members[kept] = members[index];
+                kept += usize::from(sieve.filter.clip(&mut members[kept], &fields.identity));
+            }
+            members = &mut members[..kept];
             if members.is_empty() {
                 return;
             }

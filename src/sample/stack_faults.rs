@@ -1,7 +1,7 @@
 //! A quick look at some of a recording's stacks, to say whether most are of little use.
 
 use prec_kernel_abi::attr::Flags;
-use prec_kernel_abi::record::record_type;
+use prec_kernel_abi::record::{Record, record_type};
 
 use super::address::Mode;
 use super::attributed::Sample;
@@ -14,6 +14,8 @@ use crate::error::Result;
 
 /// The chunks that are read, evenly spread.
 const CHUNKS: usize = 4;
+/// About as many samples as are looked at in each. Every recording pays for this.
+const SAMPLES_IN_A_CHUNK: usize = 250;
 /// Fewer stacks than this say nothing.
 pub(crate) const FEWEST_STACKS: u64 = 200;
 
@@ -48,8 +50,13 @@ pub(crate) fn common_fault(recording: &Recording, machine: &Machine) -> Result<O
         }
     };
     for chunk in chunks.iter().step_by(chunks.len().div_ceil(CHUNKS).max(1)) {
+        let (mut count, mut index) = (0, 0);
+        let is_sample = |record: Record| record.header.record_type == record_type::SAMPLE;
+        recording.read_records(chunk, &mut buffer, |it| count += usize::from(is_sample(it)))?;
+        let step = (count / SAMPLES_IN_A_CHUNK).max(1);
         recording.read_records(chunk, &mut buffer, |record| {
-            if record.header.record_type == record_type::SAMPLE {
+            index += usize::from(is_sample(record));
+            if is_sample(record) && index % step == 0 {
                 attributor.attribute(record, events.index_of(record), |_, _| 0, &mut judge);
             }
         })?;

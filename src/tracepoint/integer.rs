@@ -71,8 +71,11 @@ impl Type {
 
     #[inline]
     pub fn read(self, bytes: &[u8]) -> Option<Integer> {
-        let mut word = [0; 8];
-        word[..self.size].copy_from_slice(bytes.get(..self.size)?);
+        // `convert` drops the excess, and a copy of a size that is not constant is a slow call.
+        let word = bytes.first_chunk().copied().or_else(|| {
+            let own = bytes.get(..self.size)?;
+            Some(std::array::from_fn(|index| own.get(index).copied().unwrap_or(0)))
+        })?;
         Some(self.convert(u64::from_le_bytes(word)))
     }
 }

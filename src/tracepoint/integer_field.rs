@@ -9,8 +9,13 @@ pub(crate) struct IntegerField {
 }
 
 impl IntegerField {
-    #[inline]
+    #[inline(always)]
     pub fn read(self, raw: &[u8]) -> Option<i64> {
-        Some(self.element.read(raw.get(self.offset..)?)?.bits as i64)
+        let bytes = raw.get(self.offset..)?;
+        // Nearly all that is read this way is a thread's id.
+        if self.element == (Type { size: 4, is_signed: true }) {
+            return Some(i32::from_le_bytes(*bytes.first_chunk()?).into());
+        }
+        Some(self.element.read(bytes)?.bits as i64)
     }
 }

@@ -65,8 +65,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let rotates = options.storage.rotation.is_some() || options.capture.overwrite;
     let has_callers = options.stage_maker.is_some()
         || matches!(options.capture.call_graph, CallGraph::FramePointer { .. });
-    let may_advise =
-        has_callers && !args.events.stacks && !args.quiet && !options.capture.overwrite;
+    // A recording of wall time would have to be read whole.
+    let may_advise = has_callers
+        && !args.events.stacks
+        && !args.quiet
+        && !options.capture.overwrite
+        && !options.capture.wall;
     let (recorder, started) = (Recorder::new(options), Instant::now());
     let remote = recorder.remote();
     let signals = StopSignals::install(move || remote.stop())?;

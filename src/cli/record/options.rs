@@ -14,7 +14,7 @@ use crate::sys::{arch, mapped_file};
 const TIMES: ReadFormat = ReadFormat::TOTAL_TIME_ENABLED.union(ReadFormat::TOTAL_TIME_RUNNING);
 
 /// A thread can switch a hundred times as often as it is sampled, and each copy delays it.
-const WAIT_STACK_SIZE: u32 = 8192;
+const WAIT_STACK_SIZE: u32 = 4096;
 
 pub(super) fn from_args(args: &Args) -> Result<Options> {
     let mut options =
@@ -149,7 +149,9 @@ fn set_output(
     capture.unbuffered = rings.no_buffering;
     capture.least_write = rings.mmap_flush.unwrap_or(0) as usize;
     capture.overwrite = output.overwrite;
-    let level = |chosen: Option<i32>| chosen.unwrap_or(default_compression(unwinds));
+    // Switches come in floods, and a slow level would take CPU time from the program.
+    let level =
+        |chosen: Option<i32>| chosen.unwrap_or(default_compression(unwinds && !capture.wall));
     let compression = output.compression_level.or(capture.wall.then_some(None));
     storage.compression = compression.map(level).filter(|&it| it > 0);
     storage.directory = output.multi || rings.threads.is_some();

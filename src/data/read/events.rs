@@ -8,11 +8,15 @@ use prec_kernel_abi::record::{Record, record_type};
 use prec_kernel_abi::sample::SampleId;
 use rustc_hash::FxHashMap;
 
+const QUICK_IDS: usize = 256;
+
 /// The events, in the recording's order. There is at least one.
 #[derive(Debug)]
 pub(crate) struct Events {
     list: Vec<EventDesc>,
     by_id: FxHashMap<u64, usize>,
+    /// An id and its event, by the id's low bits. The kernel numbers events in a row, so few clash.
+    by_low_bits: Box<[(u64, usize); QUICK_IDS]>,
     /// Where records have their id, if that is needed to tell events apart.
     id_position: Option<IdPosition>,
 }
@@ -53,7 +57,11 @@ impl Events {
             .iter()
             .enumerate()
             .flat_map(|(index, event)| event.ids.iter().map(move |&id| (id, index)));
-        Some(Self { by_id: ids.collect(), id_position, list })
+        let by_id: FxHashMap<_, _> = ids.collect();
+        // No id has the low bits of an empty place.
+        let mut by_low_bits = Box::new(std::array::from_fn(|place| (place as u64 + 1, 0)));
+        by_id.iter().for_each(|(&id, &event)| by_low_bits[id as usize % QUICK_IDS] = (id, event));
+        Some(Self { by_id, by_low_bits, id_position, list })
     }
 
     /// Takes the ids of an event on a CPU that came online.
@@ -64,7 +72,10 @@ impl Events {
     /// The index of the event with this id. Made-up records have id 0, and belong to the first.
     #[inline]
     pub fn index_of_id(&self, id: u64) -> Option<usize> {
-        self.by_id.get(&id).copied().or((id == 0 || self.list.len() == 1).then_some(0))
+        match self.by_low_bits[id as usize % QUICK_IDS] {
+            (known, event) if known == id => Some(event),
+            _ => self.by_id.get(&id).copied().or((id == 0 || self.list.len() == 1).then_some(0)),
+        }
     }
 
     /// The index of the event that wrote a record. None for an unlisted id, or a record that

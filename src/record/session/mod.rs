@@ -207,9 +207,12 @@ impl Session {
         };
         let filters = duplicates.is_some();
         let mask = producer.cpu().and_then(|cpu| self.capture.layout.mask_of(cpu));
+        let wake_ups = self.wake_ups.as_ref();
+        let wake_ups =
+            wake_ups.map(|it| it.for_ring(producer.cpu(), &self.plan, &self.events, &self.tracker));
         let job = SampleDrain::new(ring, sink.ring()?, duplicates, staging)
             .pinnable_to(producer.cpu().filter(|_| mask.is_none()))
-            .keeping(self.wake_up_filter(producer))
+            .keeping(wake_ups)
             .writing_at_least(self.maker.least_write);
         let shares_thread = |other: &&Drain| {
             let pair = mask.as_ref().zip(other.outlet.producer.cpu());

@@ -1,14 +1,15 @@
 //! What readers need to time waits, and the kernel does not write: when the recorder starts and
-//! stops watching.
+//! stops watching, and the names of wakers that are no targets.
 
 use prec_kernel_abi::record::{self, misc, record_type};
 use prec_kernel_abi::sample::SampleId;
-use prec_kernel_abi::side_band::SideBand;
+use prec_kernel_abi::side_band::{Comm, SideBand};
 
 use super::Session;
 use super::prepare::Watched;
 use crate::error::Result;
 use crate::event::{Event, off_cpu, wall};
+use crate::record::drain::{Reply, SampleDrain};
 use crate::sys::procfs::{self, StatFile};
 use crate::sys::{Thread, clock};
 
@@ -74,5 +75,20 @@ impl Session {
             }
         };
         pids.into_iter().flat_map(procfs::threads_of).collect()
+    }
+
+    /// The names of the threads that have woken a target since the last call, and are none.
+    pub(super) fn name_outsiders(&self) -> Result<Vec<u8>> {
+        let drains = self.drains.iter().filter(|_| self.wake_ups.is_some());
+        let replies: Vec<_> = drains.map(|drain| drain.ask(SampleDrain::take_outsiders)).collect();
+        let met = replies.into_iter().map(Reply::wait).collect::<Result<Vec<_>>>()?;
+        let mut records = Vec::new();
+        for SampleId { pid, tid, time, .. } in met.into_iter().flatten() {
+            if let Some(stat) = StatFile::open(tid as u32).and_then(|file| file.read()) {
+                let comm = SideBand::Comm(Comm { pid, tid, exec: false, name: &stat.name });
+                self.encoder.push_at(time.saturating_sub(1), &comm, &mut records);
+            }
+        }
+        Ok(records)
     }
 }

@@ -1,6 +1,6 @@
 //! What the scheduler's records say of each thread.
 
-use prec_kernel_abi::attr::Flags;
+use prec_kernel_abi::attr::{Attr, Flags, SampleType};
 use prec_kernel_abi::feature::{EventDesc, bit};
 use prec_kernel_abi::record::{Record, misc, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId};
@@ -79,6 +79,24 @@ pub(crate) enum ChangeKind {
     },
     /// A sample is damaged, or of no listed event.
     Unreadable,
+}
+
+/// Most of the scheduler's samples have nothing of varying size before their raw data, and
+/// decoding all of one takes as long as the rest of its way.
+#[inline(always)]
+fn identity_and_raw<'a>(body: &'a [u8], attr: &Attr) -> Option<(SampleId, &'a [u8])> {
+    const WORDS: SampleType =
+        SampleId::FIELDS.union(SampleType::IP).union(SampleType::ADDR).union(SampleType::PERIOD);
+    let fields = attr.sample_type;
+    if fields - WORDS != SampleType::RAW {
+        return Sample::decode(body, attr).ok().map(|it| (it.identity, it.raw));
+    }
+    let rest = body.get(8 * (fields & WORDS).bits().count_ones() as usize..)?;
+    let (size, raw) = rest.split_first_chunk()?;
+    Some((
+        SampleId::from_sample(body, fields).ok()?,
+        raw.get(..u32::from_le_bytes(*size) as usize)?,
+    ))
 }
 
 pub(crate) struct Decoder<'r> {
@@ -237,8 +255,8 @@ impl<'r> Decoder<'r> {
         event: usize,
         changes: &mut Vec<Change>,
     ) -> Option<u64> {
-        let Sample { identity: SampleId { pid, tid, time, cpu, .. }, raw, .. } =
-            Sample::decode(record.body(), &self.events[event].attr).ok()?;
+        let (SampleId { pid, tid, time, cpu, .. }, raw) =
+            identity_and_raw(record.body(), &self.events[event].attr)?;
         let mut push = |pid, tid, kind| changes.push(Change { tid, time, kind, pid, cpu });
         // A thread outside the pid namespace has the id 0, and one that is exiting has -1.
         let mut note_alias = |outer_tid: i64| {

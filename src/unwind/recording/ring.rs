@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use zerocopy::little_endian::U64;
 
 use super::shared::SharedState;
+use crate::event::wall;
 use crate::process::{AddressSpace, During};
 use crate::record::stage::Rewriter;
 use crate::sys::poison::IgnorePoison;
@@ -96,7 +97,10 @@ impl RingUnwinder {
         }
         let Sampled { fields: sample, attr, .. } = sampled;
         let chain = self.unwinder.last().0;
-        self.ends.count(ShortStack::of_chain(chain), 1);
+        // Those are meant to be cut, so they are no reason for a warning.
+        if !wall::has_waker_stacks(attr) {
+            self.ends.count(ShortStack::of_chain(chain), 1);
+        }
         self.ends.note_event(attr);
         rewrite::sample(record, sample, attr, self.shared.kept_registers, chain, out);
     }
