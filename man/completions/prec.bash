@@ -64,6 +64,9 @@ _prec() {
             prec,report)
                 cmd="prec__subcmd__report"
                 ;;
+            prec,sched)
+                cmd="prec__subcmd__sched"
+                ;;
             prec,script)
                 cmd="prec__subcmd__script"
                 ;;
@@ -127,6 +130,9 @@ _prec() {
             prec__subcmd__help,report)
                 cmd="prec__subcmd__help__subcmd__report"
                 ;;
+            prec__subcmd__help,sched)
+                cmd="prec__subcmd__help__subcmd__sched"
+                ;;
             prec__subcmd__help,script)
                 cmd="prec__subcmd__help__subcmd__script"
                 ;;
@@ -142,6 +148,15 @@ _prec() {
             prec__subcmd__help,version)
                 cmd="prec__subcmd__help__subcmd__version"
                 ;;
+            prec__subcmd__help__subcmd__sched,latency)
+                cmd="prec__subcmd__help__subcmd__sched__subcmd__latency"
+                ;;
+            prec__subcmd__help__subcmd__sched,record)
+                cmd="prec__subcmd__help__subcmd__sched__subcmd__record"
+                ;;
+            prec__subcmd__help__subcmd__sched,timehist)
+                cmd="prec__subcmd__help__subcmd__sched__subcmd__timehist"
+                ;;
             prec__subcmd__help__subcmd__service,export)
                 cmd="prec__subcmd__help__subcmd__service__subcmd__export"
                 ;;
@@ -150,6 +165,30 @@ _prec() {
                 ;;
             prec__subcmd__help__subcmd__service,status)
                 cmd="prec__subcmd__help__subcmd__service__subcmd__status"
+                ;;
+            prec__subcmd__sched,help)
+                cmd="prec__subcmd__sched__subcmd__help"
+                ;;
+            prec__subcmd__sched,latency)
+                cmd="prec__subcmd__sched__subcmd__latency"
+                ;;
+            prec__subcmd__sched,record)
+                cmd="prec__subcmd__sched__subcmd__record"
+                ;;
+            prec__subcmd__sched,timehist)
+                cmd="prec__subcmd__sched__subcmd__timehist"
+                ;;
+            prec__subcmd__sched__subcmd__help,help)
+                cmd="prec__subcmd__sched__subcmd__help__subcmd__help"
+                ;;
+            prec__subcmd__sched__subcmd__help,latency)
+                cmd="prec__subcmd__sched__subcmd__help__subcmd__latency"
+                ;;
+            prec__subcmd__sched__subcmd__help,record)
+                cmd="prec__subcmd__sched__subcmd__help__subcmd__record"
+                ;;
+            prec__subcmd__sched__subcmd__help,timehist)
+                cmd="prec__subcmd__sched__subcmd__help__subcmd__timehist"
                 ;;
             prec__subcmd__service,export)
                 cmd="prec__subcmd__service__subcmd__export"
@@ -182,7 +221,7 @@ _prec() {
 
     case "${cmd}" in
         prec)
-            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h -V --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help --version record report annotate diff script top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h -V --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help --version record report annotate diff script sched top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -845,11 +884,11 @@ _prec() {
                     return 0
                     ;;
                 --sort)
-                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile state waker waker_sym" -- "${cur}"))
                     return 0
                     ;;
                 -s)
-                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile state waker waker_sym" -- "${cur}"))
                     return 0
                     ;;
                 --fail-above)
@@ -980,7 +1019,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__export)
-            opts="-i -f -o -e -q -c -d -C -k -v -h --input --force --jobs --output --format --event --baseline --by-thread --merge-threads --title --no-inline --quiet --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
+            opts="-i -f -o -e -q -c -d -C -k -v -h --input --force --jobs --output --format --event --weight --latency --parallelism --baseline --by-thread --merge-threads --title --no-inline --quiet --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1015,6 +1054,14 @@ _prec() {
                     return 0
                     ;;
                 -e)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --weight)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --parallelism)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1116,7 +1163,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__help)
-            opts="record report annotate diff script top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
+            opts="record report annotate diff script sched top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1342,6 +1389,62 @@ _prec() {
         prec__subcmd__help__subcmd__report)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__help__subcmd__sched)
+            opts="record latency timehist"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__help__subcmd__sched__subcmd__latency)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__help__subcmd__sched__subcmd__record)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__help__subcmd__sched__subcmd__timehist)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1632,7 +1735,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__record)
-            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1850,7 +1953,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__report)
-            opts="-i -f -s -e -S -p -x -b -g -G -n -F -t -q -H -D -c -d -C -k -v -h --input --force --jobs --sort --event --symbols --parent --exclude-other --max-stack --branch-stack --no-branch-stack --children --no-children --call-graph --inverted --inline --no-inline --show-nr-samples --show-total-period --percent-limit --percentage --tui --stdio --json --fields --field-separator --quiet --hierarchy --group --no-group --header --header-only --tasks --stats --dump-raw-trace --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
+            opts="-i -f -s -e -S -p -x -b -g -G -n -F -t -q -H -D -c -d -C -k -v -h --input --force --jobs --sort --event --symbols --parent --exclude-other --max-stack --branch-stack --no-branch-stack --weight --latency --parallelism --children --no-children --call-graph --inverted --inline --no-inline --show-nr-samples --show-total-period --percent-limit --percentage --tui --stdio --json --fields --field-separator --quiet --hierarchy --group --no-group --header --header-only --tasks --stats --dump-raw-trace --pid --tid --comms --dsos --cpu --time --focus --ignore --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1869,11 +1972,11 @@ _prec() {
                     return 0
                     ;;
                 --sort)
-                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile parent dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to mispredict in_tx abort cycles" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile parent parallelism dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to state waker waker_sym mispredict in_tx abort cycles" -- "${cur}"))
                     return 0
                     ;;
                 -s)
-                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile parent dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to mispredict in_tx abort cycles" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "comm pid tid cpu dso sym srcline srcfile parent parallelism dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to state waker waker_sym mispredict in_tx abort cycles" -- "${cur}"))
                     return 0
                     ;;
                 --event)
@@ -1901,6 +2004,14 @@ _prec() {
                     return 0
                     ;;
                 --max-stack)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --weight)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --parallelism)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1977,6 +2088,432 @@ _prec() {
                     return 0
                     ;;
                 --ignore)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --symfs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kallsyms)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --vmlinux)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --buildid-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --debuginfod)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched)
+            opts="-h --help record latency timehist help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__help)
+            opts="record latency timehist help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__help__subcmd__latency)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__help__subcmd__record)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__help__subcmd__timehist)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__latency)
+            opts="-i -f -v -s -p -C -h --input --force --jobs --verbose --sort --pids --cpu --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --input)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -i)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sort)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -s)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cpu)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__record)
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --cpu)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -p)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -t)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --uid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -u)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cgroup)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -G)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --event)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -e)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pfm-events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --filter)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --freq)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -F)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --count)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -c)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --call-graph)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --export)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --compression-level)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -z)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --switch-output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --switch-output-event)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --switch-max-files)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mmap-pages)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -m)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --affinity)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --realtime)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -r)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mmap-flush)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --delay)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -D)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --control)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --branch-filter)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --intr-regs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -I)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user-regs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --clockid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --synth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --aio)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --num-thread-synthesize)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --off-cpu-thresh)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proc-map-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        prec__subcmd__sched__subcmd__timehist)
+            opts="-i -f -v -s -S -w -n -M -V -g -p -t -C -k -h --input --force --jobs --verbose --summary --with-summary --wakeups --next --migrations --cpu-visual --state --call-graph --no-call-graph --max-stack --pid --tid --cpu --time --symfs --kallsyms --vmlinux --buildid-dir --debuginfod --short-names --signatures --demangle --no-demangle --native --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --input)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -i)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-stack)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --pid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -p)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -t)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cpu)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --time)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
