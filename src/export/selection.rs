@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::data::read::Recording;
 use crate::error::{Error, Result};
 use crate::escape::printable;
+use crate::event::wall;
 use crate::profile::{Event, Profile, Tick};
 use crate::sample::is_called;
 
@@ -64,7 +65,9 @@ impl<'a> Selection<'a> {
 /// Refuses a name that is not that of one of a recording's events.
 pub(crate) fn check_event_names(recording: &Recording, names: &[String]) -> Result<()> {
     let events = recording.events();
-    let shown = (0..events.len()).filter(|&index| !events.is_tracking(index));
+    // Those after `wall` only serve it.
+    let count = events.iter().position(wall::is).map_or(events.len(), |index| index + 1);
+    let shown = (0..count).filter(|&index| !events.is_tracking(index));
     let known: Vec<_> = shown.map(|index| events[index].name.as_str()).collect();
     match names.iter().find(|name| !known.iter().any(|event| is_called(event, name))) {
         None => Ok(()),

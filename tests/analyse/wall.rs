@@ -234,6 +234,26 @@ fn each_piece_has_its_part_of_a_long_wait() {
 }
 
 #[test]
+fn the_time_before_a_delay_ends_does_not_count() {
+    let scratch = with_waits();
+    scratch.sh("mkfifo pipe");
+    let recorder = scratch.spawn(&format!("exec {RECORD} -D 500 ./waits idle <>pipe"));
+    let switches =
+        || scratch.run("prec script --ns --show-switch-events --show-task-events -F time").stdout;
+    wait_until("the delay", || switches().contains("SWITCH"));
+    recorder.signal(Signal::TERM);
+    recorder.wait();
+    let text = switches();
+    let time_of = |record: &str| {
+        let line = text.lines().find(|line| line.contains(record)).unwrap();
+        line.split(':').next().unwrap().trim().replace('.', "").parse::<u64>().unwrap()
+    };
+    let total: u64 = splits(&scratch, "").values().flatten().sum();
+    assert!((1..=time_of("EXIT") - time_of("SWITCH")).contains(&total), "{total} in {text}");
+    scratch.run("prec report -e sched:sched_waking").exits(2).says("choose from cpu-clock, wall");
+}
+
+#[test]
 fn what_cannot_be_accounted_for_is_refused() {
     let scratch = Scratch::new();
     for (flags, cause) in [

@@ -25,6 +25,7 @@ const PROGRAMS: &[(&str, &str, &str)] = &[
     ("counted", "counted.c", "-pthread"),
     ("fail_disk", "fail_disk.c", ""),
     ("no_lost_counts", "no_lost_counts.c", "-shared -fPIC"),
+    ("waits", "waits.c", "-pthread"),
 ];
 const ARM64_PROGRAMS: &[(&str, &str, &str)] = &[
     ("stacks", "stacks.c", "-fomit-frame-pointer -fno-optimize-sibling-calls"),

@@ -15,6 +15,7 @@ mod stacks;
 mod storage;
 mod system;
 mod users;
+mod wall;
 
 /// Makes a module with a test for each case.
 macro_rules! guest {
@@ -97,6 +98,7 @@ full_guest!(
     linux_6_1,
     Machine { kernel: "linux-6.1-amd64", cpus: 4, offline: "", numa_nodes: 1 },
     hotplug::{a_flapping_cpu_is_never_recorded_twice, rings_for_a_new_cpu_fit_the_locked_memory_limit},
+    wall::{each_wait_has_one_waker},
 );
 
 full_guest!(

@@ -62,22 +62,32 @@ impl Schedule {
     }
 
     fn from_changes(mut changes: Vec<Change>, newest: u64, has_command: bool) -> Self {
-        let (mut this, mut stops) = (Self::default(), vec![newest]);
+        let (mut this, mut starts, mut stops) = (Self::default(), Vec::new(), vec![newest]);
         for change in &changes {
             match change.kind {
                 ChangeKind::Stopped => stops.push(change.time),
+                ChangeKind::Watched { .. } => starts.push(change.time),
                 ChangeKind::Aliased { outer_tid } => {
                     _ = this.inner_tids.insert(outer_tid, change.tid)
                 }
                 _ => {}
             }
         }
+        starts.extend((has_command || starts.is_empty()).then_some(0));
+        starts.sort_unstable();
         stops.sort_unstable();
+        let is_watched = |time| {
+            let last =
+                |times: &[u64]| times[..times.partition_point(|&it| it < time)].last().copied();
+            last(&starts) > last(&stops)
+        };
         changes.retain_mut(|change| {
             if change.kind == ChangeKind::Woken {
                 change.tid = this.inner_tid(change.tid).unwrap_or(0);
             }
-            change.tid > 0
+            // The tracking event reports these also while the others are off.
+            let is_tracked = matches!(change.kind, ChangeKind::Born | ChangeKind::Execed);
+            change.tid > 0 && (!is_tracked || is_watched(change.time))
         });
         changes.par_sort_unstable();
         let mut execs: Vec<_> = changes.iter().filter(|it| it.kind == ChangeKind::Execed).collect();

@@ -94,12 +94,12 @@ impl Walk {
                 (self.has_exited, self.early_wake_up) = (false, None);
                 self.begin(time, State::Running, cpu, 0);
             }
-            // System-wide events still see a thread after the record of its exit.
-            _ if self.has_exited => {}
             ChangeKind::Watched { is_asleep } if state.is_none() => {
                 self.begin(time, if is_asleep { State::Blocked } else { State::Running }, cpu, 0);
-                (self.is_hearsay, self.early_wake_up) = (true, None);
+                (self.is_hearsay, self.has_exited, self.early_wake_up) = (true, false, None);
             }
+            // System-wide events still see a thread after the record of its exit.
+            _ if self.has_exited => {}
             ChangeKind::Woken => match self.open {
                 Some(open) if open.state == State::Blocked => {
                     self.begin(time, State::Runnable, open.cpu, open.sampled_at)
