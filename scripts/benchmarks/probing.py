@@ -10,7 +10,7 @@ HITS = 200_000
 
 
 def burst(bench: Bench) -> None:
-    program = bench.build("calls")
+    program = bench.build("burst")
 
     def run() -> tuple[float, int, int]:
         flags = ["--call-graph", "unwind", "-e", f"uprobe:{program}:probed"]

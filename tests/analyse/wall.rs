@@ -107,7 +107,7 @@ fn a_sleeper_is_blocked_in_its_call_until_a_timer_wakes_it() {
     assert_eq!(lines[3][10..], [&tid.to_string(), "sleeper"]);
     assert!(text.contains(NAP) && !text.contains("sched_waking"), "{text}");
     assert!(scratch.sh("perf report --stdio").contains("take_nap"));
-    assert_eq!(splits(&scratch, "-j 1"), splits(&scratch, "-j 3"));
+    assert_eq!(splits(&scratch, "--jobs 1"), splits(&scratch, "--jobs 3"));
 
     // A wait counts for its part inside the chosen time.
     let naps = scratch

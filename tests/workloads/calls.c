@@ -1,34 +1,17 @@
-// Calls `probed` at a steady rate, under 16 KiB of stack. Usage: calls PER_SECOND COUNT
-#include <stdio.h>
+// Spends its time outside its own code: in PLT stubs, libc, the vdso and the kernel.
+//
+//   cc -O2 -fno-builtin calls.c -o calls
+#include "burn.h"
+#include <fcntl.h>
 #include <stdlib.h>
-#include <time.h>
+#include <unistd.h>
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec + time.tv_nsec / 1e9;
-}
-
-__attribute__((noinline)) void probed(void) { __asm__ volatile(""); }
-
-__attribute__((noinline)) void descend(int depth, double rate, long count) {
-    volatile char frame[1000];
-    frame[0] = 0;
-    if (depth > 0) {
-        descend(depth - 1, rate, count);
-    } else {
-        double start = now();
-        for (long call = 0; call < count; call++) {
-            while (now() < start + call / rate) {}
-            probed();
-        }
-        fprintf(stderr, "%.0f calls a second\n", count / (now() - start));
-    }
-    frame[0]++;
-}
-
-int main(int count, char **arguments) {
-    if (count != 3) return 2;
-    descend(15, atof(arguments[1]), atol(arguments[2]));
-    return 0;
+int main(void)
+{
+	static char buffer[1 << 16];
+	int source = open("/dev/urandom", O_RDONLY);
+	BURN(for (int i = 0; i < 100000; i++) buffer[0] += labs(i));
+	BURN(for (int i = 0; i < 100000; i++) time(NULL));
+	BURN(if (read(source, buffer, sizeof buffer) < 0) return 1);
+	return 0;
 }
