@@ -211,6 +211,14 @@ pub struct Places {
     pub after_user_stack: usize,
 }
 
+const UP_TO_RAW: SampleType = SampleId::FIELDS
+    .union(SampleType::IP)
+    .union(SampleType::ADDR)
+    .union(SampleType::PERIOD)
+    .union(SampleType::READ)
+    .union(SampleType::CALLCHAIN)
+    .union(SampleType::RAW);
+
 impl<'a> Sample<'a> {
     #[inline]
     pub fn decode(body: &'a [u8], attr: &Attr) -> Result<Self, Truncated> {
@@ -228,6 +236,12 @@ impl<'a> Sample<'a> {
         }
         if let Some(size) = cursor.read_if::<u32>(has(SampleType::RAW))? {
             this.raw = cursor.bytes(size.into())?;
+        }
+        // Most samples end here.
+        if attr.sample_type.difference(UP_TO_RAW).is_empty() {
+            let (places, end) = (&mut this.places, body.len() - cursor.rest().len());
+            (places.user_registers, places.user_stack, places.after_user_stack) = (end, end, end);
+            return Ok(this);
         }
         if has(SampleType::BRANCH_STACK) {
             this.branches = decode_branches(cursor, attr.branch_sample_type)?;
