@@ -109,6 +109,12 @@ fn describe(
             format!("clockid frequency: {} MHz", body.read::<u64>()?.wrapping_mul(1000))
         }
         bit::DIR_FORMAT => format!("directory data version : {}", body.read::<u64>()?),
+        bit::BPF_BTF => {
+            return read_list(body, |body| {
+                let [id, size]: [u32; 2] = body.read()?;
+                body.bytes(size.into()).map(|_| format!("btf info of id {id}"))
+            });
+        }
         bit::COMPRESSED => {
             let Compression { method, level, ratio, .. } = body.read()?;
             let method = if method == Compression::ZSTD { "Zstd" } else { "Unknown" };
