@@ -237,12 +237,13 @@ fn each_piece_has_its_part_of_a_long_wait() {
 fn the_time_before_a_delay_ends_does_not_count() {
     let scratch = with_waits();
     scratch.sh("mkfifo pipe");
-    let recorder = scratch.spawn(&format!("exec {RECORD} -D 500 ./waits idle <>pipe"));
+    let writer = scratch.spawn("exec sleep 1000 >pipe");
+    let recorder = scratch.spawn(&format!("exec {RECORD} -D 500 ./waits idle <pipe"));
     let switches =
         || scratch.run("prec script --ns --show-switch-events --show-task-events -F time").stdout;
     wait_until("the delay", || switches().contains("SWITCH"));
-    recorder.signal(Signal::TERM);
-    recorder.wait();
+    writer.signal(Signal::TERM);
+    recorder.wait().success();
     let text = switches();
     let time_of = |record: &str| {
         let line = text.lines().find(|line| line.contains(record)).unwrap();

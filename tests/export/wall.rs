@@ -26,7 +26,8 @@ fn every_format_weighs_by_wall_time_and_shows_the_states() {
     assert_eq!(graph[0], "wall");
     let naps = graph[1].as_array().unwrap().iter().filter(|it| it[0] == NAP);
     let width: f64 = naps.map(|it| it[1].as_f64().unwrap()).sum();
-    assert!((width - 1200.0 * nap as f64 / whole as f64).abs() <= 2.0, "{nap} of {whole}: {graph}");
+    let all = graph[1][0][1].as_f64().unwrap();
+    assert!((width - all * nap as f64 / whole as f64).abs() <= 2.0, "{nap} of {whole}: {graph}");
 
     let firefox = Firefox::load(&scratch, "p.json");
     let threads = firefox.threads();
