@@ -16,11 +16,9 @@ const LINES_PER_WRITE: usize = 256;
 pub(super) fn check(selection: &Selection) -> Result<Option<String>> {
     let shown = shown(selection);
     let is_shown = |event: &Event| shown.iter().any(|(it, _)| it.label == event.label);
-    // The running time is in `wall` already.
-    let has_wall = !selection.is_named && shown.iter().any(|it| it.0.measure == Measure::Wall);
-    let is_repeat =
-        |it: &Event| has_wall && matches!(it.measure, Measure::CpuTime | Measure::Cycles);
-    let left_out = list(selection.sampled().filter(|event| !is_shown(event) && !is_repeat(event)));
+    let left_out = list(
+        selection.sampled().filter(|event| !is_shown(event) && !selection.repeats_wall(event)),
+    );
     if left_out.is_empty() {
         Ok(None)
     } else if selection.is_named {

@@ -6,7 +6,7 @@ use crate::data::read::Recording;
 use crate::error::{Error, Result};
 use crate::escape::printable;
 use crate::event::wall;
-use crate::profile::{Event, Profile, Tick};
+use crate::profile::{Event, Measure, Profile, Tick};
 use crate::sample::is_called;
 
 pub(crate) struct Selection<'a> {
@@ -35,6 +35,13 @@ impl<'a> Selection<'a> {
     /// The events that have samples.
     pub(super) fn sampled(&self) -> impl Iterator<Item = &'a Event> + Clone {
         self.events.iter().copied().filter(|event| event.samples() > 0)
+    }
+
+    /// Whether an event is the running time that `wall` has already, and was not asked for.
+    pub(super) fn repeats_wall(&self, event: &Event) -> bool {
+        !self.is_named
+            && matches!(event.measure, Measure::CpuTime | Measure::Cycles)
+            && self.sampled().any(|it| it.measure == Measure::Wall)
     }
 
     /// The times of the first and the last sample that has one, if the profile has each sample.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use prec_kernel_abi::attr::{SampleType, event_type};
-use prec_kernel_abi::feature::bit;
 
 use crate::data::read::{Events, Recording};
 use crate::error::{Error, Result};
@@ -24,7 +23,7 @@ pub(super) struct FieldChoice<'f> {
 
 /// Refuses a field that a recording does not have.
 pub(crate) fn check_field(recording: &Recording, typed: &str) -> Result<()> {
-    let formats = Formats::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
+    let formats = Formats::of(recording);
     Tracepoints::of(recording.events(), &formats).choose(typed).map(drop)
 }
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use prec_kernel_abi::feature::bit;
 use rayon::prelude::*;
 
 use super::collector::{BranchCollector, Collector};
@@ -72,8 +71,7 @@ impl Retention {
     fn formats(&self, recording: &Recording) -> Formats {
         let are_needed =
             self.detail >= Detail::Fields || !self.fields.is_empty() || self.weight.is_some();
-        let body = recording.features().raw(bit::TRACING_DATA).filter(|_| are_needed);
-        body.map(Formats::parse).unwrap_or_default()
+        if are_needed { Formats::of(recording) } else { Formats::default() }
     }
 
     fn finish(

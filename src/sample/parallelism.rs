@@ -26,8 +26,7 @@ impl Parallelism {
 
     pub fn of(recording: &Recording, machine: &Machine) -> Result<Self> {
         let known = machine.wall.as_ref().map(|wall| &wall.schedule);
-        let is_needed = known.is_none() && Self::is_in(recording);
-        let own = if is_needed { Schedule::of(recording)? } else { None };
+        let own = if known.is_none() { Schedule::of(recording)? } else { None };
         let Some(schedule) = known.or(own.as_ref()) else {
             let cause = "the recording has no context switches, which latency and parallelism need";
             return Err(Error::usage(cause).remedy("record with --latency"));

@@ -42,8 +42,7 @@ pub(crate) fn has_our_ids() -> bool {
 
 /// Whether this process sees other ids than the kernel's tracepoints give.
 pub(crate) fn in_pid_namespace() -> bool {
-    const FIRST_NAMESPACE: u64 = 0xefff_fffc;
-    fs::metadata("/proc/self/ns/pid").is_ok_and(|link| link.ino() != FIRST_NAMESPACE)
+    own_pid_namespace().is_ok_and(|own| own.is_some())
 }
 
 pub(crate) fn processes() -> Vec<u32> {

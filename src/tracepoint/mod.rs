@@ -16,6 +16,7 @@ mod tests;
 mod token;
 mod value;
 
+use prec_kernel_abi::feature::bit;
 use prec_kernel_abi::{Cursor, Truncated, until_nul};
 use rustc_hash::FxHashMap;
 
@@ -25,6 +26,7 @@ pub(crate) use self::integer_field::IntegerField;
 pub(crate) use self::pointer::KernelSymbols;
 use self::template::Template;
 pub(crate) use self::value::{FieldKind, Range, TraceField};
+use crate::data::read::Recording;
 
 /// The formats of a recording's tracepoints.
 #[derive(Debug, Default)]
@@ -42,6 +44,10 @@ struct EventFormat {
 }
 
 impl Formats {
+    pub fn of(recording: &Recording) -> Self {
+        Self::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default())
+    }
+
     /// Reads the body of the `TRACING_DATA` feature, as far as it is whole.
     pub fn parse(body: &[u8]) -> Self {
         let mut this = Self::default();

@@ -1,7 +1,7 @@
 //! The texts that a history's lines take from samples: callers, and the names of other threads.
 //! Each distinct one is made once on each thread.
 
-use prec_kernel_abi::feature::{EventDesc, bit};
+use prec_kernel_abi::feature::EventDesc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -60,8 +60,7 @@ impl Details {
         if stacks.is_none() && !wanted.next_names && !woken_names {
             return Ok(Default::default());
         }
-        let formats =
-            Formats::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
+        let formats = Formats::of(recording);
         let name_field = |event: &EventDesc| {
             let name = match event.name.strip_prefix("sched:sched_")? {
                 it if it.starts_with("switch") && wanted.next_names => "next_comm",

@@ -1,7 +1,7 @@
 //! Which events share a thread's track. A track has one unit, so each other event gets its own.
 
 use crate::export::selection::Selection;
-use crate::profile::{Event, Measure, Scale};
+use crate::profile::{Measure, Scale};
 
 const DEFAULT_INTERVAL: u64 = 1_000_000;
 
@@ -38,12 +38,6 @@ impl Layout {
         let only_tracepoints = first.is_some_and(|it| it.measure == Measure::Tracepoint);
         let shares_with_off_cpu = first.is_some_and(|it| it.as_time().is_some())
             && selection.sampled().any(|it| it.measure == Measure::OffCpu);
-        let has_wall = first.is_some_and(|it| it.measure == Measure::Wall);
-        let repeats_wall = |it: &Event| {
-            has_wall
-                && !selection.is_named
-                && matches!(it.measure, Measure::CpuTime | Measure::Cycles)
-        };
         let (mut list, mut roles) = (Vec::new(), Vec::new());
         for event in &selection.events {
             let is_off_cpu = event.measure == Measure::OffCpu;
@@ -52,7 +46,7 @@ impl Layout {
             let is_twin = first.is_some_and(|first| event.is_twin_of(first));
             let is_shared = shares_with_off_cpu && (list.is_empty() || is_off_cpu || is_twin);
             let kind = if event.samples() == 0
-                || repeats_wall(event)
+                || selection.repeats_wall(event)
                 || (event.measure == Measure::Tracepoint && !only_tracepoints)
             {
                 None

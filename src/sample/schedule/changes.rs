@@ -1,7 +1,7 @@
 //! What the scheduler's records say of each thread.
 
 use prec_kernel_abi::attr::{Attr, Flags, SampleType};
-use prec_kernel_abi::feature::{EventDesc, bit};
+use prec_kernel_abi::feature::EventDesc;
 use prec_kernel_abi::record::{Record, misc, record_type};
 use prec_kernel_abi::sample::{Sample, SampleId};
 use prec_kernel_abi::side_band::SideBand;
@@ -102,7 +102,7 @@ fn identity_and_raw<'a>(body: &'a [u8], attr: &Attr) -> Option<(SampleId, &'a [u
 pub(crate) struct Decoder<'r> {
     events: &'r Events,
     roles: Vec<Role>,
-    /// The event whose records of context switches count. Without one, tracepoints stand in.
+    /// The event whose records of context switches count.
     switches: Option<usize>,
     is_detailed: bool,
 }
@@ -110,8 +110,7 @@ pub(crate) struct Decoder<'r> {
 impl<'r> Decoder<'r> {
     pub fn of(recording: &'r Recording) -> Self {
         let events = recording.events();
-        let formats =
-            Formats::parse(recording.features().raw(bit::TRACING_DATA).unwrap_or_default());
+        let formats = Formats::of(recording);
         let wall = events.iter().position(wall::is);
         let has_switches = |event: &EventDesc| event.attr.flags.contains(Flags::CONTEXT_SWITCH);
         let role = |(index, event): (usize, &EventDesc)| match wall {
@@ -136,9 +135,8 @@ impl<'r> Decoder<'r> {
         Known::of(&self.roles, self.switches)
     }
 
-    /// Whether the recording says when threads were on a CPU.
-    pub fn knows_switches(&self) -> bool {
-        self.switches.is_some() || self.roles.iter().any(|it| matches!(it, Role::Switch { .. }))
+    pub fn has_switch_records(&self) -> bool {
+        self.switches.is_some()
     }
 
     /// The thread that a sample says was woken, by the id that tracepoints use.
@@ -219,7 +217,7 @@ impl<'r> Decoder<'r> {
     ) -> Option<()> {
         let fields = || Sample::decode(record.body(), &self.events[event].attr).ok();
         let mut note_alias = |outer_tid: i64| {
-            if outer_tid != i64::from(tid) && tid > 0 && self.switches.is_some() {
+            if outer_tid != i64::from(tid) && tid > 0 {
                 push(pid, tid, ChangeKind::Aliased { outer_tid: outer_tid as i32 });
             }
         };
@@ -232,16 +230,8 @@ impl<'r> Decoder<'r> {
                 note_alias(own.read(raw)?);
                 push(0, woken.read(raw)? as i32, ChangeKind::Woken);
             }
-            Role::Ids { own } => note_alias(own.read(fields()?.raw)?),
-            Role::Switch { previous, .. } if self.switches.is_some() => {
-                note_alias(previous.read(fields()?.raw)?)
-            }
-            Role::Switch { previous, state, next } => {
-                let raw = fields()?.raw;
-                // A higher bit, which moves between releases, only says that it was preempted.
-                let is_preempted = state.read(raw)? & 0xff == 0;
-                push(pid.max(0), previous.read(raw)? as i32, ChangeKind::Left { is_preempted });
-                push(0, next.read(raw)? as i32, ChangeKind::Entered);
+            Role::Ids { own } | Role::Switch { previous: own, .. } => {
+                note_alias(own.read(fields()?.raw)?)
             }
         }
         Some(())

@@ -1,8 +1,7 @@
 //! When each thread was running, waiting for a CPU, or blocked.
 //!
-//! It comes from the records of context switches, or else from `sched:sched_switch`. A recording
-//! of `--wall` has the records, and not that tracepoint; see `event/wall.rs`. Without the
-//! tracepoints of wake-ups, a thread counts as blocked until it runs.
+//! It comes from the records of context switches. Without the tracepoints of wake-ups, a thread
+//! counts as blocked until it runs.
 
 mod changes;
 mod roles;
@@ -39,10 +38,10 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// Gives `None`, and reads nothing, if the recording has no context switches.
+    /// Gives `None`, and reads nothing, if the recording has no records of context switches.
     pub fn of(recording: &Recording) -> Result<Option<Self>> {
         let decoder = Decoder::of(recording);
-        if !decoder.knows_switches() {
+        if !decoder.has_switch_records() {
             return Ok(None);
         }
         let of_chunk = |buffer: &mut ChunkBuffer, chunk| {
