@@ -11,6 +11,7 @@ use super::locations::Location;
 use super::retention::{Inlines, Retention};
 use crate::process::{Object, ObjectKind};
 use crate::sample::{Machine, Symbols};
+use crate::symbols::{self, SharedFrames};
 
 /// Neighbours share debug information, so one thread does a run of them.
 const LOCATIONS_PER_JOB: usize = 512;
@@ -26,16 +27,31 @@ pub(super) fn resolve(
     let of_object = |locations: &[Location]| {
         let object = locations[0].frame.mapping().map(|mapping| &mapping.object);
         let names = object.map(|object| Arc::new(ObjectNames::of(object, machine)));
-        let run = |locations: &[Location]| {
-            let mut resolver = Resolver::new(machine, retention);
-            locations.iter().for_each(|location| resolver.push(location, &names));
+        let inlines = object.is_some_and(|object| match retention.inlines {
+            Inlines::None => false,
+            Inlines::Application => !is_the_systems(object),
+            Inlines::All => true,
+        });
+        let mut sources = if object.is_some() && retention.functions && (inlines || retention.lines)
+        {
+            let frames: Vec<_> = locations.iter().map(|location| location.frame).collect();
+            Symbols::new(machine).sweep(&frames, retention.lines)
+        } else {
+            vec![Some(Vec::new()); locations.len()]
+        };
+        let run = |(locations, sources): (&[Location], &mut [Option<SharedFrames>])| {
+            let mut resolver = Resolver::new(machine, retention, inlines);
+            for (location, source) in locations.iter().zip(sources) {
+                resolver.push(location, source.take(), &names);
+            }
             resolver.frames
         };
         // The first location loads the object, and other threads are better off with another
         // object than waiting for this one.
-        let (first, rest) = locations.split_at(1);
-        let mut runs = vec![run(first)];
-        runs.par_extend(rest.par_chunks(LOCATIONS_PER_JOB).with_max_len(1).map(run));
+        let mut runs = vec![run((&locations[..1], &mut sources[..1]))];
+        let jobs = locations[1..].par_chunks(LOCATIONS_PER_JOB);
+        let jobs = jobs.zip(sources[1..].par_chunks_mut(LOCATIONS_PER_JOB));
+        runs.par_extend(jobs.with_max_len(1).map(run));
         runs
     };
     let runs: Vec<_> = objects.into_par_iter().with_max_len(1).map(of_object).collect();
@@ -52,25 +68,32 @@ pub(super) fn resolve(
 
 struct Resolver<'a> {
     retention: &'a Retention,
+    inlines: bool,
     symbols: Symbols<'a>,
     texts: FxHashSet<Arc<str>>,
     frames: Vec<Frame>,
 }
 
 impl<'a> Resolver<'a> {
-    fn new(machine: &'a Machine, retention: &'a Retention) -> Self {
+    fn new(machine: &'a Machine, retention: &'a Retention, inlines: bool) -> Self {
         Self {
             retention,
+            inlines,
             symbols: Symbols::new(machine),
             texts: FxHashSet::default(),
             frames: Vec::new(),
         }
     }
 
-    /// Appends the frames that were inlined at a location, and then one that was not.
-    fn push(&mut self, location: &Location, object: &Option<Arc<ObjectNames>>) {
-        let Self { retention, symbols, texts, frames } = self;
-        let &Location { code, frame, time } = location;
+    /// Appends the frames that were inlined at a location, and then one that was not. Without a
+    /// `source`, it looks that up.
+    fn push(
+        &mut self,
+        &Location { code, frame, time }: &Location,
+        source: Option<SharedFrames>,
+        object: &Option<Arc<ObjectNames>>,
+    ) {
+        let Self { retention, inlines, symbols, texts, frames } = self;
         let mut shared = |text: &str| {
             texts.get(text).cloned().unwrap_or_else(|| {
                 let text = Arc::<str>::from(text);
@@ -78,44 +101,39 @@ impl<'a> Resolver<'a> {
                 text
             })
         };
-        let mapping = frame.mapping().filter(|_| retention.functions);
-        let inlines = mapping.is_some_and(|mapping| match retention.inlines {
-            Inlines::None => false,
-            Inlines::Application => !is_the_systems(&mapping.object),
-            Inlines::All => true,
+        let mut source = source.unwrap_or_else(|| {
+            let share = |symbols::Frame { name, file, line }: symbols::Frame| {
+                let [name, file] = [name, file].map(|text| text.as_deref().map(&mut shared));
+                symbols::Frame { name, file, line }
+            };
+            symbols.source(frame, time).into_iter().map(share).collect()
         });
-        let has_source = mapping.is_some() && (inlines || retention.lines);
-        let source = if has_source { symbols.source(frame, time) } else { Vec::new() };
         // A frame outside any mapping can have a name that costs nothing.
         let is_named = retention.functions || frame.mapping().is_none();
-        let outer_name = is_named.then(|| symbols.name(frame, time)).flatten();
-        let outer_name = outer_name.or_else(|| source.last()?.name.as_deref()).map(&mut shared);
-        let is_nameless = mapping.is_some() && outer_name.is_none();
+        let outer_name = is_named.then(|| symbols.name(frame, time)).flatten().map(&mut shared);
+        let outer_name = outer_name.or_else(|| source.last()?.name.clone());
+        let is_nameless = retention.functions && outer_name.is_none();
         let start = is_nameless.then(|| symbols.nameless_start(frame)).flatten();
-        let mut push = |inlined_name: Option<&str>,
-                        place: Option<&crate::symbols::Frame>,
-                        inlined: bool| {
-            let place = place.filter(|_| retention.lines);
+        let mut push = |symbols::Frame { name, file, line }, inlined| {
             frames.push(Frame {
                 object: object.clone(),
                 offset: code.offset,
                 mode: code.mode,
-                function: if inlined { inlined_name.map(&mut shared) } else { outer_name.clone() },
+                function: name,
                 start,
-                file: place.and_then(|place| place.file.as_deref()).map(&mut shared),
-                line: place.and_then(|place| place.line),
+                file: file.filter(|_| retention.lines),
+                line: line.filter(|_| retention.lines),
                 inlined,
                 end: frame.end(),
                 wait: None,
             });
         };
-        match source.split_last() {
-            Some((outer, inlined)) if inlines => {
-                inlined.iter().for_each(|it| push(it.name.as_deref(), Some(it), true));
-                push(None, Some(outer), false);
-            }
-            _ => push(None, source.first(), false),
+        if !*inlines {
+            source.truncate(1);
         }
+        let outer = source.pop().unwrap_or_default();
+        source.into_iter().for_each(|inlined| push(inlined, true));
+        push(symbols::Frame { name: outer_name, ..outer }, false);
     }
 }
 

@@ -9,7 +9,7 @@ use super::frame::StackFrame;
 use super::machine::Machine;
 use crate::binary::bytes::Bytes;
 use crate::process::{AddressSpace, Mapping, Object, ObjectKind};
-use crate::symbols::{self, Function, Table};
+use crate::symbols::{self, Function, SharedFrames, Table};
 use crate::tracepoint::KernelSymbols;
 
 /// One thread's way to name addresses, which takes no lock once it has seen their object.
@@ -90,6 +90,16 @@ impl<'a> Symbols<'a> {
             Some(vec![symbols::Frame { name, file: Some(file), line }])
         });
         frames.unwrap_or_default()
+    }
+
+    /// [`Table::sweep`], for frames of one object.
+    pub fn sweep(&mut self, frames: &[StackFrame], with_lines: bool) -> Vec<Option<SharedFrames>> {
+        let position = |it: &StackFrame| Some(position(it.mapping()?, it.address().instruction()));
+        let mut sweep = || {
+            let table = self.table(&frames.first()?.mapping()?.object)?;
+            Some(table.sweep(&frames.iter().map(position).collect::<Option<Vec<_>>>()?, with_lines))
+        };
+        sweep().unwrap_or_else(|| vec![None; frames.len()])
     }
 
     /// Whether a JIT reused addresses around a frame, so that its name depends on the time.

@@ -5,14 +5,15 @@ use std::sync::{Arc, OnceLock};
 
 use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf, pod};
+use rayon::prelude::*;
 
 use super::body::{Body, no_code};
 use super::demangle::Naming;
-use super::dwarf::DebugInfo;
+use super::dwarf::{DebugInfo, Wanted};
 use super::list::{Binding, Symbol, SymbolList};
 use super::pieces::Piece;
 use super::plt::Plt;
-use super::table::{Frame, Function, SymbolLookup};
+use super::table::{Frame, Function, SharedFrames, SymbolLookup};
 use super::{elf_pieces, go};
 use crate::Result;
 use crate::binary::bytes::Bytes;
@@ -60,6 +61,19 @@ impl ElfSymbols {
         }
     }
 
+    fn debug(&self) -> Option<&DebugInfo> {
+        self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary)).as_ref()
+    }
+
+    fn go(&self) -> Option<&GoTable> {
+        self.go.get_or_init(|| GoTable::of(&self.binary.elf)?.ok()).as_ref()
+    }
+
+    /// Stubs have no DWARF, and it takes longest to find that an address has none.
+    fn address_with_source(&self, offset: u64) -> Option<u64> {
+        self.layout.address_at(offset).filter(|&address| !self.plt.holds(address))
+    }
+
     /// The addresses of the function around `address`, as the unwind tables have them.
     fn bounds(&self, address: u64) -> Option<Range<u64>> {
         let tables = self.unwind_tables.get_or_init(|| unwind::Tables::of(&self.binary.elf));
@@ -76,17 +90,30 @@ impl SymbolLookup for ElfSymbols {
     }
 
     fn frames(&self, offset: u64, _time: u64) -> Vec<Frame> {
-        // Stubs have no DWARF, and it takes longest to find that an address has none.
-        let address = self.layout.address_at(offset).filter(|&address| !self.plt.holds(address));
-        let frames = address.and_then(|address| {
-            let debug = self.debug.get_or_init(|| DebugInfo::load(&self.finder, &self.binary));
-            let frames = debug.as_ref().map(|debug| debug.frames(address, self.naming));
-            frames.filter(|frames| !frames.is_empty()).or_else(|| {
-                let table = self.go.get_or_init(|| GoTable::of(&self.binary.elf)?.ok());
-                go::frames(table.as_ref()?, address)
-            })
+        let frames = self.address_with_source(offset).and_then(|address| {
+            let frames = self.debug().map(|debug| debug.frames(address, self.naming));
+            frames.filter(|frames| !frames.is_empty()).or_else(|| go::frames(self.go()?, address))
         });
         frames.unwrap_or_default()
+    }
+
+    fn sweep(&self, offsets: &[u64], with_lines: bool) -> Option<Vec<Option<SharedFrames>>> {
+        let numbered = |(index, &offset)| Some((self.address_with_source(offset)?, index));
+        let mut addresses: Vec<_> = offsets.iter().enumerate().filter_map(numbered).collect();
+        let debug = addresses.first().and_then(|_| self.debug())?;
+        addresses.sort();
+        let want = |&(address, _): &_| Wanted {
+            address,
+            function: self.list.extent(address).unwrap_or_default(),
+        };
+        let wanted: Vec<_> = addresses.par_iter().with_min_len(1024).map(want).collect();
+        let mut found = vec![None; offsets.len()];
+        for (&(_, index), frames) in
+            addresses.iter().zip(debug.sweep(&wanted, with_lines, self.naming)?)
+        {
+            found[index] = frames.filter(|frames| !frames.is_empty() || self.go().is_none());
+        }
+        Some(found)
     }
 
     fn nameless_start(&self, offset: u64) -> Option<u64> {

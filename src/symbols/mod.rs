@@ -39,7 +39,7 @@ pub(crate) use self::demangle::Naming;
 pub(crate) use self::pieces::{Member, MissingPart, Piece};
 pub(crate) use self::short::{name_parts, short_name};
 pub(crate) use self::source::SourceFile;
-pub(crate) use self::table::{Frame, Function, Table};
+pub(crate) use self::table::{Frame, Function, SharedFrames, Table};
 use self::table::{SymbolLookup, Unresolved};
 use crate::binary::cache;
 pub(crate) use crate::binary::debuginfod::Debuginfod;

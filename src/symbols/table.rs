@@ -1,6 +1,7 @@
 //! The symbols of one object, or the reason why it has none.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::body::{Body, no_code};
 use super::pieces::Piece;
@@ -25,13 +26,16 @@ impl Function<'_> {
 
 /// A function as the source has it, and the place in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Frame {
+pub(crate) struct Frame<Text = String> {
     /// Demangled.
-    pub name: Option<String>,
+    pub name: Option<Text>,
     /// With its directory.
-    pub file: Option<String>,
+    pub file: Option<Text>,
     pub line: Option<u32>,
 }
+
+/// The frames of one position among many, which share their texts.
+pub(crate) type SharedFrames = Vec<Frame<Arc<str>>>;
 
 /// One format's way to answer for a [`Table`].
 pub(super) trait SymbolLookup: Send + Sync {
@@ -39,6 +43,10 @@ pub(super) trait SymbolLookup: Send + Sync {
 
     fn frames(&self, _position: u64, _time: u64) -> Vec<Frame> {
         Vec::new()
+    }
+
+    fn sweep(&self, _positions: &[u64], _with_lines: bool) -> Option<Vec<Option<SharedFrames>>> {
+        None
     }
 
     fn changes_over_time(&self) -> bool {
@@ -88,6 +96,13 @@ impl Table {
             *name = lookup.function(position, time).map(|function| function.name.to_owned());
         }
         frames
+    }
+
+    /// [`Self::frames`] for many positions, at a fraction of the cost, on rayon's current pool.
+    /// An outermost frame has no name, since a symbol covers it. Each `None` needs a call of its own.
+    pub fn sweep(&self, positions: &[u64], with_lines: bool) -> Vec<Option<SharedFrames>> {
+        let found = self.0.as_ref().ok().and_then(|lookup| lookup.sweep(positions, with_lines));
+        found.unwrap_or_else(|| vec![None; positions.len()])
     }
 
     /// Whether a JIT reused addresses, so that answers cannot be cached by position alone.

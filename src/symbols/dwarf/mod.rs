@@ -8,8 +8,8 @@ mod load;
 mod reader;
 mod sections;
 mod split;
+mod sweep;
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -20,8 +20,10 @@ use rustc_hash::FxHashMap;
 use self::reader::{Reader, reader};
 use self::sections::Sections;
 pub(super) use self::sections::split_files;
+use self::sweep::UnitRange;
+pub(super) use self::sweep::Wanted;
 use super::demangle::Naming;
-use super::table::Frame;
+use super::table::{Frame, SharedFrames};
 use crate::binary::finder::{Binary, Finder};
 use crate::sys::poison::IgnorePoison;
 
@@ -54,7 +56,7 @@ pub(super) struct DebugInfo {
     sections: Arc<Sections>,
     has_lines: bool,
     /// Sorted by their starts.
-    ranges: Vec<(Range<u64>, DebugInfoOffset)>,
+    ranges: Vec<UnitRange>,
     units: FxHashMap<DebugInfoOffset, LazyContext>,
     /// For all other addresses. Those after the first are made only under contention.
     whole: [LazyContext; MAX_WHOLE_CONTEXTS],
@@ -89,6 +91,16 @@ impl DebugInfo {
         frames
     }
 
+    /// For addresses in rising order. `None` for each that is left to [`Self::frames`].
+    pub fn sweep(
+        &self,
+        wanted: &[Wanted],
+        with_lines: bool,
+        naming: Naming,
+    ) -> Option<Vec<Option<SharedFrames>>> {
+        sweep::sweep(&all_units(&self.sections), &self.ranges, wanted, with_lines, naming)
+    }
+
     fn unit_context(&self, address: u64) -> Option<MutexGuard<'_, Context>> {
         let before =
             &self.ranges[..self.ranges.partition_point(|(range, _)| range.start <= address)];
@@ -101,17 +113,11 @@ impl DebugInfo {
     }
 
     fn whole_context(&self) -> Option<MutexGuard<'_, Context>> {
-        fn all_units(sections: &Sections) -> Option<Dwarf<Reader<'_>>> {
-            let mut dwarf = sections.live_code();
-            if let Some(supplement) = &sections.supplement {
-                dwarf.set_sup(supplement.borrow(reader));
-            }
-            dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
-            Some(dwarf)
-        }
         let note = |error| self.sections.note("damaged", &format!("is damaged ({error})"), None);
         let context = |index: usize| {
-            self.whole[index].get_or_init(|| self.context(all_units, note)).as_deref()
+            self.whole[index]
+                .get_or_init(|| self.context(|it| Some(all_units(it)), note))
+                .as_deref()
         };
         context(0)?;
         let free = (0..MAX_WHOLE_CONTEXTS).find_map(|index| context(index)?.try_lock().ok());
@@ -137,6 +143,18 @@ impl DebugInfo {
     }
 }
 
+fn all_units(sections: &Sections) -> Dwarf<Reader<'_>> {
+    let with_cache = |mut dwarf: Dwarf<_>| {
+        dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
+        dwarf
+    };
+    let mut dwarf = with_cache(sections.live_code());
+    if let Some(supplement) = &sections.supplement {
+        dwarf.set_sup(with_cache(supplement.borrow(reader)));
+    }
+    dwarf
+}
+
 /// Hides the functions that were dropped. [`Sections::live_code`] hides their lines and ranges.
 fn without_dropped_code<'a>(
     mut dwarf: Dwarf<Reader<'a>>,
@@ -151,7 +169,7 @@ fn lock(context: &Mutex<Context>) -> MutexGuard<'_, Context> {
     context.lock().ignore_poison()
 }
 
-fn unit_ranges(dwarf: &Dwarf<Reader>) -> gimli::Result<Vec<(Range<u64>, DebugInfoOffset)>> {
+fn unit_ranges(dwarf: &Dwarf<Reader>) -> gimli::Result<Vec<UnitRange>> {
     let mut ranges = Vec::new();
     let mut headers = dwarf.debug_aranges.headers();
     while let Some(header) = headers.next()? {

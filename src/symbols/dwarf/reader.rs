@@ -78,6 +78,18 @@ impl gimli::Reader for Reader<'_> {
         Ok(Self { bytes: self.bytes.split(length)?, ..*self })
     }
 
+    /// Most numbers take one byte, and gimli's own way is a call for each.
+    #[inline]
+    fn read_uleb128(&mut self) -> Result<u64> {
+        match self.bytes.slice() {
+            [byte @ ..0x80, rest @ ..] => {
+                self.bytes = EndianSlice::new(rest, LittleEndian);
+                Ok((*byte).into())
+            }
+            _ => self.bytes.read_uleb128(),
+        }
+    }
+
     #[inline]
     fn read_address(&mut self, size: u8) -> Result<u64> {
         Ok(match self.bytes.read_address(size)? {

@@ -26,6 +26,7 @@ fn damaged(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn damaged_files_give_answers_that_are_in_range_or_a_reason() {
     let shop = Workshop::new();
     shop.sh("cc -O2 -g -DNAME=hot -fuse-ld=lld $W/named.c -o app");
@@ -93,6 +94,7 @@ fn what_is_not_a_program_is_refused_with_its_reason() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn damaged_segments_and_stubs_give_answers_that_are_in_range() {
     let shop = Workshop::new();
     shop.sh("cc -O2 -s -shared -fPIC -nostartfiles -fuse-ld=lld -DNAME=hot $W/named.c -o app

@@ -7,15 +7,87 @@ fn frames_in(shop: &Workshop, original: &str, file: &str, function: &str) -> Vec
     let addresses = shop.extent(original, function);
     let start = shop.offset(original, addresses.start);
     let (table, symbolizer) = shop.load(file);
-    let frames = (start..start + addresses.count() as u64)
-        .into_par_iter()
-        .map(|offset| table.frames(offset, 0))
-        .collect();
+    let offsets = Vec::from_iter(start..start + addresses.count() as u64);
+    let frames: Vec<_> = offsets.par_iter().map(|&offset| table.frames(offset, 0)).collect();
+    assert_sweep_agrees(&table, &offsets, &frames);
     assert_eq!(warnings(&symbolizer), "");
     frames
 }
 
+/// Gives the number of positions that the sweep answers for.
+#[track_caller]
+fn assert_sweep_agrees(table: &Table, offsets: &[u64], expected: &[Vec<Frame>]) -> usize {
+    let answers = [true, false].map(|with_lines| {
+        let pairs = table.sweep(offsets, with_lines).into_iter().zip(expected).zip(offsets);
+        let check = |((swept, expected), offset): ((Option<SharedFrames>, &Vec<Frame>), _)| {
+            let own = |Frame { name, file, line }: Frame<Arc<str>>| {
+                let [name, file] = [name, file].map(|text| text.as_deref().map(str::to_owned));
+                Frame { name, file, line }
+            };
+            let mut expected = expected.clone();
+            expected.last_mut().into_iter().for_each(|outer| outer.name = None);
+            for frame in expected.iter_mut().filter(|_| !with_lines) {
+                (frame.file, frame.line) = (None, None);
+            }
+            assert_eq!(Vec::from_iter(swept?.into_iter().map(own)), expected, "{offset:#x}");
+            Some(())
+        };
+        pairs.filter_map(check).count()
+    });
+    answers[0].min(answers[1])
+}
+
+/// In all the code of a file, at every `step`th byte of a function.
+#[track_caller]
+fn assert_nearly_all_is_swept(shop: &Workshop, file: &str, step: usize) {
+    let text = crate::binary::elf::Elf::open(&shop.path(file)).unwrap().addresses_of(".text");
+    let (text, (table, _)) = (text.unwrap(), shop.load(file));
+    let start = shop.offset(file, text.start);
+    let offsets = (start..start + text.end - text.start).rev().step_by(step);
+    let offsets: Vec<_> = offsets.filter(|&offset| table.function(offset, 0).is_some()).collect();
+    let frames: Vec<_> = offsets.iter().map(|&offset| table.frames(offset, 0)).collect();
+    assert!(frames.iter().any(|frames| frames.len() > 2), "{file}");
+    let swept = assert_sweep_agrees(&table, &offsets, &frames);
+    assert!(swept * 100 >= offsets.len() * 98, "{file}: {swept} of {}", offsets.len());
+}
+
 #[test]
+fn a_sweep_of_rust_gives_what_single_lookups_give() {
+    let shop = Workshop::new();
+    shop.sh("rustc -O -g $W/inlined.rs");
+    assert_nearly_all_is_swept(&shop, "inlined", 61);
+}
+
+#[test]
+#[ignore = "needs scripts/test"]
+fn a_sweep_of_cpp_gives_what_single_lookups_give() {
+    let shop = Workshop::new();
+    // GCC describes a lambda's code inside its class, which is inside a function.
+    let source = "
+        #include <algorithm>
+        #include <map>
+        #include <vector>
+        int main(int count, char **words) {
+            auto sorted = [&]() __attribute__((noinline)) {
+                std::vector<char *> all(words, words + count);
+                std::sort(all.begin(), all.end());
+                return all;
+            };
+            std::map<char, int> firsts;
+            for (char *word : sorted()) firsts[*word]++;
+            return firsts.size();
+        }";
+    fs::write(shop.path("a.cc"), source).unwrap();
+    shop.sh("c++ -O2 -g a.cc -o plain; c++ -O2 -gdwarf-4 -flto a.cc -o lto
+        objcopy -R .debug_aranges plain unindexed
+        cp plain shared; cp plain twin; dwz -m common.debug shared twin");
+    for file in ["plain", "lto", "unindexed", "shared"] {
+        assert_nearly_all_is_swept(&shop, file, 3);
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/test"]
 fn inlined_rust_has_the_frames_that_llvm_finds() {
     let shop = Workshop::new();
     for flags in ["", "-Csymbol-mangling-version=v0", "-Clto"] {
@@ -48,6 +120,7 @@ fn inlined_rust_has_the_frames_that_llvm_finds() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_packaging_of_dwarf_gives_the_same_frames() {
     let shop = Workshop::new();
     let build = "cc -O2 -g -DNAME=hot $W/named.c -o app";
@@ -91,6 +164,7 @@ fn a_missing_dwo_file_leaves_names_and_lines_and_is_reported() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn functions_that_the_linker_dropped_give_no_frames() {
     let shop = Workshop::new();
     let named = "cc -O2 -ffunction-sections -DNAME=hot -c $W/named.c";

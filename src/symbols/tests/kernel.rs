@@ -65,6 +65,7 @@ fn another_machine_gets_nothing_of_this_kernel() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn vmlinux_and_module_files_are_found_by_build_id() {
     let shop = Workshop::new();
     fs::write(shop.path("k.c"), "void _text(void) {}\nvoid schedule(void) {}\n").unwrap();

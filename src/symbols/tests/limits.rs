@@ -1,6 +1,7 @@
 use super::*;
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn what_unpacks_past_its_limit_is_refused_and_the_rest_is_used() {
     let shop = Workshop::new();
     shop.sh("cc -O2 -g -DNAME=hot $W/named.c -o app; truncate -s 65M zeros

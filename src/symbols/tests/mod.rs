@@ -111,6 +111,7 @@ fn aliases_labels_and_gaps_get_the_names_that_perf_gives() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_debug_file_alone_stands_in_for_its_binary() {
     let shop = Workshop::new();
     for (index, flags) in
@@ -141,6 +142,7 @@ fn a_debug_file_alone_stands_in_for_its_binary() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_file_with_no_section_headers_has_its_exported_names_and_unwind_tables() {
     let shop = Workshop::new();
     shop.sh("cc -O2 -fPIC -DNAME=hot -c $W/named.c");

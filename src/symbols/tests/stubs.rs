@@ -17,6 +17,7 @@ fn check(shop: &Workshop, file: &str, list: &str, expected: &str) {
 const LABELS: &str = r"sed -n 's/^\([0-9a-f]*\) <\([a-zA-Z_]*@plt\)>:$/\1 \2/p'";
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn stubs_of_every_linker_are_named() {
     let shop = Workshop::new();
     shop.sh("cc -c -O2 -fno-builtin $W/calls.c");
@@ -37,6 +38,7 @@ fn stubs_of_every_linker_are_named() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn stubs_of_other_architectures_are_named() {
     let shop = Workshop::new();
     for (target, call) in [("aarch64", "bl "), ("i386", "call "), ("x86_64", "call ")] {
