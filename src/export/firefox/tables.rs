@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use prec_kernel_abi::side_band::BuildId;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::categories::{CATEGORIES, OFF_CPU, RUNNABLE, category_index};
 use crate::export::code::{Category, name_of};
 use crate::export::json::Json;
 use crate::export::selection::Selection;
-use crate::profile::{Frame, Interner, Measure, Stack};
+use crate::profile::{Event, Frame, Interner, Measure};
 
 const LIBRARY_RESOURCE: &str = "1";
 
@@ -107,27 +108,19 @@ impl<'a> Tables<'a> {
         for frames in selection.profile.frames().split_inclusive(|frame| !frame.inlined) {
             builder.add(frames, &mut line_of);
         }
-        let mut stacks = Interner::default();
-        let (mut stack_of, mut event_names) = (Vec::new(), Vec::new());
+        let (mut paths, mut event_names) = (Vec::new(), Vec::new());
         for event in &selection.events {
             let innermost = (event.measure == Measure::OffCpu).then(|| builder.off_cpu());
-            // Each line of the stack before, and its stack. Neighbours share most callers.
-            let mut path: Vec<(u32, u32)> = Vec::new();
-            let add = |stack: &Stack| {
+            paths.par_extend(event.stacks().par_iter().with_min_len(256).map(|stack| {
                 let lines = stack.frames.iter().rev().map(|&frame| line_of[frame as usize]);
-                let mut caller = None;
-                for (depth, line) in lines.chain(innermost).enumerate() {
-                    if path.get(depth).is_none_or(|known| known.0 != line) {
-                        path.truncate(depth);
-                        path.push((line, stacks.id((caller, line))));
-                    }
-                    caller = Some(path[depth].1);
-                }
-                caller.unwrap_or(0)
-            };
-            stack_of.push(event.stacks().iter().map(add).collect());
+                lines.chain(innermost).collect()
+            }));
             event_names.push(builder.strings.id(event.label.clone().into()));
         }
+        let (stacks, ends) = join_paths(&paths);
+        let mut ends = ends.into_iter();
+        let own_ends = |event: &&Event| ends.by_ref().take(event.stacks().len()).collect();
+        let stack_of = selection.events.iter().map(own_ends).collect();
         let waits = CATEGORIES[RUNNABLE as usize..].iter();
         let waits = waits.filter(|_| selection.profile.threads.is_some());
         Self {
@@ -140,7 +133,7 @@ impl<'a> Tables<'a> {
             symbols: builder.symbols.into_values(),
             functions: builder.functions.into_values(),
             lines: builder.lines.into_values(),
-            stacks: stacks.into_values(),
+            stacks,
             stack_of,
             event_names,
         }
@@ -233,6 +226,24 @@ impl<'a> Tables<'a> {
                 .constants(stacks.len(), &[]);
         });
     }
+}
+
+/// The table of stacks for paths of lines, and the stack in which each path ends. Once they are
+/// sorted, all that is new in one follows what it shares with the one before.
+fn join_paths(paths: &[Box<[u32]>]) -> (Vec<(Option<u32>, u32)>, Vec<u32>) {
+    let mut sorted: Vec<_> = paths.iter().map(|path| &**path).zip(0..paths.len()).collect();
+    sorted.par_sort_unstable();
+    let (mut stacks, mut ends) = (Vec::new(), vec![0; paths.len()]);
+    let (mut open, mut previous) = (Vec::new(), &[][..]);
+    for (path, index) in sorted {
+        open.truncate(path.iter().zip(previous).take_while(|(a, b)| a == b).count());
+        for &line in &path[open.len()..] {
+            stacks.push((open.last().copied(), line));
+            open.push(stacks.len() as u32 - 1);
+        }
+        (ends[index], previous) = (open.last().copied().unwrap_or(0), path);
+    }
+    (stacks, ends)
 }
 
 /// The first 16 bytes as a little-endian GUID, and an age of 0.

@@ -60,8 +60,9 @@ impl<'a> Frames<'a> {
     }
 
     /// Appends whole lines for an address in a chain, and else the end of the sample's own line.
+    /// Gives false if the text holds only for this sample's time.
     #[inline]
-    pub fn write(&mut self, address: Address, role: Role, at: &Context, out: &mut Vec<u8>) {
+    pub fn write(&mut self, address: Address, role: Role, at: &Context, out: &mut Vec<u8>) -> bool {
         let style = u64::from(at.fields.bits()) << 8
             | (at.sample.mode as u64) << 5
             | (address.mode as u64) << 3
@@ -70,7 +71,8 @@ impl<'a> Frames<'a> {
         let key = (address.value, at.sample.version_of(address), style);
         match self.known.get(&key) {
             Some(text) => {
-                out.extend_from_slice(&self.texts[text.start as usize..text.end as usize])
+                out.extend_from_slice(&self.texts[text.start as usize..text.end as usize]);
+                true
             }
             None => self.write_new(key, address, role, at, out),
         }
@@ -84,10 +86,10 @@ impl<'a> Frames<'a> {
         role: Role,
         at: &Context,
         out: &mut Vec<u8>,
-    ) {
+    ) -> bool {
         let start = out.len();
         if !self.make(address, role, at, out) {
-            return;
+            return false;
         }
         if self.texts.len() > MAX_TEXT || self.known.len() >= MAX_ADDRESSES {
             self.texts.clear();
@@ -96,9 +98,9 @@ impl<'a> Frames<'a> {
         let first = self.texts.len() as u32;
         self.texts.extend_from_slice(&out[start..]);
         self.known.insert(key, first..self.texts.len() as u32);
+        true
     }
 
-    /// Gives false if the text holds only for this sample's time.
     fn make(&mut self, address: Address, role: Role, at: &Context, out: &mut Vec<u8>) -> bool {
         let (value, time, has) = (address.value, at.sample.time(), |field| at.fields.has(field));
         let in_chain = role != Role::Own;

@@ -1,6 +1,7 @@
 //! Each sample as text, in time order, as `perf script` prints it.
 
 mod branches;
+mod chains;
 mod clock;
 mod columns;
 mod dump;

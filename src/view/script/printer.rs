@@ -3,13 +3,14 @@
 use prec_kernel_abi::attr::{Attr, SampleType, event_type};
 use prec_kernel_abi::sample;
 
+use super::chains::Chains;
 use super::fields::Field;
 use super::frames::{Context, Frames, Role};
 use super::settings::{Script, marking_absent};
 use super::text::Text;
 use super::{branches, registers, side_band};
 use crate::data::read::Entry;
-use crate::sample::{Mode, Sample, TextVisitor, Visitor};
+use crate::sample::{Sample, TextVisitor, Visitor};
 use crate::tracepoint::Digits;
 use crate::unwind::StackEnds;
 
@@ -20,6 +21,7 @@ const PAGE_FAULTS: [u64; 3] = [2, 5, 6];
 pub(super) struct Printer<'a> {
     script: &'a Script<'a>,
     frames: Frames<'a>,
+    chains: Chains,
     text: Vec<u8>,
     pub stack_ends: StackEnds,
     pub samples: u64,
@@ -28,7 +30,8 @@ pub(super) struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(script: &'a Script) -> Self {
         let frames = Frames::new(&script.machine, &script.listed, script.depth);
-        Self { script, frames, text: Vec::new(), stack_ends: StackEnds::default(), samples: 0 }
+        let (chains, stack_ends) = (Chains::new(script.depth.addresses), StackEnds::default());
+        Self { script, frames, chains, text: Vec::new(), stack_ends, samples: 0 }
     }
 }
 
@@ -44,7 +47,7 @@ impl<'a> TextVisitor<'a> for Printer<'a> {
 
 impl<'a> Visitor<'a> for Printer<'a> {
     fn visit(&mut self, attributed: &Sample<'_, 'a>) {
-        let Self { script, frames, text: out, stack_ends, samples } = self;
+        let Self { script, frames, chains, text: out, stack_ends, samples } = self;
         let &Sample { event, leader, attr, period, task, fields: sample, .. } = attributed;
         let (columns, own) = (&script.columns[event], &script.events[event].attr);
         let fields = columns.fields;
@@ -92,11 +95,7 @@ impl<'a> Visitor<'a> for Printer<'a> {
         if script.columns[leader].has_chain && fields.has(Field::Ip) {
             out.push(b'\n');
             stack_ends.count(attributed.end(), 1);
-            for address in attributed.call_chain().take(script.depth.addresses) {
-                let is_unwound = attributed.is_unwound && address.mode == Mode::User;
-                let role = if is_unwound { Role::Unwound } else { Role::Stored };
-                frames.write(address, role, at, out);
-            }
+            chains.write(frames, at, out);
         } else if fields.has(Field::Ip) {
             frames.write(attributed.ip(), Role::Own, at, out);
         }
