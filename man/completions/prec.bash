@@ -221,7 +221,7 @@ _prec() {
 
     case "${cmd}" in
         prec)
-            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h -V --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help --version record report annotate diff script sched top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h -V --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --max-backlog --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help --version record report annotate diff script sched top export archive bolt optimize service info convert buildid-list evlist stat list doctor version generate-manual help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -324,6 +324,10 @@ _prec() {
                     return 0
                     ;;
                 --max-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-backlog)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1735,7 +1739,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__record)
-            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --max-backlog --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1838,6 +1842,10 @@ _prec() {
                     return 0
                     ;;
                 --max-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-backlog)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2249,7 +2257,7 @@ _prec() {
             return 0
             ;;
         prec__subcmd__sched__subcmd__record)
-            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
+            opts="-q -v -a -C -p -t -u -i -G -e -n -F -c -g -o -M -z -m -r -D -b -j -I -d -W -T -P -R -k -s -B -N -h --quiet --verbose --fail-on-loss --dry-run --all-cpus --cpu --pid --tid --uid --no-inherit --inherit --with-children --per-thread --cgroup --event --pfm-events --filter --exclude-perf --group --no-samples --freq --count --strict-freq --call-graph --stacks --kernel-callchains --user-callchains --off-cpu --wall --all-user --all-kernel --output --export --multi --timestamp-filename --compression-level --max-size --max-backlog --switch-output --switch-output-event --switch-max-files --overwrite --mmap-pages --threads --affinity --realtime --no-buffering --mmap-flush --duration --delay --control --branch-any --branch-filter --intr-regs --user-regs --data --sample-mem-info --data-page-size --code-page-size --transaction --running-time --phys-data --weight --timestamp --period --no-period --raw-samples --sample-cpu --all-cgroups --clockid --stat --namespaces --switch-events --latency --data-mmap --no-data-mmap --synth --tail-synthesize --no-bpf-event --aio --no-buildid --no-buildid-cache --buildid-mmap --buildid-all --num-thread-synthesize --off-cpu-thresh --proc-map-timeout --sample-identifier --timestamp-boundary --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2352,6 +2360,10 @@ _prec() {
                     return 0
                     ;;
                 --max-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-backlog)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

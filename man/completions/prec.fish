@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_prec_global_optspecs
-    string join \n q/quiet v/verbose fail-on-loss dry-run a/all-cpus C/cpu= p/pid= t/tid= u/uid= i/no-inherit inherit with-children per-thread G/cgroup= e/event= pfm-events= filter= exclude-perf group n/no-samples F/freq= c/count= strict-freq g call-graph= stacks kernel-callchains user-callchains off-cpu wall all-user all-kernel o/output= export= M/multi timestamp-filename z/compression-level= max-size= switch-output= switch-output-event= switch-max-files= overwrite m/mmap-pages= threads= affinity= r/realtime= no-buffering mmap-flush= duration= D/delay= control= b/branch-any j/branch-filter= I/intr-regs= user-regs= d/data sample-mem-info data-page-size code-page-size transaction running-time phys-data W/weight T/timestamp P/period no-period R/raw-samples sample-cpu all-cgroups k/clockid= s/stat namespaces switch-events latency data-mmap no-data-mmap synth= tail-synthesize no-bpf-event aio= B/no-buildid N/no-buildid-cache buildid-mmap buildid-all num-thread-synthesize= off-cpu-thresh= proc-map-timeout= sample-identifier timestamp-boundary h/help V/version
+    string join \n q/quiet v/verbose fail-on-loss dry-run a/all-cpus C/cpu= p/pid= t/tid= u/uid= i/no-inherit inherit with-children per-thread G/cgroup= e/event= pfm-events= filter= exclude-perf group n/no-samples F/freq= c/count= strict-freq g call-graph= stacks kernel-callchains user-callchains off-cpu wall all-user all-kernel o/output= export= M/multi timestamp-filename z/compression-level= max-size= max-backlog= switch-output= switch-output-event= switch-max-files= overwrite m/mmap-pages= threads= affinity= r/realtime= no-buffering mmap-flush= duration= D/delay= control= b/branch-any j/branch-filter= I/intr-regs= user-regs= d/data sample-mem-info data-page-size code-page-size transaction running-time phys-data W/weight T/timestamp P/period no-period R/raw-samples sample-cpu all-cgroups k/clockid= s/stat namespaces switch-events latency data-mmap no-data-mmap synth= tail-synthesize no-bpf-event aio= B/no-buildid N/no-buildid-cache buildid-mmap buildid-all num-thread-synthesize= off-cpu-thresh= proc-map-timeout= sample-identifier timestamp-boundary h/help V/version
 end
 
 function __fish_prec_needs_command
@@ -39,6 +39,7 @@ complete -c prec -n "__fish_prec_needs_command" -s o -l output -d 'Where to writ
 complete -c prec -n "__fish_prec_needs_command" -l export -d 'Afterwards, export the recording to this file, as prec export does; it may be repeated' -r -F
 complete -c prec -n "__fish_prec_needs_command" -s z -l compression-level -d 'Compress samples with zstd, at a level from 1 to 22 [default: 1; 5 with --call-graph unwind]' -r
 complete -c prec -n "__fish_prec_needs_command" -l max-size -d 'Stop when the recording reaches this size (500M)' -r
+complete -c prec -n "__fish_prec_needs_command" -l max-backlog -d 'The most memory for samples that wait while the file stalls [default: 128M]' -r
 complete -c prec -n "__fish_prec_needs_command" -l switch-output -d 'Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)' -r
 complete -c prec -n "__fish_prec_needs_command" -l switch-output-event -d 'Start a new piece whenever one of these events happens; they are not recorded' -r
 complete -c prec -n "__fish_prec_needs_command" -l switch-max-files -d 'Keep only the newest N pieces' -r
@@ -152,6 +153,7 @@ complete -c prec -n "__fish_prec_using_subcommand record" -s o -l output -d 'Whe
 complete -c prec -n "__fish_prec_using_subcommand record" -l export -d 'Afterwards, export the recording to this file, as prec export does; it may be repeated' -r -F
 complete -c prec -n "__fish_prec_using_subcommand record" -s z -l compression-level -d 'Compress samples with zstd, at a level from 1 to 22 [default: 1; 5 with --call-graph unwind]' -r
 complete -c prec -n "__fish_prec_using_subcommand record" -l max-size -d 'Stop when the recording reaches this size (500M)' -r
+complete -c prec -n "__fish_prec_using_subcommand record" -l max-backlog -d 'The most memory for samples that wait while the file stalls [default: 128M]' -r
 complete -c prec -n "__fish_prec_using_subcommand record" -l switch-output -d 'Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)' -r
 complete -c prec -n "__fish_prec_using_subcommand record" -l switch-output-event -d 'Start a new piece whenever one of these events happens; they are not recorded' -r
 complete -c prec -n "__fish_prec_using_subcommand record" -l switch-max-files -d 'Keep only the newest N pieces' -r
@@ -439,6 +441,7 @@ complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcomm
 complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -l export -d 'Afterwards, export the recording to this file, as prec export does; it may be repeated' -r -F
 complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -s z -l compression-level -d 'Compress samples with zstd, at a level from 1 to 22 [default: 1; 5 with --call-graph unwind]' -r
 complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -l max-size -d 'Stop when the recording reaches this size (500M)' -r
+complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -l max-backlog -d 'The most memory for samples that wait while the file stalls [default: 128M]' -r
 complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -l switch-output -d 'Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)' -r
 complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -l switch-output-event -d 'Start a new piece whenever one of these events happens; they are not recorded' -r
 complete -c prec -n "__fish_prec_using_subcommand sched; and __fish_seen_subcommand_from record" -l switch-max-files -d 'Keep only the newest N pieces' -r

@@ -50,7 +50,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::input::reading_files;
 use crate::error::Result;
-use crate::sys::mapped_file;
+use crate::sys::{linking, mapped_file};
 
 /// A fast profiler for Linux, in place of perf record; stock perf opens its files
 #[derive(Debug, Parser)]
@@ -128,6 +128,7 @@ enum Command {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    linking::keep_libraries_out();
     run().unwrap_or_else(|error| {
         message::error(&error);
         exit::for_error(&error)

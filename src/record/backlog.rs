@@ -20,13 +20,14 @@ const LARGE_BATCH: usize = 1 << 20;
 const SLOW_WRITE: Duration = Duration::from_millis(8);
 /// How long batches are copied after a slow write.
 const CAUTION: Duration = Duration::from_secs(10);
-/// With this much waiting, drain threads wait too, and their rings count what they lose.
-const MAX_BYTES: usize = 128 << 20;
+const DEFAULT_LIMIT: usize = 128 << 20;
 const MAX_SPARE_BUFFERS: usize = 8;
 
 pub(super) struct Backlog {
     /// Its errors go unseen, so it must report them itself.
     file: Mutex<Box<dyn RecordSink>>,
+    /// The most memory in buffers. At that, drain threads wait, and rings count what they lose.
+    limit: usize,
     state: Mutex<BacklogState>,
     changed: Condvar,
 }
@@ -37,15 +38,17 @@ struct BacklogState {
     cautious_until: Option<Instant>,
     batches: VecDeque<Vec<u8>>,
     spare: Vec<Vec<u8>>,
-    /// In batches that are being copied, waiting, or being written.
+    /// The capacity of the batches that are being copied, waiting, or being written.
     bytes: usize,
     queued: u64,
     written: u64,
 }
 
 impl Backlog {
-    pub fn new(file: Box<dyn RecordSink>) -> Arc<Self> {
-        Arc::new(Self { file: file.into(), state: Mutex::default(), changed: Condvar::new() })
+    pub fn new(file: Box<dyn RecordSink>, limit: Option<usize>) -> Arc<Self> {
+        let (limit, state, changed) =
+            (limit.unwrap_or(DEFAULT_LIMIT), Mutex::default(), Condvar::new());
+        Arc::new(Self { file: file.into(), limit, state, changed })
     }
 
     /// Makes a ring's sink use the backlog when the file is slow.
@@ -73,13 +76,22 @@ impl Backlog {
 
     /// Gives false if the caller is to write them itself. None of its batches is waiting then.
     fn take(&self, runs: &[&[u8]], size: usize, trimmer: Option<&mut Trimmer>) -> bool {
-        let waiting = self.changed.wait_while(self.lock(), |state| state.bytes >= MAX_BYTES);
+        if size > self.limit {
+            self.catch_up();
+            return false;
+        }
+        let waiting = self.changed.wait_while(self.lock(), |state| state.bytes + size > self.limit);
         let mut state = waiting.ignore_poison();
         if state.cautious_until.is_none() {
             return false;
         }
-        state.bytes += size;
-        let mut batch = state.spare.pop().unwrap_or_default();
+        let room = self.limit - state.bytes;
+        let mut batch = state.spare.pop().filter(|it| it.capacity() <= room).unwrap_or_default();
+        let reserved = size.max(batch.capacity());
+        state.bytes += reserved;
+        while state.bytes + state.spare.iter().map(Vec::capacity).sum::<usize>() > self.limit
+            && state.spare.pop().is_some()
+        {}
         drop(state);
         if let Some(trimmer) = trimmer {
             trimmer.copy(runs, &mut batch);
@@ -88,7 +100,7 @@ impl Backlog {
             runs.iter().for_each(|run| batch.extend_from_slice(run));
         }
         let mut state = self.lock();
-        state.bytes -= size - batch.len();
+        state.bytes = state.bytes - reserved + batch.capacity();
         state.batches.push_back(batch);
         state.queued += 1;
         self.changed.notify_all();
@@ -116,7 +128,7 @@ impl Backlog {
         while let Some(mut batch) = self.next_batch() {
             let _ = self.write_timed(&mut **file, &[&batch]);
             let mut state = self.lock();
-            state.bytes -= batch.len();
+            state.bytes -= batch.capacity();
             state.written += 1;
             if state.spare.len() < MAX_SPARE_BUFFERS && batch.capacity() <= 2 * LARGE_BATCH {
                 batch.clear();
@@ -191,14 +203,20 @@ mod tests {
 
     #[test]
     fn after_a_slow_write_a_stall_holds_up_no_ring_until_the_limit() {
-        const FITTING: u8 = (MAX_BYTES / LARGE_BATCH) as u8;
+        stall(None, 128);
+        stall(Some(5 * LARGE_BATCH - 1), 4);
+        stall(Some(0), 0);
+    }
+
+    /// `fitting` is the number of batches that the limit has room for.
+    fn stall(limit: Option<usize>, fitting: u8) {
         let (writes, written) = crossbeam_channel::bounded(0);
-        let backlog = Backlog::new(Box::new(SlowFile(writes.clone())));
+        let backlog = Backlog::new(Box::new(SlowFile(writes.clone())), limit);
         let mut ring = backlog.guard(Box::new(SlowFile(writes)), None);
         let (returns, returned) = crossbeam_channel::unbounded();
         let drain = std::thread::spawn(move || {
             let _pinned = scheduling::Pinned::to(sched_getcpu() as u32);
-            for serial in 0..=FITTING + 1 {
+            for serial in 0..=fitting + 1 {
                 returns.send(()).unwrap();
                 ring.write(&[&vec![serial; LARGE_BATCH]]).unwrap();
             }
@@ -212,9 +230,9 @@ mod tests {
         std::thread::sleep(SLOW_WRITE);
         assert_eq!(written.recv(), Ok(0));
 
-        (0..=FITTING).for_each(|_| returned.recv().unwrap());
+        (0..=fitting).for_each(|_| returned.recv().unwrap());
         assert!(returned.recv_timeout(5 * SLOW_WRITE).is_err_and(|error| error.is_timeout()));
-        assert_eq!(Vec::from_iter(&written), Vec::from_iter(1..=FITTING + 1));
+        assert_eq!(Vec::from_iter(&written), Vec::from_iter(1..=fitting + 1));
         drain.join().unwrap();
     }
 }

@@ -138,6 +138,8 @@ pub(crate) struct Storage {
     pub compression: Option<i32>,
     /// Stop when the recording, or its current piece, has this many bytes.
     pub max_size: Option<u64>,
+    /// The most memory for samples that wait for a stalled file, if not the default.
+    pub max_backlog: Option<usize>,
     pub rotation: Option<Rotation>,
     /// The finished recording has the time added to its name, as a piece has.
     pub timestamped: bool,

@@ -83,6 +83,11 @@ impl Recorder {
             return Err(Error::usage(format!("{} cannot be {what}", destination.path().display()))
                 .remedy("name a file or directory with -o"));
         }
+        let is_one_file = destination.is_on_disk() && !destination.is_directory();
+        if storage.max_backlog.is_some() && (!is_one_file || storage.compression.is_some()) {
+            return Err(Error::usage("samples wait in memory only for a single uncompressed file")
+                .remedy("leave out --max-backlog"));
+        }
         // Every thread that starts from here on inherits the priority. The command does not.
         let _priority = real_time.map(RealTime::enter).transpose()?;
         let prepared = Prepared::new(&capture, command.as_deref(), observer)?;

@@ -90,7 +90,7 @@ pub(crate) fn without_recorder() -> String {
 }
 
 /// A number of bytes, with or without a unit.
-pub(crate) fn flush_size(text: &str) -> Result<u64> {
+pub(crate) fn size_or_bytes(text: &str) -> Result<u64> {
     text.trim().parse().or_else(|_| size(text))
 }
 

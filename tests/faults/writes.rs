@@ -169,7 +169,10 @@ fn a_flight_recorder_counts_a_dump_that_does_not_fit() {
 #[test]
 fn a_slow_file_gets_its_samples_through_a_backlog_and_a_failure_there_is_counted() {
     const BATCH: u64 = 30_000;
-    for (limit, code) in [("unlimited", 0), ("2000", 1)] {
+    // The batches are too large for the last backlog, so they are written from their ring.
+    for (limit, flags, code) in
+        [("unlimited", "", 0), ("2000", "", 1), ("unlimited", "--max-backlog 64K", 0)]
+    {
         let scratch = with_puppet();
         let puppet =
             start_puppet(&scratch, &format!("wait wait touch {BATCH} wait touch {BATCH} wait"));
@@ -177,7 +180,7 @@ fn a_slow_file_gets_its_samples_through_a_backlog_and_a_failure_there_is_counted
         let slowly =
             "strace -DD -f -o /dev/null -e trace=pwritev -e inject=pwritev:delay_enter=20ms";
         let line = format!(
-            "ulimit -f {limit}; exec {slowly} prec -v {FAULTS} -m 8M -o out -p {}",
+            "ulimit -f {limit}; exec {slowly} prec -v {FAULTS} {flags} -m 8M -o out -p {}",
             puppet.pid()
         );
         let recorder = wait_until_recording(scratch.spawn(&line));
@@ -192,5 +195,13 @@ fn a_slow_file_gets_its_samples_through_a_backlog_and_a_failure_there_is_counted
         assert_accounts_for(&ended, 2 * BATCH);
         assert_eq!(samples(&scratch, "-i out").len() as u64, stated(&ended, "samples"));
         assert_eq!(stated(&ended, "not written") > 0, code != 0);
+    }
+}
+
+#[test]
+fn a_limit_on_the_backlog_is_refused_where_there_is_none() {
+    for flags in ["-M", "-o out/", "-z", "-o - >out", "-o /dev/null"] {
+        let refused = Scratch::new().run(&format!("prec --max-backlog 16M {flags} true"));
+        refused.exits(2).says("only for a single uncompressed file");
     }
 }

@@ -168,6 +168,10 @@ pub(super) struct OutputArgs {
     #[arg(long, value_name = "SIZE", value_parser = syntax::size)]
     pub max_size: Option<u64>,
 
+    /// The most memory for samples that wait while the file stalls [default: 128M]
+    #[arg(long, value_name = "SIZE", value_parser = syntax::size_or_bytes)]
+    pub max_backlog: Option<u64>,
+
     /// Start a new piece on SIGUSR2, and also at a size (1G) or after a time (30s)
     #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "signal", value_parser = syntax::rotation)]
@@ -211,7 +215,7 @@ pub(super) struct RingArgs {
     pub no_buffering: bool,
 
     /// Write a ring's records only once there are this many bytes (64K)
-    #[arg(long, value_name = "SIZE", value_parser = syntax::flush_size, conflicts_with = "overwrite")]
+    #[arg(long, value_name = "SIZE", value_parser = syntax::size_or_bytes, conflicts_with = "overwrite")]
     pub mmap_flush: Option<u64>,
 }
 

@@ -157,6 +157,7 @@ fn set_output(
     storage.directory = output.multi || rings.threads.is_some();
     storage.timestamped = output.timestamp_filename;
     storage.max_size = output.max_size;
+    storage.max_backlog = output.max_backlog.map(|bytes| bytes as usize);
     storage.rotation = output.switch_output.or(triggers.first().map(|_| Rotation::OnRequest));
     storage.max_pieces = output.switch_max_files.map(|count| count as usize);
     Ok(())

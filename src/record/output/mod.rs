@@ -50,7 +50,7 @@ impl Output {
     ) -> Result<Self> {
         let description =
             Description { events, features: features.clone(), compression: storage.compression };
-        let current = Piece::create(&destination, description, remote)?;
+        let current = Piece::create(&destination, description, storage.max_backlog, remote)?;
         let mut this = Self {
             current,
             destination,
@@ -124,7 +124,8 @@ impl Output {
             features: self.features.clone(),
             compression: self.storage.compression,
         };
-        let mut next = Piece::create(&destination, description, self.current.remote.clone())?;
+        let (backlog, remote) = (self.storage.max_backlog, self.current.remote.clone());
+        let mut next = Piece::create(&destination, description, backlog, remote)?;
         next.writer.publish()?;
         let delivery = session.switch(&mut next)?;
         Ok((std::mem::replace(&mut self.current, next), delivery))

@@ -96,6 +96,7 @@ impl Piece {
     pub(super) fn create(
         destination: &Destination,
         description: Description,
+        max_backlog: Option<usize>,
         remote: Remote,
     ) -> Result<Self> {
         // The last event only tracks mappings.
@@ -105,7 +106,8 @@ impl Piece {
         let (alarm, context_size) = (Arc::new(u64::MAX.into()), Arc::new(writer.size().into()));
         let mut this =
             Self { writer, alarm, context_size, remote, shortfall, trimmer, backlog: None };
-        this.backlog = this.writer.plain_file().map(|file| Backlog::new(this.for_samples(file)));
+        let backlog = |file| Backlog::new(this.for_samples(file), max_backlog);
+        this.backlog = this.writer.plain_file().map(backlog);
         Ok(this)
     }
 

@@ -24,6 +24,8 @@ use crate::sys::{host, limits};
 const WATERMARK_SHARE: usize = 8;
 /// Larger batches would save no more CPU time, and leave less room.
 const MAX_WATERMARK: usize = 1 << 20;
+/// A stage leaves little to write, so most of its cost is that of waking up with cold caches.
+const STAGED_WATERMARK: usize = 2 << 20;
 
 /// Whose records a ring holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +65,7 @@ pub(super) struct RingMaker {
     overwrite: bool,
     /// Each sample wakes its ring's thread.
     unbuffered: bool,
+    has_stage: bool,
     /// What [`Capture::least_write`] comes to, for rings of this size.
     pub least_write: usize,
     /// A stage or a listener needs to hear of a mapping at once, while the file can still be opened.
@@ -109,6 +112,7 @@ impl Rings {
             overwrite: capture.overwrite,
             unbuffered: capture.unbuffered
                 || capture.stage.as_ref().is_some_and(|it| it.is_prompt()),
+            has_stage: capture.stage.is_some(),
             least_write: 0,
             tracks_at_once: capture.unbuffered
                 || capture.stage.is_some()
@@ -196,12 +200,13 @@ impl RingMaker {
                 |owner, size| OverwriteRing::map(owner, size).map(SampleRing::Overwriting),
             )
         } else {
-            self.map(
-                producer,
-                RingSize::new(self.sample_size, self.unbuffered),
-                Flags::empty(),
-                |owner, size| Ring::map(owner, size).map(SampleRing::Draining),
-            )
+            let mut size = RingSize::new(self.sample_size, self.unbuffered);
+            if self.has_stage && !self.unbuffered && size.bytes >= 4 * STAGED_WATERMARK {
+                size.watermark = STAGED_WATERMARK;
+            }
+            self.map(producer, size, Flags::empty(), |owner, size| {
+                Ring::map(owner, size).map(SampleRing::Draining)
+            })
         }
     }
 
