@@ -1,20 +1,17 @@
 """`prec export` to Firefox Profiler's format, beside `samply import` and `perf script`."""
 
-import shutil
 import sys
 from functools import partial
 
-from .harness import WORKLOADS, Bench, goal, show
+from .harness import WORKLOADS, Bench, goal, show, tool
 
 
 def firefox(bench: Bench) -> None:
-    samply = shutil.which("samply")
-    if samply is None:
-        raise SystemExit("this case needs samply on PATH: run `cargo install samply --locked`")
+    samply = tool("samply")
     interpreter = [sys.executable, str(WORKLOADS / "interpret.py"), "6"]
     compare(bench, samply, "dwarf", ["-F", "4000", "--call-graph", "dwarf", "--", *interpreter])
-    spin = [bench.build("spin"), "2", "4"]
-    compare(bench, samply, "frame-pointer", ["-F", "50000", "-g", "--", *spin])
+    spin = [bench.build("spin"), "2", "10"]
+    compare(bench, samply, "frame-pointer", ["-F", "20000", "-g", "--", *spin])
 
 
 def compare(bench: Bench, samply: str, stacks: str, recording: list[str]) -> None:

@@ -13,7 +13,8 @@ from math import inf
 from pathlib import Path
 from typing import TypeVar
 
-WORKLOADS = Path(__file__).resolve().parents[2] / "tests" / "workloads"
+PROJECT = Path(__file__).resolve().parents[2]
+WORKLOADS = PROJECT / "tests" / "workloads"
 COMPILER_FLAGS = ["-O2", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread"]
 
 Result = TypeVar("Result")
@@ -36,11 +37,11 @@ class Bench:
     directory: Path
     runs: int
 
-    def build(self, workload: str) -> str:
-        program = self.directory / workload
+    def build(self, workload: str, *flags: str) -> str:
+        program = self.directory / "".join([workload, *flags])
         if not program.exists():
             source = WORKLOADS / f"{workload}.c"
-            subprocess.run(["cc", *COMPILER_FLAGS, source, "-o", program], check=True)
+            subprocess.run(["cc", *COMPILER_FLAGS, *flags, source, "-o", program], check=True)
         return str(program)
 
     def run(self, command: Sequence[str], watch: Callable[[int], None] | None = None) -> Usage:
@@ -68,17 +69,26 @@ class Bench:
             raise SystemExit(f"{' '.join(command)} failed:\n{log.read_text()}")
         return Usage(wall, usage.ru_utime + usage.ru_stime, log.read_text())
 
-    def peak_heap_mib(self, command: Sequence[str]) -> float:
-        """The most anonymous memory seen, looking every millisecond. Mapped files do not count."""
-        seen = [0]
+    def with_memory(
+        self, command: Sequence[str], pause: float = 0.01
+    ) -> tuple[Usage, float, float]:
+        """Also gives the most anonymous and resident MiB seen in a command and its children."""
+        seen = [(0, 0)]
 
         def look(pid: int) -> None:
-            found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-            seen.append(int(found[1]) if found else 0)
-            time.sleep(0.001)
+            status = family_status(pid)
+            heap, resident = (
+                sum(map(int, re.findall(rf"{key}:\s*(\d+)", status)))
+                for key in ["RssAnon", "VmRSS"]
+            )
+            seen.append((heap, resident))
+            time.sleep(pause)
 
-        self.run(command, look)
-        return max(seen) / 1024
+        usage = self.run(command, look)
+        return usage, max(it[0] for it in seen) / 1024, max(it[1] for it in seen) / 1024
+
+    def peak_heap_mib(self, command: Sequence[str]) -> float:
+        return self.with_memory(command, 0.001)[1]
 
     def in_turns(self, tools: Mapping[str, Callable[[], Result]]) -> dict[str, list[Result]]:
         """Alternates between the tools, so that a change in the machine's load hits them all."""
@@ -100,6 +110,24 @@ class Bench:
                 shutil.rmtree(path)
             else:
                 path.unlink()
+
+
+def family_status(pid: int) -> str:
+    """What /proc says of a process and its descendants, unless it has just exited."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        own = Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+    return own + "".join(family_status(int(child)) for child in children)
+
+
+def tool(name: str) -> str:
+    """The path of a peer that Debian does not have."""
+    path = shutil.which(name)
+    if path is None:
+        raise SystemExit(f"this case needs {name} on PATH: install it from conda-forge")
+    return path
 
 
 def show(title: str, unit: str, values: Mapping[str, Sequence[float]]) -> dict[str, float]:

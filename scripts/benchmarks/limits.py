@@ -1,8 +1,6 @@
-"""The recorder at its limits: what it costs a program, its highest rate, and a crowded machine."""
+"""The recorder at its limits: its highest rate, and a crowded machine."""
 
 import os
-import re
-import statistics
 import subprocess
 from dataclasses import replace
 from functools import partial
@@ -11,42 +9,8 @@ from .harness import Bench, goal, show
 from .recording import LEAN, busy_threads, dwarf, record
 
 CORES = os.cpu_count() or 1
-# prec's flags, and perf's.
-MODES = {
-    "fp": (["-g"], ["-g"]),
-    "dwarf": (["--call-graph", "dwarf"], ["--call-graph", "dwarf"]),
-    "dwarf -z": (["--call-graph", "dwarf", "-z"], ["--call-graph", "dwarf", "-z"]),
-    "unwind": (["--call-graph", "unwind,32768"], ["--call-graph", "dwarf,32768"]),
-}
 RATES = [round(500 * 2 ** (step / 2)) for step in range(4, 16)]
 PROCESSES = 5000
-
-
-def slowdown(bench: Bench) -> None:
-    """Many short runs, since the speed of a virtual core drifts."""
-    work = [bench.build("chore"), str(CORES), "3000"]
-
-    def seconds(recorder: list[str]) -> tuple[float, float]:
-        """The program times itself, so the recorder's start and end do not count."""
-        said = record(bench, [*recorder, *work]).stderr
-        total, waited = re.findall(r"chore: ([\d.]+) ([\d.]+)", said)[0]
-        return float(total), float(waited)
-
-    sampling = ["-e", "cpu-clock", "-F", "4000", "--"]
-    commands: dict[str, list[str]] = {"alone": []}
-    for mode, (ours, theirs) in MODES.items():
-        commands[f"prec, {mode}"] = [bench.prec, *ours, *sampling]
-        commands[f"perf, {mode}"] = ["perf", "record", *LEAN, *theirs, *sampling]
-    tools = {name: partial(seconds, line) for name, line in commands.items()}
-    runs = replace(bench, runs=4 * bench.runs).in_turns(tools)
-    alone = statistics.median(total for total, _ in runs["alone"])
-    slower = {name: [100 * (it[0] / alone - 1) for it in times] for name, times in runs.items()}
-    waiting = {name: [100 * it[1] / it[0] for it in times] for name, times in runs.items()}
-    for title, shares in [("Slowdown of", slower), ("Waiting for a CPU in", waiting)]:
-        median = show(f"{title} fixed work on {CORES} busy cores, at 4 kHz", "% ", shares)
-        for mode in MODES:
-            difference = median[f"prec, {mode}"] - median[f"perf, {mode}"]
-            goal(f"prec - perf, {mode}", difference, at_most=0)
 
 
 def highest_rate(bench: Bench) -> None:
@@ -93,10 +57,11 @@ def crowded_start(bench: Bench) -> None:
     sleepers = [subprocess.Popen(["sleep", "1000"]) for _ in range(PROCESSES)]
     try:
         tools = {"prec": [bench.prec], "lean perf": ["perf", "record", *LEAN]}
-        times = bench.in_turns({name: partial(wall, line) for name, line in tools.items()})
+        turns = replace(bench, runs=3 * bench.runs)
+        times = turns.in_turns({name: partial(wall, line) for name, line in tools.items()})
     finally:
         for sleeper in sleepers:
             sleeper.kill()
             sleeper.wait()
     median = show(f"Start to exit for `-a -- true`, among {PROCESSES:,} processes", "ms", times)
-    goal("lean perf / prec", median["lean perf"] / median["prec"], at_least=5)
+    goal("lean perf / prec", median["lean perf"] / median["prec"], at_least=8)

@@ -5,7 +5,8 @@ from functools import partial
 
 from .harness import Bench, goal, show
 
-HERTZ = 50_000
+# At higher rates, the kernel of a virtual machine can discard most samples.
+HERTZ = 20_000
 THREADS = 2
 
 
@@ -27,7 +28,7 @@ def compare(bench: Bench, samples: int) -> None:
     def wall(command: list[str]) -> float:
         return bench.run(command).wall_seconds * 1000
 
-    for words, speedup in [(["report", "--stdio"], 20), (["script"], 5)]:
+    for words, speedup in [(["report", "--stdio"], 20), (["script"], 30)]:
         one_job = [bench.prec, *words, "--jobs", "1"]
         commands = {
             "prec": [bench.prec, *words],

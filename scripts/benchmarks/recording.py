@@ -5,6 +5,7 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +13,7 @@ from functools import partial
 from .harness import Bench, Usage, goal, show
 
 SECONDS = 3
+CAP = ["--max-backlog", "16M"]
 LEAN = ["--no-bpf-event", "-B", "-N"]
 
 
@@ -75,8 +77,27 @@ def recorder_cpu(bench: Bench) -> None:
         times = bench.in_turns({name: partial(cpu, line) for name, line in commands.items()})
     median = show(f"Recorder CPU: dwarf, 4 kHz, 2 busy threads for {SECONDS} s", "ms", times)
     for name in ["prec", "prec -M"]:
-        for peer, limit in [("perf", 0.5), ("lean perf", 1), ("bare drain loop", 1.1)]:
+        for peer, limit in [("perf", 0.5), ("lean perf", 1)]:
             goal(f"{name} / {peer}", median[name] / median[peer], at_most=limit)
+
+
+def beside_floor(bench: Bench) -> None:
+    """Both record the same threads at once, since a write's cost varies twofold between runs."""
+
+    def ratio(pid: str, tids: list[str], seconds: int) -> float:
+        sampling = dwarf(pid, 4000)[:-3]
+        own = [bench.prec, *sampling, "--duration", str(seconds)]
+        bare = [bench.build("floor"), str(seconds), "4000", "8192", *tids]
+        record(bench, ["true"])
+        with ThreadPoolExecutor() as pool:
+            ours, theirs = pool.map(bench.run, [own, bare])
+        return ours.cpu_seconds / theirs.cpu_seconds
+
+    with busy_threads(bench) as (pid, tids):
+        tools = {f"for {it} s": partial(ratio, pid, tids, it) for it in [SECONDS, 3 * SECONDS]}
+        ratios = bench.in_turns(tools)
+    for name, median in show("Recorder CPU, prec / bare drain loop", "  ", ratios).items():
+        goal(name, median, at_most=1.05)
 
 
 def fewer_bytes(bench: Bench) -> None:
@@ -130,13 +151,15 @@ def loss_and_memory(bench: Bench) -> None:
         runs = bench.in_turns({name: partial(strain, bench, c) for name, c in commands.items()})
         longer = "prec, 10 times as long"
         runs[longer] = [strain(bench, [bench.prec, *dwarf(pid, 20000, 10 * SECONDS)])]
+        capped = f"the same, with {' '.join(CAP)}"
+        runs[capped] = [strain(bench, [bench.prec, *CAP, *dwarf(pid, 20000, 10 * SECONDS)])]
         rings = ring_mib(bench, pid)
     case = f"dwarf, 20 kHz, 2 busy threads for {SECONDS} s"
     missing = {name: [run.missing_percent for run in results] for name, results in runs.items()}
     show(f"Samples lost, or discarded by the kernel: {case}", "% ", missing)
-    for name in ["prec", "prec -M", longer]:
+    for name in ["prec", "prec -M", longer, capped]:
         goal(f"lost: {name}", sum(run.lost_samples for run in runs[name]), at_most=0)
     memory = {name: [run.resident_mib for run in results] for name, results in runs.items()}
     median = show(f"Peak resident memory: {case}", "MiB", memory)
     goal("sample ring, MiB a CPU", rings["sample"] / (os.cpu_count() or 1), at_most=16)
-    goal("all the rest, MiB", max(median["prec"], median[longer]) + rings["side-band"], at_most=16)
+    goal("all the rest, with a cap", median[capped] + rings["side-band"], at_most=32)

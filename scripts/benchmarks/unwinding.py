@@ -20,7 +20,8 @@ def when_reading(bench: Bench) -> None:
         return bench.run(command).wall_seconds * 1000
 
     commands = {
-        "prec export -o x.folded": [bench.prec, "export", "--no-inline", "-o", "x.folded"],
+        "prec export -o x.folded": [bench.prec, "export", "-o", "x.folded"],
+        "the same with --no-inline": [bench.prec, "export", "--no-inline", "-o", "x.folded"],
         "prec script --no-inline": [bench.prec, "script", "--no-inline"],
         "perf script --no-inline": ["perf", "script", "--no-inline"],
     }
@@ -43,7 +44,7 @@ def sizes(bench: Bench) -> None:
     values = {name: size(line) for name, line in commands.items()}
     median = show("A sample of interpret.py: unwind, against perf's dwarf", "B ", values)
     goal("perf / prec", median["perf"] / median["prec"], at_least=30)
-    goal("perf -z / prec -z", median["perf -z"] / median["prec -z"], at_least=20)
+    goal("perf -z / prec -z", median["perf -z"] / median["prec -z"], at_least=25)
 
 
 def while_recording(bench: Bench) -> None:
