@@ -104,6 +104,7 @@ fn is_directory(recording: &Recording) -> bool {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_sample_of_256_rings_is_written_and_read() {
     let scratch = tempfile::tempdir().unwrap();
     for (name, call_graph, directory, compression) in
@@ -154,6 +155,7 @@ impl Stage for Counting {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn unwinding_rings_share_their_passes_over_the_side_band() {
     let scratch = tempfile::tempdir().unwrap();
     let stage = Arc::new(Counting(Unwinding::new(0), AtomicU64::new(0)));
@@ -167,6 +169,7 @@ fn unwinding_rings_share_their_passes_over_the_side_band() {
 
 /// The walk holds a chunk of every ring at once, expanded.
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_chunk_stays_small_however_well_it_is_compressed() {
     let scratch = tempfile::tempdir().unwrap();
     let storage = storage(&scratch.path().join("data"), true, Some(1));

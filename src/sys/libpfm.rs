@@ -8,6 +8,7 @@ use std::sync::{Mutex, OnceLock};
 
 use prec_kernel_abi::attr::Attr;
 
+use super::linking;
 use super::poison::IgnorePoison;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -144,10 +145,13 @@ impl Libpfm {
 
     fn load() -> Result<Self> {
         let failure = |reason: &str| {
-            Error::new(ErrorKind::Unsupported, format!("cannot load libpfm4: {reason}")).remedy(
-                "install libpfm4 (on Fedora, libpfm); a static build of prec cannot load it",
-            )
+            Error::new(ErrorKind::Unsupported, format!("cannot load libpfm4: {reason}"))
+                .remedy("install libpfm4 (on Fedora, libpfm)")
         };
+        if linking::is_static() {
+            return Err(Error::new(ErrorKind::Unsupported, "a static prec cannot load libpfm4")
+                .remedy("give an event by its code, as in r20d1, or use the ordinary build"));
+        }
         // SAFETY: the names are C strings, each symbol is given the type that its header declares,
         // and the library is never unloaded. The text of `dlerror` is copied at once.
         unsafe {

@@ -17,6 +17,7 @@ pub(crate) mod kernel_image;
 pub(crate) mod known_code;
 pub(crate) mod libpfm;
 pub(crate) mod limits;
+pub(crate) mod linking;
 pub(crate) mod mapped_file;
 pub(crate) mod maps_query;
 pub(crate) mod perf_event;

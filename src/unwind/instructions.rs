@@ -124,6 +124,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs scripts/test"]
     fn every_call_of_aarch64_is_known() {
         let are_calls = |code| are_calls(Isa::Aarch64, "aarch64-linux-gnu-", code);
         let calls = "bl .|blr x3|.arch armv8.3-a; blraa x1, x2|.arch armv8.3-a; blrabz x1";

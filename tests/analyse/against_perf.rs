@@ -23,6 +23,7 @@ fn assert_agree(scratch: &Scratch, flags: &str) {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn rows_and_call_graphs_agree() {
     let scratch = Scratch::new().with_workload("spin");
     scratch.sh("perf record -e cpu-clock:u -F 4000 -g ./spin 2 0.4");
@@ -45,6 +46,7 @@ fn rows_and_call_graphs_agree() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_group_read_is_a_sample_of_each_member() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("perf record -e '{cpu-clock,task-clock,page-faults}:uS' -c 50000 ./mix 1 1 1");
@@ -57,6 +59,7 @@ fn a_group_read_is_a_sample_of_each_member() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn short_processes_agree() {
     let scratch = Scratch::new();
     let script = "for i in $(seq 60); do ls / | sort | wc -l; done";
@@ -68,6 +71,7 @@ fn short_processes_agree() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_filter_leaves_the_shares_that_perf_gives_without_it() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("perf record -e cpu-clock -F 4000 -g ./mix 0.2 1 1");

@@ -9,6 +9,7 @@ use crate::support::Scratch;
 use crate::{Counts, sums};
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn samples_go_to_the_threads_and_files_that_perf_gives_them_to() {
     let Some(corpus) = std::env::var_os("PREC_CORPUS").map(PathBuf::from) else {
         // Straight to the descriptor, which the test harness does not capture.

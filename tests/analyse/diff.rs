@@ -5,6 +5,7 @@ use crate::stream::{Hit, Stream, hit};
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_function_that_grew_fails_the_check_even_in_a_renamed_binary() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("prec record -e cpu-clock:u -g -o old ./mix 0.4 4 1");

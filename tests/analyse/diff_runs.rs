@@ -39,6 +39,7 @@ fn a_speed_up_passes_and_an_even_slowdown_fails() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_change_must_stand_out_from_the_noise_between_runs() {
     let scratch = Scratch::new();
     let sizes =
@@ -65,6 +66,7 @@ fn a_change_must_stand_out_from_the_noise_between_runs() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn twins_on_a_hybrid_processor_are_summed() {
     let scratch = Scratch::new();
     // Twins are told by their names, which perf's syntax cannot give to clocks.

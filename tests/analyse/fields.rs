@@ -22,6 +22,7 @@ fn values(event: &Value, key: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn rows_by_fields_agree_with_perf() {
     let events =
         "-e sched:sched_switch,sched:sched_process_exec,kmem:kmalloc,raw_syscalls:sys_exit";
@@ -42,6 +43,7 @@ fn rows_by_fields_agree_with_perf() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn each_kind_of_field_has_its_type_in_json() {
     let events = "sched:sched_process_exec,syscalls:sys_exit_write,raw_syscalls:sys_enter";
     let scratch = recorded("prec", &format!("-e {events},sched:sched_switch"));
@@ -66,6 +68,7 @@ fn each_kind_of_field_has_its_type_in_json() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_built_in_key_wins_over_a_field_of_its_name() {
     let scratch = recorded("prec", "-e task:task_newtask");
     let report = scratch.json("prec report --json -s pid,task_newtask.pid");
@@ -78,6 +81,7 @@ fn a_built_in_key_wins_over_a_field_of_its_name() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_field_weighs_rows_chains_and_what_filters_leave_out() {
     let scratch = recorded("prec", "-g -e syscalls:sys_exit_write -e cpu-clock");
     let command = "prec report --json --no-children -g -s comm --weight ret";
@@ -93,6 +97,7 @@ fn a_field_weighs_rows_chains_and_what_filters_leave_out() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_sample_that_stands_for_several_hits_weighs_for_all() {
     let scratch = Scratch::new();
     let dd = "taskset -c 0 dd if=/dev/zero of=/dev/null bs=77 count=40 status=none";
@@ -104,6 +109,7 @@ fn a_sample_that_stands_for_several_hits_weighs_for_all() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn diff_compares_by_fields_and_top_refuses_them() {
     let scratch = Scratch::new();
     for size in [77, 99] {
@@ -120,6 +126,7 @@ fn diff_compares_by_fields_and_top_refuses_them() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_wrong_field_is_refused_with_those_that_there_are() {
     let scratch = recorded("prec", "-e sched:sched_switch,sched:sched_process_exec");
     for (flags, parts) in [

@@ -39,6 +39,7 @@ fn choosing_a_binary_keeps_what_it_calls_among_its_children() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_filter_that_matches_nothing_is_named_with_what_would_match() {
     let scratch = app_and_library();
     for (filter, cause, remedy) in [

@@ -119,6 +119,7 @@ fn replay(scratch: &Scratch) -> Counts {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_real_job_has_the_latency_that_its_switches_give() {
     let scratch = Scratch::new().with_workload("phases");
     for recorder in ["perf record --switch-events", "prec record --latency"] {
@@ -142,6 +143,7 @@ fn a_real_job_has_the_latency_that_its_switches_give() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn the_running_time_of_a_wall_recording_has_a_latency() {
     let scratch = Scratch::new().with_workload("phases");
     scratch.sh("prec record --wall -e cpu-clock -c 600000 -- ./phases 0.1");

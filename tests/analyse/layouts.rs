@@ -10,6 +10,7 @@ use crate::{counts, sums};
 const RECORD: &str = "perf record -q --no-bpf-event -N -F 2000";
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn columns_parents_and_levels_agree_with_perf() {
     let scratch = Scratch::new().with_workload("spin");
     scratch.sh(&format!("{RECORD} -e '{{cpu-clock,task-clock}}:u' -g ./spin 2 0.15"));
@@ -78,6 +79,7 @@ fn levels_keep_their_rows_under_them() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn each_branch_counts_once() {
     let mut stream = Stream::new();
     let calls = &[[0x1010, 0x2020, 2 | 7 << 4], [0x2030, 0x1040, 1 | 4]];
@@ -94,6 +96,7 @@ fn each_branch_counts_once() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn recorded_branches_agree_with_perf() {
     // The test of the whole corpus says when it is not run.
     let Some(corpus) = std::env::var_os("PREC_CORPUS").map(PathBuf::from) else { return };

@@ -4,6 +4,7 @@ use prec::profile::{Reader, Stack};
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn the_library_gives_named_stacks_in_one_order() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("prec record -e cpu-clock:u -F 20000 -g ./mix 0.5 0 1");

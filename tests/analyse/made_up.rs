@@ -43,6 +43,7 @@ fn two_programs_with_one_pid_stay_apart() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn each_filter_keeps_its_samples() {
     let mut stream = Stream::new();
     stream.exec(1, b"one").map(1, 0x1000, "/none/a.so").fork(1, 2).exec(3, b"with space");
@@ -167,6 +168,7 @@ fn names_never_reach_a_terminal_as_control_codes() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn long_work_shows_progress_on_a_terminal_only() {
     let scratch = Stream::new().samples(20_000, Hit { chain: &[1; 120], ..hit(1, 1) }).scratch();
     let screen =

@@ -4,6 +4,7 @@ use crate::stream::{Stream, hit};
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_reader_takes_the_recording_without_a_flag() {
     let scratch = Scratch::new();
     Stream::new().exec(1, b"app").map(1, 0, "/none/app").samples(3, hit(1, 1)).save(&scratch, "a");
@@ -28,6 +29,7 @@ fn every_reader_takes_the_recording_without_a_flag() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_misspelt_subcommand_is_suggested_unless_it_is_a_program() {
     let scratch = Scratch::new();
     for (typed, meant) in [("reprot -i a", "report"), ("stats", "stat"), ("Script", "script")] {

@@ -31,6 +31,7 @@ fn flags(help: &str) -> BTreeSet<&str> {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn each_listed_flag_is_refused_by_name_with_its_remedy() {
     let (scratch, table) = (Scratch::new(), table());
     assert!(table.len() > 150);
@@ -51,6 +52,7 @@ fn each_listed_flag_is_refused_by_name_with_its_remedy() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_flag_of_stock_perf_is_taken_or_listed() {
     let (scratch, table, mut unknown) = (Scratch::new(), table(), Vec::new());
     for subcommand in SUBCOMMANDS {

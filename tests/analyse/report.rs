@@ -4,6 +4,7 @@ use crate::support::{Scratch, workload_source};
 use crate::{rows, sums};
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_known_profile_comes_out_the_same_for_any_number_of_jobs() {
     let scratch = Scratch::new().with_workload("spin");
     scratch.sh("prec record -e cpu-clock -F 9973 --call-graph fp -g --sample-cpu ./spin 2 0.6");
@@ -37,6 +38,7 @@ fn a_known_profile_comes_out_the_same_for_any_number_of_jobs() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn inlined_functions_are_callees_and_have_lines() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("prec record -e cpu-clock:u -g ./mix 0.3 0 1");
@@ -60,6 +62,7 @@ fn inlined_functions_are_callees_and_have_lines() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn code_that_moved_to_anonymous_memory_keeps_its_names() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("prec record -e cpu-clock:u ./mix 0.2 1 0 move");
@@ -71,6 +74,7 @@ fn code_that_moved_to_anonymous_memory_keeps_its_names() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn what_a_recording_lacks_is_said() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("perf record -e cpu-clock -F 500 ./mix 0.2 1 0");

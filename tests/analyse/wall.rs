@@ -91,6 +91,7 @@ fn assert_split(scratch: &Scratch, printed: &str) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_sleeper_is_blocked_in_its_call_until_a_timer_wakes_it() {
     let scratch = with_waits();
     let [tid] = assert_split(&scratch, &scratch.sh(&format!("{RECORD} ./waits sleep")))[..] else {
@@ -118,6 +119,7 @@ fn a_sleeper_is_blocked_in_its_call_until_a_timer_wakes_it() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn four_busy_threads_on_one_cpu_mostly_wait_for_it() {
     let scratch = with_waits();
     let tids = assert_split(&scratch, &scratch.sh(&format!("{RECORD} ./waits busy")));
@@ -131,6 +133,7 @@ fn four_busy_threads_on_one_cpu_mostly_wait_for_it() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_lock_leads_to_its_holder_and_a_pipe_to_its_other_end() {
     let scratch = with_waits();
     assert_split(&scratch, &scratch.sh(&format!("{RECORD} ./waits lock")));
@@ -151,6 +154,7 @@ fn a_lock_leads_to_its_holder_and_a_pipe_to_its_other_end() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_thread_that_sleeps_on_attaching_is_blocked_and_an_outsider_has_its_name() {
     let scratch = with_waits();
     scratch.sh("mkfifo pipe control answer; cp $(type -P bash) outsider");
@@ -189,6 +193,7 @@ fn a_thread_that_sleeps_on_attaching_is_blocked_and_an_outsider_has_its_name() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn an_ordinary_user_gets_the_totals_and_is_told_the_rest() {
     let scratch = with_waits().open_to_all();
     let ended = scratch.run(&format!("{AS_NOBODY} {RECORD} ./waits sleep")).success();
@@ -202,6 +207,7 @@ fn an_ordinary_user_gets_the_totals_and_is_told_the_rest() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn wakers_are_known_in_a_container_and_in_a_cgroup() {
     let scratch = with_waits();
     let enter = "bash -c 'echo $$ >$cgroup/cgroup.procs; exec ./waits lock'";
@@ -218,6 +224,7 @@ fn wakers_are_known_in_a_container_and_in_a_cgroup() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn each_piece_has_its_part_of_a_long_wait() {
     let scratch = with_waits();
     scratch.sh("mkfifo pipe");
@@ -234,6 +241,7 @@ fn each_piece_has_its_part_of_a_long_wait() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn the_time_before_a_delay_ends_does_not_count() {
     let scratch = with_waits();
     scratch.sh("mkfifo pipe");
@@ -255,6 +263,7 @@ fn the_time_before_a_delay_ends_does_not_count() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn what_cannot_be_accounted_for_is_refused() {
     let scratch = Scratch::new();
     for (flags, cause) in [

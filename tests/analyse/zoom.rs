@@ -40,6 +40,7 @@ fn a_focus_has_its_callers_and_callees() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_reader_keeps_the_same_stacks() {
     let scratch = recorded();
     for (flags, samples) in [
@@ -82,6 +83,7 @@ fn stacks_are_cut_and_functions_chosen() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn an_event_is_picked_by_its_plain_name() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh("prec record -e cpu-clock:u,page-faults:u -g ./mix 0.05 0 1");

@@ -25,6 +25,7 @@ pub const EXCEPTIONS: &[(&str, Instead)] = &[
     ("--pfm-events", NeedsIntelNames),
     ("inferno-flamegraph", Without("| inferno-flamegraph")),
     ("scripts/test", Skip("it runs this test")),
+    ("scripts/build-static", Skip("scripts/test runs it, for tests/package")),
     ("scripts/build-deb", Skip("tests/package and scripts/check-first-use run it")),
     ("cargo install --locked --path", Skip("scripts/check-first-use runs it")),
     ("scale::benchmark", Skip("it is a benchmark, and rebuilds prec")),

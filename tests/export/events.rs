@@ -27,6 +27,7 @@ fn record(clock: &str, period: u64) -> Scratch {
 const FOLDED_TIME: &str = "[cpu-clock];main;work 10000000\n[off-cpu];main;sleep 100000000\n";
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn blocked_time_is_beside_cpu_time_and_counts_are_apart() {
     let scratch = record("cpu-clock", MS);
     scratch.run(&format!("prec export {ALL_FORMATS}")).success().says("leave out faults");
@@ -75,6 +76,7 @@ fn blocked_time_is_beside_cpu_time_and_counts_are_apart() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn cycles_become_time_only_beside_blocked_time() {
     let scratch = record("cycles", 3_000_000);
     let folded = |flags: &str| scratch.sh(&format!("prec export -o - --format folded {flags}"));
@@ -97,6 +99,7 @@ fn events_are_chosen_by_name() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn both_kinds_of_core_count_in_every_format() {
     for event in ["cycles", "l3_miss"] {
         let scratch = Scratch::new();

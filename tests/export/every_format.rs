@@ -10,6 +10,7 @@ use crate::support::Scratch;
 use crate::{ALL_FORMATS, Functions, MS, functions};
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn own_and_total_weights_follow_periods() {
     let scratch = Scratch::new();
     let mut stream = Stream::new(&scratch, &["faults"], "one", 1);
@@ -70,6 +71,7 @@ const HOSTILE: [(&[u8], [&str; 3]); 7] = [
 ];
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn hostile_names_stay_text() {
     let scratch = Scratch::new();
     let mut stream = Stream::of_cpu_time(&scratch);
@@ -103,6 +105,7 @@ fn hostile_names_stay_text() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_recording_with_no_samples_gives_files_that_open() {
     let scratch = Scratch::new();
     Stream::of_cpu_time(&scratch).samples(1, "cpu-clock", 10, MS, "main").save("perf.data");

@@ -15,6 +15,7 @@ fn recorded(flags: &str) -> Scratch {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn parquet_has_a_typed_column_for_each_field() {
     let events = "sched:sched_process_exec,raw_syscalls:sys_enter,syscalls:sys_exit_write";
     let scratch = recorded(&format!("-e cpu-clock,{events},syscalls:sys_enter_write,kmem:kfree"));
@@ -52,6 +53,7 @@ fn parquet_has_a_typed_column_for_each_field() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_marker_has_each_field_by_its_name() {
     let scratch = recorded("-e sched:sched_process_exec,syscalls:sys_enter_write");
     scratch.sh("prec export --no-inline -o p.json");
@@ -71,6 +73,7 @@ fn a_marker_has_each_field_by_its_name() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_field_weighs_flame_graphs_and_pprof() {
     let scratch = recorded("-g -e syscalls:sys_exit_write");
     scratch.sh("prec export --no-inline --weight ret -o p.svg -o p.pb.gz -o p.folded");

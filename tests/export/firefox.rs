@@ -12,6 +12,7 @@ fn fields(rows: &[Value], keys: &[&str]) -> Value {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn each_life_of_a_thread_has_a_track() {
     let scratch = Scratch::new();
     let mut stream = Stream::of_cpu_time(&scratch);
@@ -69,6 +70,7 @@ fn each_life_of_a_thread_has_a_track() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_pools_workers_can_be_joined() {
     let scratch = Scratch::new();
     let mut stream = Stream::of_cpu_time(&scratch);

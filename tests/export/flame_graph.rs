@@ -16,6 +16,7 @@ fn record(scratch: &Scratch, name: &str, build: u8, stacks: &[(&str, u64)]) {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn it_zooms_and_searches() {
     let scratch = Scratch::new();
     let stacks = [
@@ -62,6 +63,7 @@ fn it_zooms_and_searches() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_baseline_colours_the_change_of_share() {
     let scratch = Scratch::new();
     let before = [
@@ -95,6 +97,7 @@ fn a_baseline_colours_the_change_of_share() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_huge_profile_gives_a_small_file_with_exact_totals() {
     let scratch = Scratch::new();
     let mut stream = Stream::of_cpu_time(&scratch);

@@ -8,6 +8,7 @@ use crate::stream::Stream;
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn the_documented_queries_give_the_known_answers() {
     let scratch = Scratch::new();
     scratch.sh("mkdir fleet");

@@ -6,6 +6,7 @@ use crate::ALL_FORMATS;
 use crate::support::Scratch;
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn the_library_writes_what_the_command_writes() {
     let scratch = Scratch::new().with_workload("mix");
     scratch.sh(&format!("prec -g -e cpu-clock:u ./mix 0.1 0 1 && prec export {ALL_FORMATS}"));

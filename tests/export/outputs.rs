@@ -17,6 +17,7 @@ fn recorded() -> Scratch {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn bad_outputs_and_idle_flags_are_refused_before_any_work() {
     let scratch = recorded();
     scratch.sh("mkdir d.svg; ln perf.data same.svg; cp perf.data copy.svg; ln -s perf.data link.svg; mkfifo fifo.svg");
@@ -82,6 +83,7 @@ fn the_flag_gives_the_format_of_any_name_and_of_a_pipe() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn recordings_from_other_machines_keep_every_sample() {
     let Some(corpus) = std::env::var_os("PREC_CORPUS").map(PathBuf::from) else {
         // Straight to the descriptor, which the test harness does not capture.

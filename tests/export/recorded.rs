@@ -9,6 +9,7 @@ use crate::support::{Scratch, workload_source};
 use crate::{ALL_FORMATS, Functions, add_up};
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_format_agrees_with_perf_script() {
     let scratch = Scratch::new().with_workload("spin");
     scratch.sh("prec -e cpu-clock:u -F 20000 -g -M -o rings -- ./spin 2 0.25");
@@ -43,6 +44,7 @@ fn every_format_agrees_with_perf_script() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn inlined_frames_lines_and_build_ids_are_in_the_files() {
     let (scratch, source) = (Scratch::new(), workload_source("named.c"));
     let source = source.to_str().unwrap();
@@ -84,6 +86,7 @@ fn inlined_frames_lines_and_build_ids_are_in_the_files() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn copies_conversions_and_archives_keep_the_time_of_day() {
     let scratch = Scratch::new().with_workload("spin");
     let now = || std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() as u64;
@@ -107,6 +110,7 @@ fn copies_conversions_and_archives_keep_the_time_of_day() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn tracepoints_are_markers_with_fields_and_stacks() {
     let scratch = Scratch::new();
     let record = "prec -g -e cpu-clock -e syscalls:sys_enter_write -- dd if=/dev/zero of=/dev/null bs=77 count=5 status=none";
@@ -129,6 +133,7 @@ fn tracepoints_are_markers_with_fields_and_stacks() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_groups_members_have_the_periods_that_report_gives_them() {
     let scratch = Scratch::new().with_workload("spin");
     scratch.sh("perf record -e '{cpu-clock,task-clock}:S' -F 20000 -a -o all.data -- ./spin 1 0.2");

@@ -9,6 +9,7 @@ use crate::support::{Scratch, compile};
 const NAP: &str = "[blocked] clock_nanosleep in take_nap";
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_format_weighs_by_wall_time_and_shows_the_states() {
     let scratch = Scratch::new();
     let waits = compile("waits.c", &["-O2", "-fomit-frame-pointer", "-pthread"]);

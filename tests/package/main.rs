@@ -1,5 +1,6 @@
 //! The Debian package, built from the binary under test and installed into a scratch root.
 
+mod static_binary;
 #[path = "../support/mod.rs"]
 mod support;
 

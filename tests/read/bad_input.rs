@@ -34,6 +34,7 @@ fn salvaged(scratch: &Scratch, path: &str) -> u64 {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn other_files_are_named_for_what_they_are() {
     let scratch = recorded_by_perf("");
     scratch.sh(
@@ -61,6 +62,7 @@ fn other_files_are_named_for_what_they_are() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn false_sizes_and_newer_versions_are_refused() {
     let scratch = Stream::new().samples(10).saved();
     scratch.sh("prec convert -o good");
@@ -83,6 +85,7 @@ fn false_sizes_and_newer_versions_are_refused() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_directory_with_a_file_missing_is_refused() {
     let scratch = Stream::new().samples(10).saved();
     scratch.sh("prec convert -o dir/; cp dir/perf.header alone; rm dir/data.3");
@@ -94,6 +97,7 @@ fn a_directory_with_a_file_missing_is_refused() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_cut_or_zero_filled_ring_file_gives_its_whole_records() {
     let scratch = Stream::new().samples(1000).saved();
     scratch.sh("prec convert -o dir/; cp dir/data.0 ring");
@@ -108,6 +112,7 @@ fn a_cut_or_zero_filled_ring_file_gives_its_whole_records() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_torn_last_frame_is_a_cut_and_a_broken_earlier_one_is_an_error() {
     let scratch = Stream::new().samples(20_000).saved();
     scratch.sh("prec convert -z -o dir/; cp dir/data.0 ring");
@@ -124,6 +129,7 @@ fn a_torn_last_frame_is_a_cut_and_a_broken_earlier_one_is_an_error() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn precs_file_keeps_its_features_when_cut_or_unfinished() {
     let scratch = recorded_by_perf("");
     scratch.sh("prec convert -o whole; cp whole unfinished; head -c -100 whole > cut");
@@ -139,6 +145,7 @@ fn precs_file_keeps_its_features_when_cut_or_unfinished() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn perfs_file_gives_its_whole_records_when_cut() {
     for flags in ["-g", "-z -m 4"] {
         let scratch = recorded_by_perf(flags);
@@ -156,6 +163,7 @@ fn perfs_file_gives_its_whole_records_when_cut() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_killed_recorder_is_salvaged() {
     for recorder in [&format!("{PERF_RECORD} -m 2"), "prec", "prec -M -z"] {
         let scratch = Scratch::new();
@@ -171,6 +179,7 @@ fn a_killed_recorder_is_salvaged() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn compressed_records_that_expand_without_end_take_little_memory() {
     let zeros = Scratch::new();
     zeros.sh("head -c 400M /dev/zero | zstd -q1 > frame");

@@ -10,6 +10,7 @@ use crate::made_up::{SAMPLED, Stream, field, word_at};
 use crate::{info, perf_samples, perf_script, recorded_by_perf};
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn perf_reads_the_same_from_every_layout() {
     let scratch = recorded_by_perf("--threads -z -g -e faults --switch-events");
     let original = perf_script(&scratch, "perf.data");
@@ -37,6 +38,7 @@ fn perf_reads_the_same_from_every_layout() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn records_with_no_times_keep_their_order() {
     let scratch = recorded_by_perf("--per-thread --no-timestamp -e faults");
     let script =
@@ -50,6 +52,7 @@ fn records_with_no_times_keep_their_order() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn many_chunks_come_out_in_time_order_for_any_number_of_jobs() {
     // Three rings, drained one after the other with no round markers, with many equal times.
     let samples: Vec<(u64, u64)> =
@@ -71,6 +74,7 @@ fn many_chunks_come_out_in_time_order_for_any_number_of_jobs() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn hardware_traces_are_kept() {
     let trace = Stream::bare().record(record_type::AUXTRACE, [16u64, 0, 0, 0, 0].as_bytes());
     let trace = trace.bytes(b"a hardware trace").0;
@@ -88,6 +92,7 @@ fn hardware_traces_are_kept() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn what_is_fatal_to_perf_is_left_out_with_a_warning() {
     let stream = Stream::new().samples(2).record(record_type::AUXTRACE, &[0; 40]);
     let scratch = stream.record(199, &[0; 8]).sample(999, 1, 1).saved();
@@ -96,6 +101,7 @@ fn what_is_fatal_to_perf_is_left_out_with_a_warning() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn filters_keep_the_samples_that_perf_shows_with_them() {
     let scratch = recorded_by_perf("--sample-cpu");
     let script =
@@ -119,6 +125,7 @@ fn filters_keep_the_samples_that_perf_shows_with_them() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn tracepoints_whose_formats_were_lost_still_open() {
     let scratch =
         Stream::new().event(Attr::new(event_type::TRACEPOINT, 300), 13).sample(13, 1, 1).saved();
@@ -127,6 +134,7 @@ fn tracepoints_whose_formats_were_lost_still_open() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn no_recording_and_no_other_file_is_destroyed() {
     let scratch = Stream::new().samples(50_000).saved();
     scratch

@@ -35,6 +35,7 @@ fn check_counts(info: &Value, expected: &Value, path: &str) {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_recording_gives_its_counts() {
     let scratch = Scratch::new();
     for (path, expected) in corpus() {
@@ -48,6 +49,7 @@ fn every_recording_gives_its_counts() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_recording_converts_to_what_perf_reads_alike() {
     for (path, expected) in corpus() {
         let scratch = Scratch::new();
@@ -74,6 +76,7 @@ fn every_recording_converts_to_what_perf_reads_alike() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn files_list_the_events_and_build_ids_that_perf_lists() {
     let scratch = Scratch::new();
     for (path, expected) in corpus() {

@@ -44,6 +44,7 @@ fn chains(text: &str) -> Vec<Vec<u64>> {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn every_reader_and_every_copy_has_the_whole_chains() {
     let scratch = (deferring().waiting(7, 1, 5).waiting(8, 2, 5).waiting(7, 3, 5).waiting(7, 4, 6))
         .user_frames(8, 5, &[0x80])
@@ -68,6 +69,7 @@ fn every_reader_and_every_copy_has_the_whole_chains() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn frames_find_their_samples_by_thread_and_cookie_in_any_order() {
     let keys = || prop::collection::vec((7..10u64, 0..4u64), 1..12);
     let property = |(samples, arrived, early): (Vec<_>, Vec<_>, usize)| {
@@ -103,6 +105,7 @@ fn a_chain_too_long_for_a_record_loses_its_outermost_frames() {
 
 /// Before Linux 6.19 the chains are recorded whole, and must look the same.
 #[test]
+#[ignore = "needs scripts/test"]
 fn the_kernels_own_deferred_chains_reach_the_program() {
     let scratch = Scratch::new().with_workload("puppet");
     let library = compile("defer_chains.c", &["-shared", "-fPIC"]);

@@ -11,6 +11,7 @@ use crate::support::{Scratch, wait_until};
 use crate::{PERF_RECORD, WORK, info, perf_samples, recorded_by_perf};
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn perfs_layouts_give_the_samples_that_perf_finds() {
     for (flags, layout, compression) in [
         ("-g", "file", None),
@@ -30,6 +31,7 @@ fn perfs_layouts_give_the_samples_that_perf_finds() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn precs_layouts_give_the_samples_that_perf_finds() {
     for output in ["-o it", "-z -o it", "-o it/", "-z -o it/", "-o - > it", "-z -o - > it"] {
         let scratch = Scratch::new();
@@ -42,6 +44,7 @@ fn precs_layouts_give_the_samples_that_perf_finds() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_stream_is_read_from_a_running_perf() {
     let scratch = Scratch::new();
     let info = scratch.json(&format!("{PERF_RECORD} -o - -- {WORK} | tee copy | prec info --json"));
@@ -50,6 +53,7 @@ fn a_stream_is_read_from_a_running_perf() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn ctrl_c_ends_the_recorder_of_a_pipeline_and_not_its_reader() {
     let scratch = Scratch::new();
     // Once more has gone in than a pipe holds, the reader is reading.
@@ -65,6 +69,7 @@ fn ctrl_c_ends_the_recorder_of_a_pipeline_and_not_its_reader() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_file_is_read_through_pipes_gzip_and_zstd_and_leaves_nothing_behind() {
     let scratch = Stream::new().samples(30_000).saved();
     scratch.sh("prec convert -o file && gzip -1k file && zstd -q file && mkdir spill");
@@ -86,6 +91,7 @@ fn a_file_is_read_through_pipes_gzip_and_zstd_and_leaves_nothing_behind() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn any_file_of_a_directory_stands_for_all_of_it() {
     let scratch = Stream::new().samples(200_000).saved();
     scratch.sh("prec convert -o dir/");
@@ -191,6 +197,7 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn another_users_recording_gets_a_warning_unless_forced() {
     let scratch = Stream::new().samples(1).saved();
     scratch.run("chown 65534 perf.data; prec info").success().says("belongs to user 65534");

@@ -11,6 +11,7 @@ fn same_as_perf(scratch: &Scratch, arguments: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn evlist_prints_what_perf_prints() {
     let scratch = recorded_by_perf(
         "-e '{task-clock:u,faults/period=9/}' -d -W -k monotonic --call-graph dwarf,512",
@@ -26,6 +27,7 @@ fn evlist_prints_what_perf_prints() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn buildid_list_prints_what_perf_prints_from_a_table_or_from_mappings() {
     for flags in ["", "--buildid-all", "--buildid-mmap"] {
         let scratch = recorded_by_perf(flags);
@@ -41,6 +43,7 @@ fn buildid_list_prints_what_perf_prints_from_a_table_or_from_mappings() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn buildid_list_prints_what_perf_prints_for_precs_recording() {
     let scratch = Scratch::new();
     scratch.sh(&format!("prec -q -M -o perf.data -- {WORK}"));
@@ -52,6 +55,7 @@ fn buildid_list_prints_what_perf_prints_for_precs_recording() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn buildid_list_gives_the_running_kernels_id() {
     assert!(same_as_perf(&Scratch::new(), "buildid-list -k").len() > 16);
 }

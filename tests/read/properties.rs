@@ -23,6 +23,7 @@ pub fn runner(cases: u32) -> TestRunner {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_cut_anywhere_in_the_data_gives_exactly_the_whole_records() {
     let scratch = Stream::new().samples(300).saved();
     scratch.sh("prec convert -o whole");
@@ -39,6 +40,7 @@ fn a_cut_anywhere_in_the_data_gives_exactly_the_whole_records() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_compressed_stream_may_be_split_anywhere() {
     let frame = zstd::encode_all(Stream::bare().samples(3000).0.as_slice(), 1).unwrap();
     let property = |(size, newer): (usize, bool)| {
@@ -61,6 +63,7 @@ fn a_compressed_stream_may_be_split_anywhere() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn damage_never_gives_a_crash_and_what_converts_reads_back() {
     let scratch = Stream::new().samples(12).saved();
     scratch.sh("prec convert -o plain; prec convert -z -o packed; prec convert -z -o - > piped");
@@ -101,6 +104,7 @@ fn words() -> impl Strategy<Value = Vec<u64>> {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn any_features_can_be_shown() {
     let property = |bodies: Vec<Vec<u64>>| {
         let stream = (1u64..).zip(bodies).fold(Stream::new(), |stream, (number, body)| {
@@ -118,6 +122,7 @@ fn any_features_can_be_shown() {
 }
 
 #[test]
+#[ignore = "needs scripts/test"]
 fn a_sample_of_any_layout_is_read_or_counted() {
     let property = |events: Vec<(u32, u8, Vec<u64>)>| {
         let mut stream = Stream::new();

@@ -80,6 +80,7 @@ mod tests {
 
     /// It runs itself again, on a terminal.
     #[test]
+    #[ignore = "needs scripts/test"]
     fn a_panic_in_any_thread_restores_the_terminal_before_its_message() {
         const INNER: &str = "PREC_TEST_ON_TERMINAL";
         if std::env::var_os(INNER).is_some() {
