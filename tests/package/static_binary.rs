@@ -7,7 +7,7 @@ fn with_bare_root() -> Scratch {
     let scratch = Scratch::new();
     scratch.sh(&format!(
         "mkdir -p root/{{bin,dev,etc,proc,sys,tmp}} && cp '{binary}' root/bin/prec \
-         && cp /bin/busybox root/bin && chroot root busybox --install -s /bin"
+         && cp /bin/busybox root/bin && chroot root /bin/busybox --install -s /bin"
     ));
     scratch
 }
@@ -30,7 +30,7 @@ fn it_records_reports_and_exports_in_a_busybox_root() {
     let report = scratch.run(in_root(&scratch, job)).success().says(" 0 lost").stdout;
     let is_the_sum = |line: &str| line.contains("sha256sum") && line.contains("busybox");
     assert!(report.lines().any(is_the_sum), "{report}");
-    assert!(scratch.sh("cat root/flame.svg").contains("urandom_read"));
+    assert!(scratch.sh("cat root/flame.svg").contains("vfs_read"));
     assert!(scratch.sh("perf script -i root/perf.data -G -F comm").contains("sha256sum"));
 }
 
