@@ -100,7 +100,7 @@ fn a_sleeper_is_blocked_in_its_call_until_a_timer_wakes_it() {
     let rows = times(&scratch, ["sym", "waker"]);
     assert_at_least(&rows, &format!("{NAP} / [interrupt] hrtimer_wakeup"), 390 * MS);
     assert_at_least(&rows, "spin / [running]", 40 * MS);
-    assert!(!rows.keys().any(|row| row.starts_with("schedule")), "{rows:#?}");
+    assert!(!rows.keys().any(|row| row.contains("] schedule")), "{rows:#?}");
 
     let text = scratch.sh("prec report");
     let lines: Vec<_> = text.lines().map(|it| it.split_whitespace().collect::<Vec<_>>()).collect();

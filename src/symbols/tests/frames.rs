@@ -44,7 +44,10 @@ fn assert_nearly_all_is_swept(shop: &Workshop, file: &str, step: usize) {
     let (text, (table, _)) = (text.unwrap(), shop.load(file));
     let start = shop.offset(file, text.start);
     let offsets = (start..start + text.end - text.start).rev().step_by(step);
-    let offsets: Vec<_> = offsets.filter(|&offset| table.function(offset, 0).is_some()).collect();
+    // GCC gives no line to a nop after a function's last call, so only the sweep knows its frames.
+    let is_filler = |at: u64| table.frames(at, 0).is_empty() && !table.frames(at - 1, 0).is_empty();
+    let offsets = offsets.filter(|&offset| table.function(offset, 0).is_some());
+    let offsets: Vec<_> = offsets.filter(|&offset| !is_filler(offset)).collect();
     let frames: Vec<_> = offsets.iter().map(|&offset| table.frames(offset, 0)).collect();
     assert!(frames.iter().any(|frames| frames.len() > 2), "{file}");
     let swept = assert_sweep_agrees(&table, &offsets, &frames);

@@ -89,7 +89,7 @@ mod tests {
             return;
         }
         let line = format!(
-            "stty rows 24 cols 80; stty -g; \"${INNER}\" --nocapture --exact {}; stty -g",
+            "stty rows 24 cols 80; stty -g; \"${INNER}\" --ignored --nocapture --exact {}; stty -g",
             std::thread::current().name().unwrap()
         );
         let mut script = Command::new("script");
