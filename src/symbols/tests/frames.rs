@@ -29,7 +29,10 @@ fn assert_sweep_agrees(table: &Table, offsets: &[u64], expected: &[Vec<Frame>]) 
             for frame in expected.iter_mut().filter(|_| !with_lines) {
                 (frame.file, frame.line) = (None, None);
             }
-            assert_eq!(Vec::from_iter(swept?.into_iter().map(own)), expected, "{offset:#x}");
+            // A frame with no name and no place says nothing.
+            let [swept, expected] = [swept?.into_iter().map(own).collect(), expected]
+                .map(|it: Vec<_>| if it == [Frame::default()] { Vec::new() } else { it });
+            assert_eq!(swept, expected, "{offset:#x}");
             Some(())
         };
         pairs.filter_map(check).count()
@@ -44,10 +47,9 @@ fn assert_nearly_all_is_swept(shop: &Workshop, file: &str, step: usize) {
     let (text, (table, _)) = (text.unwrap(), shop.load(file));
     let start = shop.offset(file, text.start);
     let offsets = (start..start + text.end - text.start).rev().step_by(step);
-    // GCC gives no line to a nop after a function's last call, so only the sweep knows its frames.
-    let is_filler = |at: u64| table.frames(at, 0).is_empty() && !table.frames(at - 1, 0).is_empty();
-    let offsets = offsets.filter(|&offset| table.function(offset, 0).is_some());
-    let offsets: Vec<_> = offsets.filter(|&offset| !is_filler(offset)).collect();
+    // GCC leaves some cold parts without lines, and a single lookup takes those for dropped code.
+    let is_known = |&at: &u64| table.function(at, 0).is_some() && !table.frames(at, 0).is_empty();
+    let offsets: Vec<_> = offsets.filter(is_known).collect();
     let frames: Vec<_> = offsets.iter().map(|&offset| table.frames(offset, 0)).collect();
     assert!(frames.iter().any(|frames| frames.len() > 2), "{file}");
     let swept = assert_sweep_agrees(&table, &offsets, &frames);
@@ -59,6 +61,20 @@ fn a_sweep_of_rust_gives_what_single_lookups_give() {
     let shop = Workshop::new();
     shop.sh("rustc -O -g $W/inlined.rs");
     assert_nearly_all_is_swept(&shop, "inlined", 61);
+}
+
+#[test]
+fn a_sweep_answers_for_code_that_no_function_describes() {
+    let shop = Workshop::new();
+    let source = r#"
+        int first(int x) { return x * 7 + 3; }
+        __asm__(".text\n.type bare, %function\nbare: nop; nop\n.size bare, .-bare");
+        int main(int count) { return first(count); }"#;
+    fs::write(shop.path("a.c"), source).unwrap();
+    shop.sh("cc -g -fno-toplevel-reorder a.c -o a");
+    let (table, _) = shop.load("a");
+    let offset = shop.offset("a", shop.extent("a", "bare").start);
+    assert_eq!(assert_sweep_agrees(&table, &[offset], &[table.frames(offset, 0)]), 1);
 }
 
 #[test]

@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::lines::Lines;
 use self::names::Names;
 pub(in crate::symbols) use self::scopes::Wanted;
-use self::scopes::{Scope, Scopes};
+use self::scopes::{Scope, Scopes, SourcePlace};
 use super::reader::Reader;
 use crate::symbols::demangle::Naming;
 use crate::symbols::table::{Frame, SharedFrames};
@@ -33,23 +33,24 @@ pub(super) fn sweep(
     with_lines: bool,
     naming: Naming,
 ) -> Option<Vec<Option<SharedFrames>>> {
-    let mut owners = owners_of(listed, wanted);
-    if owners.contains(&None) {
-        let others = owners_of(&unlisted_ranges(dwarf, listed).ok()?, wanted);
-        owners.iter_mut().zip(others).for_each(|(owner, other)| *owner = owner.or(other));
-    }
+    let mut ranges = unlisted_ranges(dwarf, listed).ok()?;
+    ranges.extend_from_slice(listed);
+    ranges.sort_by_key(|(range, _)| range.start);
+    let owners = owners_of(&ranges, wanted);
     let mut by_unit = FxHashMap::<_, Vec<_>>::default();
     let mut found = vec![None; wanted.len()];
-    for (index, owner) in owners.into_iter().enumerate() {
-        match owner {
-            Some(unit) => by_unit.entry(unit).or_default().push(index),
+    for (index, owner) in owners.iter().enumerate() {
+        match *owner {
+            Some(Owner { unit, .. }) => by_unit.entry(unit).or_default().push(index),
             None => found[index] = Some(SharedFrames::new()),
         }
     }
     let names = Names::new(dwarf, naming);
     let of_unit = |(unit, indices): (DebugInfoOffset, Vec<usize>)| {
         let own: Vec<_> = indices.iter().map(|&index| wanted[index].clone()).collect();
-        indices.into_iter().zip(in_unit(dwarf, unit, &own, with_lines, &names).unwrap_or_default())
+        let is_alone = |at: usize| owners[indices[at]].is_some_and(|it| it.is_alone);
+        let frames = in_unit(dwarf, unit, &own, is_alone, with_lines, &names);
+        indices.into_iter().zip(frames.unwrap_or_default())
     };
     let units: Vec<_> =
         Vec::from_iter(by_unit).into_par_iter().with_max_len(1).map(of_unit).collect();
@@ -57,18 +58,31 @@ pub(super) fn sweep(
     Some(found)
 }
 
-/// For each address, the unit of the last range that holds it. `ranges` are sorted by their starts.
-fn owners_of(ranges: &[UnitRange], wanted: &[Wanted]) -> Vec<Option<DebugInfoOffset>> {
-    let (mut later, mut started) = (ranges.iter().peekable(), Vec::new());
+/// The unit of the last range that holds an address.
+#[derive(Clone, Copy)]
+struct Owner {
+    unit: DebugInfoOffset,
+    /// Otherwise some of the ranges may be those of dropped code.
+    is_alone: bool,
+}
+
+/// `ranges` are sorted by their starts.
+fn owners_of(ranges: &[UnitRange], wanted: &[Wanted]) -> Vec<Option<Owner>> {
+    let (mut later, mut last) = (ranges.iter().peekable(), Vec::new());
+    // The two highest ends of all ranges that have started.
+    let mut ends = [0, 0];
     let owner = |&Wanted { address, .. }: &Wanted| {
-        started.extend(std::iter::from_fn(|| later.next_if(|it| it.0.start <= address)));
-        while started.pop_if(|it| it.0.end <= address).is_some() {}
-        started.last().map(|it| it.1)
+        while let Some(started @ (range, _)) = later.next_if(|it| it.0.start <= address) {
+            ends = [ends[0].max(range.end), ends[1].max(ends[0].min(range.end))];
+            last.push(started);
+        }
+        while last.pop_if(|it| it.0.end <= address).is_some() {}
+        last.last().map(|it| Owner { unit: it.1, is_alone: ends[1] <= address })
     };
     wanted.iter().map(owner).collect()
 }
 
-/// The ranges that the other units give themselves, by their starts. Clang lists no unit.
+/// The ranges that the other units give themselves. Clang lists no unit.
 fn unlisted_ranges(dwarf: &Dwarf<Reader>, listed: &[UnitRange]) -> gimli::Result<Vec<UnitRange>> {
     let listed: FxHashSet<_> = listed.iter().map(|(_, unit)| *unit).collect();
     let ranges_of = |header: UnitHeader<Reader>| {
@@ -82,9 +96,7 @@ fn unlisted_ranges(dwarf: &Dwarf<Reader>, listed: &[UnitRange]) -> gimli::Result
     };
     let headers = dwarf.units().collect::<gimli::Result<Vec<_>>>()?;
     let each = headers.into_par_iter().map(ranges_of).collect::<gimli::Result<Vec<_>>>()?;
-    let mut ranges = each.concat();
-    ranges.sort_by_key(|(range, _)| range.start);
-    Ok(ranges)
+    Ok(each.concat())
 }
 
 /// Gives no answers at all for a unit whose entries are in another file.
@@ -92,6 +104,7 @@ fn in_unit<'a>(
     dwarf: &Dwarf<Reader<'a>>,
     offset: DebugInfoOffset,
     wanted: &[Wanted],
+    is_alone: impl Fn(usize) -> bool,
     with_lines: bool,
     names: &Names<'_, 'a>,
 ) -> gimli::Result<Vec<Option<SharedFrames>>> {
@@ -100,11 +113,19 @@ fn in_unit<'a>(
         return Ok(Vec::new());
     }
     let unit = unit.unit_ref(dwarf);
-    let Scopes { list, innermost } = Scopes::find(unit, wanted)?;
+    let Scopes { list, innermost, is_in_code } = Scopes::find(unit, wanted)?;
     let name = |scope: &Scope| scope.caller.map_or(Ok(None), |_| names.of(unit, scope.entry));
     let names = list.iter().map(name).collect::<gimli::Result<Vec<Option<Arc<str>>>>>()?;
     let mut lines = with_lines.then(|| Lines::find(unit, wanted)).transpose()?;
     let frames = |(index, innermost): (usize, Option<usize>)| {
+        // No function describes assembly code, or one that the compiler merged into another.
+        if !is_in_code[index] && is_alone(index) {
+            let frame = lines.as_mut().and_then(|lines| {
+                let SourcePlace { file, line } = lines.places[index]?;
+                Some(Frame { name: None, file: Some(lines.path(file?)?), line })
+            });
+            return Some(frame.into_iter().collect());
+        }
         let mut place = match &lines {
             Some(lines) => lines.places[index]?,
             None => Default::default(),

@@ -42,11 +42,14 @@ pub(super) struct Scopes {
     pub list: Vec<Scope>,
     /// By address.
     pub innermost: Vec<Option<usize>>,
+    /// By address: whether any function holds it, even one with other bounds than its symbol.
+    pub is_in_code: Vec<bool>,
 }
 
 impl Scopes {
     pub fn find(unit: UnitRef<Reader>, wanted: &[Wanted]) -> Result<Self> {
-        let mut this = Self { list: Vec::new(), innermost: vec![None; wanted.len()] };
+        let (innermost, is_in_code) = (vec![None; wanted.len()], vec![false; wanted.len()]);
+        let mut this = Self { list: Vec::new(), innermost, is_in_code };
         // Most of a unit is types, in which GCC puts little code but lambdas.
         if this.walk(unit, wanted, true)? {
             this.walk(unit, wanted, false)?;
@@ -57,10 +60,7 @@ impl Scopes {
     /// In a hurry, it jumps over all that it can outside wanted functions. Gives true if it may
     /// have missed one that way.
     fn walk(&mut self, unit: UnitRef<Reader>, wanted: &[Wanted], hurries: bool) -> Result<bool> {
-        let is_missing = |(it, found): &(&Wanted, &Option<_>)| {
-            found.is_none() && it.function.contains(&it.address)
-        };
-        let mut missing = wanted.iter().zip(&self.innermost).filter(is_missing).count();
+        let mut missing = self.innermost.iter().filter(|it| it.is_none()).count();
         let (mut entries, mut base_depth, mut has_jumped) = (unit.entries_raw(None)?, 0, false);
         // The depths of the code around the next entry, each with its scope if that is wanted.
         let mut around: Vec<(isize, Option<usize>)> = Vec::new();
@@ -80,7 +80,7 @@ impl Scopes {
                 let held = self.enter(unit, &entry, outer.filter(|_| is_call), wanted)?;
                 missing -= if is_call { 0 } else { held };
                 around.push((depth, (held > 0).then(|| self.list.len() - 1)));
-                entry.attr_value(DW_AT_sibling).filter(|_| held == 0 && (hurries || is_call))
+                entry.attr_value(DW_AT_sibling).filter(|_| held == 0 && hurries)
             } else if hurries && outer.is_none() && shape.has_children() {
                 read_sibling(&mut entries, shape)?
             } else {
@@ -109,7 +109,9 @@ impl Scopes {
             let range = range.map(|it| it.begin..it.end)?;
             let first = wanted.partition_point(|it| it.address < range.start);
             let inside = wanted[first..].iter().take_while(|it| it.address < range.end);
-            for (it, innermost) in inside.zip(&mut self.innermost[first..]) {
+            let states = self.innermost[first..].iter_mut().zip(&mut self.is_in_code[first..]);
+            for (it, (innermost, is_in_code)) in inside.zip(states) {
+                *is_in_code = true;
                 if *innermost == caller && (caller.is_some() || it.function == range) {
                     *innermost = Some(self.list.len());
                     held += 1;
