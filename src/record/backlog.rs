@@ -23,6 +23,9 @@ const CAUTION: Duration = Duration::from_secs(10);
 const DEFAULT_LIMIT: usize = 128 << 20;
 const MAX_SPARE_BUFFERS: usize = 8;
 
+/// It leaves the process when it is dropped. malloc may keep what each thread has freed.
+type Buffer = memmap2::MmapMut;
+
 pub(super) struct Backlog {
     /// Its errors go unseen, so it must report them itself.
     file: Mutex<Box<dyn RecordSink>>,
@@ -36,9 +39,10 @@ pub(super) struct Backlog {
 struct BacklogState {
     /// Set while the writing thread runs, which it does until then and until all is written.
     cautious_until: Option<Instant>,
-    batches: VecDeque<Vec<u8>>,
-    spare: Vec<Vec<u8>>,
-    /// The capacity of the batches that are being copied, waiting, or being written.
+    /// Each with the number of bytes that it holds.
+    batches: VecDeque<(Buffer, usize)>,
+    spare: Vec<Buffer>,
+    /// The size of the buffers that are being copied, waiting, or being written.
     bytes: usize,
     queued: u64,
     written: u64,
@@ -75,36 +79,43 @@ impl Backlog {
     }
 
     /// Gives false if the caller is to write them itself. None of its batches is waiting then.
-    fn take(&self, runs: &[&[u8]], size: usize, trimmer: Option<&mut Trimmer>) -> bool {
-        if size > self.limit {
+    fn take(&self, runs: &[&[u8]], trimmer: Option<&mut Trimmer>) -> bool {
+        if self.lock().cautious_until.is_none() {
+            return false;
+        }
+        let parts = trimmer.map_or_else(|| runs.to_vec(), |trimmer| trimmer.slices(runs));
+        let Some(mut buffer) = self.reserve(size_of_runs(&parts)) else {
             self.catch_up();
             return false;
-        }
-        let waiting = self.changed.wait_while(self.lock(), |state| state.bytes + size > self.limit);
-        let mut state = waiting.ignore_poison();
-        if state.cautious_until.is_none() {
-            return false;
-        }
-        let room = self.limit - state.bytes;
-        let mut batch = state.spare.pop().filter(|it| it.capacity() <= room).unwrap_or_default();
-        let reserved = size.max(batch.capacity());
-        state.bytes += reserved;
-        while state.bytes + state.spare.iter().map(Vec::capacity).sum::<usize>() > self.limit
-            && state.spare.pop().is_some()
-        {}
-        drop(state);
-        if let Some(trimmer) = trimmer {
-            trimmer.copy(runs, &mut batch);
-        } else {
-            batch.reserve_exact(size);
-            runs.iter().for_each(|run| batch.extend_from_slice(run));
+        };
+        let mut size = 0;
+        for part in parts {
+            buffer[size..][..part.len()].copy_from_slice(part);
+            size += part.len();
         }
         let mut state = self.lock();
-        state.bytes = state.bytes - reserved + batch.capacity();
-        state.batches.push_back(batch);
+        state.batches.push_back((buffer, size));
         state.queued += 1;
         self.changed.notify_all();
         true
+    }
+
+    /// Waits for room. Gives `None` if there never will be any, or if the caution has ended.
+    fn reserve(&self, size: usize) -> Option<Buffer> {
+        let step = if size < LARGE_BATCH { rustix::param::page_size() } else { LARGE_BATCH / 4 };
+        let size = Some(size.next_multiple_of(step)).filter(|&size| size <= self.limit)?;
+        let waiting = self.changed.wait_while(self.lock(), |state| state.bytes + size > self.limit);
+        let mut state = waiting.ignore_poison();
+        state.cautious_until?;
+        let buffer = match state.spare.iter().rposition(|it| (size..2 * size).contains(&it.len())) {
+            Some(index) => state.spare.remove(index),
+            None => Buffer::map_anon(size).ok()?,
+        };
+        state.bytes += buffer.len();
+        while state.bytes + state.spare.iter().map(|it| it.len()).sum::<usize>() > self.limit
+            && state.spare.pop().is_some()
+        {}
+        Some(buffer)
     }
 
     fn write_timed(self: &Arc<Self>, sink: &mut dyn RecordSink, runs: &[&[u8]]) -> Result<()> {
@@ -125,20 +136,24 @@ impl Backlog {
     fn serve(self: Arc<Self>) {
         scheduling::run_anywhere();
         let mut file = self.file.lock().ignore_poison();
-        while let Some(mut batch) = self.next_batch() {
-            let _ = self.write_timed(&mut **file, &[&batch]);
+        while let Some((buffer, size)) = self.next_batch() {
+            let _ = self.write_timed(&mut **file, &[&buffer[..size]]);
+            // A buffer must be gone before its room is given away.
+            let room = buffer.len();
+            let spare =
+                Some(buffer).filter(|_| (LARGE_BATCH / 8..=2 * LARGE_BATCH).contains(&room));
             let mut state = self.lock();
-            state.bytes -= batch.capacity();
+            state.bytes -= room;
             state.written += 1;
-            if state.spare.len() < MAX_SPARE_BUFFERS && batch.capacity() <= 2 * LARGE_BATCH {
-                batch.clear();
-                state.spare.push(batch);
+            state.spare.extend(spare);
+            if state.spare.len() > MAX_SPARE_BUFFERS {
+                state.spare.remove(0);
             }
             self.changed.notify_all();
         }
     }
 
-    fn next_batch(&self) -> Option<Vec<u8>> {
+    fn next_batch(&self) -> Option<(Buffer, usize)> {
         let mut state = self.lock();
         loop {
             if let Some(batch) = state.batches.pop_front() {
@@ -168,8 +183,7 @@ struct Guarded {
 
 impl RecordSink for Guarded {
     fn write(&mut self, runs: &[&[u8]]) -> Result<()> {
-        let size = size_of_runs(runs);
-        if size == 0 || self.backlog.take(runs, size, self.trimmer.as_mut()) {
+        if size_of_runs(runs) == 0 || self.backlog.take(runs, self.trimmer.as_mut()) {
             return Ok(());
         }
         self.backlog.write_timed(&mut *self.direct, runs)
