@@ -50,7 +50,7 @@ def gcc(bench: Bench) -> None:
     portable = ["-std=c++17", "-D__float128=long double", "-U__SSE__", "-U__SSE2__"]
     source = ["-U__SIZEOF_FLOAT128__", str(WORKLOADS / "templates.cc")]
     bench.run(["c++", "-E", *portable, *source, "-o", "templates.ii"])
-    flags = ["-quiet", "-std=c++17", "-fpreprocessed", "-O2", "-g", "templates.ii"]
+    flags = ["-quiet", "-std=c++17", "-fpreprocessed", "-O2", "-g", "templates.ii", "-o", "out.s"]
     compare(bench, "GCC", 4000, [str(compiler), *flags], [compiler])
 
 

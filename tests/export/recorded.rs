@@ -1,5 +1,7 @@
 //! Real programs, recorded by the real kernel.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use crate::consumers::{
@@ -17,11 +19,11 @@ fn every_format_agrees_with_perf_script() {
     let stacks = script.split_terminator("\n\n").map(|sample| {
         let mut lines = sample.trim_start().lines();
         let period = lines.next().unwrap().trim().parse().unwrap();
-        (lines.rev().map(|line| line.trim().split_once(' ').unwrap().1).collect(), period)
+        (Vec::from_iter(lines.rev().map(|line| line.trim().split_once(' ').unwrap().1)), period)
     });
     let names = ["worker", "descend", "leaf_six", "leaf_three", "leaf_one"];
     let own = |all: Functions| names.map(|name| all[name]);
-    let expected = own(add_up(stacks));
+    let expected = own(add_up(stacks.clone()));
     assert!(expected[2][0] > 100_000_000, "{expected:?}");
 
     let export = format!("prec export -i rings --no-inline {ALL_FORMATS}");
@@ -38,8 +40,17 @@ fn every_format_agrees_with_perf_script() {
     let [first, second] = ["t-1", "t-2"].map(|thread| own(firefox.functions(thread)));
     let both = [0, 1, 2, 3, 4].map(|row| [0, 1].map(|it| first[row][it] + second[row][it]));
     assert_eq!(both, expected);
-    let total = browse(&scratch, "p.svg", "return tooltip(frame('worker'))[1]");
-    let milliseconds = format!("· {:.2} ms ·", expected[0][1] as f64 / 1e6);
+
+    // A sample in a function's first instructions skips a caller, so `worker` can have two boxes.
+    let mut boxes = BTreeMap::<_, u64>::new();
+    for (stack, period) in stacks {
+        if let Some(depth) = stack.iter().position(|&name| name == "worker") {
+            *boxes.entry(stack[..depth].to_vec()).or_default() += period;
+        }
+    }
+    let widest = "all('[aria-label=worker]').sort((a, b) => widthOf(b) - widthOf(a))[0]";
+    let total = browse(&scratch, "p.svg", &format!("return tooltip({widest})[1]"));
+    let milliseconds = format!("· {:.2} ms ·", boxes.into_values().max().unwrap() as f64 / 1e6);
     assert!(total.as_str().unwrap().contains(&milliseconds), "{total} {milliseconds}");
 }
 
