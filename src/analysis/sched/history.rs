@@ -25,7 +25,7 @@ impl Choice {
         let has = |ids: &[u32], id: Option<i32>| {
             ids.is_empty() || id.is_some_and(|id| ids.contains(&(id as u32)))
         };
-        has(&self.pids, thread.pid) && has(&self.tids, Some(thread.tid))
+        has(&self.pids, thread.pid) && has(&self.tids, (!thread.is_outside).then_some(thread.tid))
     }
 
     fn has_cpu(&self, cpu: u32) -> bool {

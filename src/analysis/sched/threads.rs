@@ -18,6 +18,8 @@ pub(crate) struct Thread {
     /// The latest so far.
     pub name: Option<Name>,
     pub has_exited: bool,
+    /// Its id is the machine's, and may stand for another thread in the recorder's pid namespace.
+    pub is_outside: bool,
 }
 
 impl Thread {
@@ -62,7 +64,11 @@ impl<T: Default> Threads<T> {
     #[cold]
     fn add(&mut self, id: Id) -> ThreadNumber {
         let thread = match id {
-            Id::Tid(tid) | Id::Outer(tid) => Thread { tid, ..Thread::default() },
+            Id::Tid(tid) => Thread { tid, ..Thread::default() },
+            Id::Outer(tid) => {
+                let name = Some(b"(outside)"[..].into());
+                Thread { tid, name, is_outside: true, ..Thread::default() }
+            }
             Id::Idle(_) => Thread { pid: Some(0), ..Thread::default() },
         };
         self.latest.insert(id, self.all.len());

@@ -54,6 +54,19 @@ fn a_recorder_in_a_pid_namespace() {
     }
 }
 
+#[test]
+fn a_thread_outside_the_pid_namespace_is_not_taken_for_one_inside() {
+    let elsewhere = Scratch::new();
+    let _neighbour = elsewhere.spawn("while sleep 0.001; do :; done");
+    let turns = Turns::recorded(&format!("unshare --pid --fork --mount-proc {}", system()), "");
+    let json = turns.scratch.json("prec sched latency --json");
+    let outside = json["tasks"].as_array().unwrap().iter().find(|row| row["comm"] == "(outside)");
+    let tids = outside.unwrap()["tids"].as_array().unwrap();
+    let tids = Vec::from_iter(tids.iter().map(ToString::to_string)).join(",");
+    assert!(turns.scratch.sh("prec sched timehist").contains(" (outside)["));
+    assert!(!turns.scratch.sh(&format!("prec sched timehist -t {tids}")).contains("(outside)"));
+}
+
 fn check(turns: &Turns) {
     let figure = |role, name: &str| turns.rows(role, "")[0][name].as_u64().unwrap();
 

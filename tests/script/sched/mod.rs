@@ -37,6 +37,7 @@ impl Turns {
     fn rows(&self, role: &str, flags: &str) -> Vec<Value> {
         let json = self.scratch.json(&format!("prec sched latency -p --json {flags}"));
         let rows = json["tasks"].as_array().unwrap().iter();
+        let rows = rows.filter(|row| row["comm"] != "(outside)");
         rows.filter(|row| row["tids"][0] == self.ids[role]).cloned().collect()
     }
 
