@@ -1,7 +1,7 @@
 //! What prec promises beyond perf's text.
 
 use crate::support::{Scratch, compile};
-use crate::{RECORDERS, recorded};
+use crate::{RECORDERS, machine, recorded};
 
 #[test]
 fn any_number_of_jobs_gives_the_same_text_in_time_order() {
@@ -27,6 +27,7 @@ fn any_number_of_jobs_gives_the_same_text_in_time_order() {
 #[test]
 fn names_cannot_hold_control_codes() {
     let scratch = Scratch::new().with_workload("spin");
+    let _held = machine();
     scratch.sh(r#"
         name=$'s\e[2J\n\xc2\x9b\xff'
         objcopy --redefine-sym leaf_six=$'leaf\a' spin "$name"

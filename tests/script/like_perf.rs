@@ -1,7 +1,7 @@
 //! The same text as perf's, from recordings by both recorders.
 
 use crate::support::Scratch;
-use crate::{CONSUMERS, OTHER_RECORDS, RECORDERS, compare, recorded};
+use crate::{CONSUMERS, OTHER_RECORDS, RECORDERS, compare, machine, recorded};
 
 #[test]
 fn every_line_that_other_tools_run() {
@@ -49,7 +49,9 @@ fn pipes() {
 #[test]
 fn the_whole_system() {
     for recorder in RECORDERS {
+        let held = machine();
         let scratch = recorded(recorder, "-a -e cpu-clock --switch-events");
+        drop(held);
         // Other programs' symbols can come and go between the two readers.
         let text = compare(&scratch, &format!("-F -sym,-symoff,+pid {OTHER_RECORDS}"));
         assert!(text.contains("PERF_RECORD_SWITCH_CPU_WIDE") && text.contains("worker-1"));

@@ -8,6 +8,8 @@ mod sched;
 mod support;
 mod tracepoints;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use support::Scratch;
 
 /// Stock perf goes without the steps that take it a second.
@@ -30,6 +32,13 @@ const CONSUMERS: [&str; 10] = [
     "--show-mmap-events --no-itrace",
     "--show-task-events --no-itrace",
 ];
+
+/// Held while the whole system is recorded, and while a program with an odd name runs. perf prints
+/// such a name as it is, even a line break in it, so it must stay out of another test's recording.
+fn machine() -> MutexGuard<'static, ()> {
+    static MACHINE: Mutex<()> = Mutex::new(());
+    MACHINE.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Records `spin` as `perf.data`.
 fn recorded(recorder: &str, flags: &str) -> Scratch {

@@ -24,6 +24,7 @@ fn every_form_of_a_recording_gives_the_same_text() {
 #[test]
 fn lost_samples_are_warned_of() {
     let scratch = Scratch::new().with_workload("turns");
+    let _held = crate::machine();
     let stalled = "sh -c 'kill -STOP $PPID; ./turns; kill -CONT $PPID; sleep 0.1'";
     scratch.sh(&format!("prec sched record -m 1 -- {stalled}"));
     scratch.run("prec sched timehist -s").success().says("records were lost while recording");

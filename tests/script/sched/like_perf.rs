@@ -69,8 +69,8 @@ fn compare_latency(scratch: &Scratch) {
     let preempted: BTreeSet<_> = preempted.map(|tid| format!(":{tid} ")).collect();
     let unseen = first_seen_running(scratch);
     let is_comparable = |line: &&str| {
-        // Another test may be running `turns`, with its odd names and its reused id.
-        !["TOTAL", "INFO", "swapper", "[1m", "first:", "second:"].iter().any(|it| line.contains(it))
+        // perf prints the odd names in `turns` as they are.
+        !["TOTAL", "INFO", "swapper", "[1m"].iter().any(|it| line.contains(it))
             && !preempted.iter().chain(&unseen).any(|tid| line.contains(tid))
     };
     let table = |line: &str| {

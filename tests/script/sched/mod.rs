@@ -24,6 +24,7 @@ struct Turns {
 impl Turns {
     fn recorded(recorder: &str, mode: &str) -> Self {
         let scratch = Scratch::new().with_workload("turns");
+        let _held = crate::machine();
         let printed = scratch.sh(&format!("{recorder} -o perf.data -- ./turns {mode}"));
         let id = |line: &str| line.split_once(' ').map(|it| (it.0.into(), it.1.parse().unwrap()));
         Self { ids: printed.lines().filter_map(id).collect(), scratch }
