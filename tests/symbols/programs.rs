@@ -92,13 +92,20 @@ fn stubs_libc_the_vdso_and_the_kernel_are_named() {
             report.counts.iter().filter(|(row, _)| row.starts_with(prefix) && row.contains(part));
         rows.map(|(_, count)| count).sum::<u64>()
     };
-    assert!(samples("app ", "@plt") > 0 && samples("libc.so", "abs") > 0, "{:#?}", report.counts);
+    assert!(samples("libc.so", "abs") > 0, "{:#?}", report.counts);
     // Only x86-64's vdso has the code of `time` in an exported function.
     assert!(
         samples("[vdso] ", "time") > 0 || !cfg!(target_arch = "x86_64"),
         "{:#?}",
         report.counts
     );
+
+    // A stub is one jump, and with some layouts of memory no interrupt of a timer falls on it.
+    scratch.sh(&format!("{} -fno-builtin -no-pie -o fixed", cc("calls.c")));
+    let stub = "0x$(objdump -d fixed | sed -n 's/ <labs@plt>:$//p')";
+    scratch.sh(&format!("prec record -e mem:{stub}:x -c 100 ./fixed"));
+    let stubs = Report::of(&scratch, "dso,sym", "").counts;
+    assert_eq!(Vec::from_iter(stubs.keys()), ["fixed labs@plt"]);
 }
 
 #[test]
