@@ -10,7 +10,7 @@ fn a_known_profile_comes_out_the_same_for_any_number_of_jobs() {
     scratch.sh("prec record -e cpu-clock -F 9973 --call-graph fp -g --sample-cpu ./spin 2 0.6");
     let text = scratch.sh("prec report --no-children --stdio");
     assert!(
-        text.contains("[.] leaf_six") && text.contains("%--descend") && !text.contains("dummy")
+        text.contains("[.] leaf_six") && text.contains("%--descend") && !text.contains("'dummy")
     );
 
     let report = scratch.json("prec report --json --sort sym");

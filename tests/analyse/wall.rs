@@ -106,7 +106,7 @@ fn a_sleeper_is_blocked_in_its_call_until_a_timer_wakes_it() {
     let lines: Vec<_> = text.lines().map(|it| it.split_whitespace().collect::<Vec<_>>()).collect();
     assert_eq!(lines[2], ["#", "Running", "Runnable", "Blocked", "Tid", "Thread"]);
     assert_eq!(lines[3][10..], [&tid.to_string(), "sleeper"]);
-    assert!(text.contains(NAP) && !text.contains("sched_waking"), "{text}");
+    assert!(text.contains(NAP) && !text.contains("sched:sched_waking"), "{text}");
     assert!(scratch.sh("perf report --stdio").contains("take_nap"));
     assert_eq!(splits(&scratch, "--jobs 1"), splits(&scratch, "--jobs 3"));
 

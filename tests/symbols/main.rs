@@ -70,10 +70,14 @@ impl Report {
         self
     }
 
+    /// Only whole words count, since a stray sample may be in any of the kernel's functions.
     #[track_caller]
     fn lacks(self, text: &str) -> Self {
+        let words = |text: &str| {
+            format!(" {} ", text.replace(|c: char| !c.is_alphanumeric() && c != '_', " "))
+        };
         assert!(
-            !self.counts.keys().any(|row| row.contains(text)),
+            !self.counts.keys().any(|row| words(row).contains(&words(text))),
             "`{text}` is in {:#?}",
             self.counts
         );
